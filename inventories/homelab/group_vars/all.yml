@@ -1,0 +1,16 @@
+---
+# ca_file is a path on the controller, and is copied to every node. Replace the example with your CA's certificate.
+rke2_registries:
+  mirrors:
+    registry.arpa:
+      endpoint:
+        - https://registry.arpa
+  configs:
+    registry.arpa:
+      tls:
+        ca_file: "{{ inventory_dir }}/files/registry-ca.crt"
+
+# Free addresses on the nodes' LAN, outside the DHCP range.
+cilium_l2_pools:
+  - 203.0.113.200-203.0.113.220
+cilium_l2_ingress_vip: 203.0.113.200

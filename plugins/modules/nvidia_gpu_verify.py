@@ -1,0 +1,104 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: nvidia_gpu_verify
+short_description: Check that nodes advertise the GPUs they have (internal)
+version_added: 0.1.0
+description:
+  - Internal to the role C(kubemesh.cluster.nvidia_gpu); its interface can change in any release.
+  - Runs on a server. A node that falls short is reported with the cause; it does not fail the task.
+  - A test pod is deleted again, so the module never reports a change.
+author: kubemesh contributors (@kubemesh)
+options:
+  nodes:
+    description: The nodes to check.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: The node's name.
+        type: str
+        required: true
+      resources:
+        description: The count of each C(nvidia.com) resource that the node must advertise.
+        type: dict
+        required: true
+      tolerations:
+        description: Tolerations for the test pod.
+        type: list
+        elements: dict
+        default: []
+      test_image:
+        description: The image of a pod that asks for one GPU and runs C(nvidia-smi). Empty for no pod.
+        type: str
+        default: ""
+  chart:
+    description: The HelmChart that deploys the device plugin, for diagnosis.
+    type: str
+    default: nvidia-device-plugin
+  timeout:
+    description: Seconds to wait for the resources, and again for the test pods.
+    type: int
+    default: 600
+  data_dir:
+    description: RKE2's data directory.
+    type: path
+    default: /var/lib/rancher/rke2
+attributes:
+  check_mode:
+    description: Starts no test pod.
+    support: full
+  diff_mode:
+    description: Has nothing to show.
+    support: none
+"""
+
+EXAMPLES = r"""
+- name: Wait for one GPU on gb10
+  kubemesh.cluster.nvidia_gpu_verify:
+    nodes:
+      - name: gb10
+        resources:
+          nvidia.com/gpu: 1
+"""
+
+RETURN = r"""
+nodes:
+  description: By node name, what is C(allocatable), the C(problem) if there is one, and what the C(test) pod printed.
+  returned: success
+  type: dict
+"""
+
+from typing import Any
+
+from ..module_utils._gpu_cluster import verify
+from ..module_utils._kubectl import Kubectl
+from ..module_utils._module import DATA_DIR, run_module
+
+
+def work(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+    kubectl = Kubectl(params["data_dir"])
+    return {"nodes": verify(kubectl, params["nodes"], params["chart"], params["timeout"], check_mode)}
+
+
+def main() -> None:
+    node = {
+        "name": {"type": "str", "required": True},
+        "resources": {"type": "dict", "required": True},
+        "tolerations": {"type": "list", "elements": "dict", "default": []},
+        "test_image": {"type": "str", "default": ""},
+    }
+    options = {
+        "nodes": {"type": "list", "elements": "dict", "required": True, "options": node},
+        "chart": {"type": "str", "default": "nvidia-device-plugin"},
+        "timeout": {"type": "int", "default": 600},
+    }
+    run_module(work, {**options, **DATA_DIR})
+
+
+if __name__ == "__main__":
+    main()
