@@ -1,0 +1,1 @@
+"""The lab command line. Standard library only, except for fetching conda packages."""

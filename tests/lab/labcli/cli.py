@@ -1,0 +1,156 @@
+"""Blank systemd hosts in containers, on a network that nothing leaves."""
+
+from __future__ import annotations
+
+import argparse
+import fcntl
+import os
+from collections.abc import Callable
+from dataclasses import replace
+
+from . import binaries, containers, image, layout, machine, releases, state
+from .layout import Host, LabError
+from .machine import call, podman, say
+
+MAX_SERVERS, MAX_AGENTS = 40, 149
+
+
+def packages(_: argparse.Namespace) -> None:
+    """print the apt packages that this machine still lacks"""
+    print(" ".join(machine.missing_packages()))
+
+
+def prepare(_: argparse.Namespace) -> None:
+    """build the node image and fetch Kubernetes"""
+    binaries.switch_to_venv_if_needed()
+    layout.CACHE.mkdir(parents=True, exist_ok=True)
+    with (layout.CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        containers.in_parallel(lambda step: step(), [image.ensure, binaries.ensure, releases.ensure])
+
+
+def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
+    if not (0 <= args.servers <= MAX_SERVERS and 0 <= args.gpus <= args.agents <= MAX_AGENTS):
+        raise LabError(f"ask for at most {MAX_SERVERS} servers, {MAX_AGENTS} agents, and no more GPUs than agents")
+    numbers = {f"server{n}": 10 + n for n in range(1, args.servers + 1)}
+    numbers |= {f"agent{n}": 50 + n for n in range(1, args.agents + 1)}
+    hostnames = {}
+    for entry in args.hostname:
+        name, _, hostname = entry.partition("=")
+        if name not in numbers or not hostname:
+            raise LabError(f"--hostname {entry}: expected HOST=NAME, with HOST one of {', '.join(numbers)}")
+        hostnames[name] = hostname
+    gpus = list(numbers)[len(numbers) - args.gpus :]
+    return [Host(name, hostnames.get(name, name), number, gpu=name in gpus) for name, number in numbers.items()]
+
+
+def up(args: argparse.Namespace) -> None:
+    """replace the lab by blank hosts, and write .lab/hosts"""
+    hosts = _wanted_hosts(args)
+    prepare(args)
+    down(args)
+    state.create(hosts)
+    containers.create_network(layout.NETWORK, layout.SUBNET, internal=not layout.real_rke2())
+    containers.create_mirror()
+    containers.in_parallel(containers.create_host, hosts)
+    say(f"up: {' '.join(host.name for host in hosts)}; inventory {layout.STATE / 'hosts'}")
+
+
+def down(_: argparse.Namespace) -> None:
+    """remove the lab's containers and networks"""
+    containers.remove_all()
+    state.clear()
+
+
+def run(args: argparse.Namespace) -> None:
+    """run a command inside the lab's network"""
+    enter = ["nsenter", f"--net={containers.network_namespace()}", "--"]
+    if not layout.real_rke2() and call(*enter, "ip", "route", "show", "default"):
+        raise LabError("the lab's network has a default route, so traffic could leave it. Run: tests/lab/lab up")
+    os.environ["PATH"] = os.pathsep.join([str(layout.VENV / "bin"), str(binaries.TOOLS), os.environ["PATH"]])
+    os.environ["KUBECONFIG"] = str(layout.STATE / "kubeconfig")
+    os.execvp(enter[0], [*enter, *args.command])
+
+
+def execute(args: argparse.Namespace) -> None:
+    """run a command as root on a host"""
+    terminal = ["--tty"] if os.isatty(0) and os.isatty(1) else []
+    os.execvp("podman", ["podman", "exec", "--interactive", *terminal, state.find(args.host).container, *args.command])
+
+
+def wipe(args: argparse.Namespace) -> None:
+    """replace a host by a blank one with the same name and address"""
+    host = state.find(args.host)
+    containers.remove(host.container)
+    state.forget_ssh_connections()
+    containers.create_host(host)
+    if host.second_nic:
+        containers.connect_second_nic(host)
+        containers.route_through_second_nic(host)
+
+
+def stop(args: argparse.Namespace) -> None:
+    """cut a host's power, keeping its disk"""
+    podman("stop", "--time=0", state.find(args.host).container)
+    state.forget_ssh_connections()
+
+
+def start(args: argparse.Namespace) -> None:
+    """power a host on"""
+    host = state.find(args.host)
+    podman("start", host.container)
+    containers.wait_for_boot(host)
+    if host.second_nic:
+        containers.route_through_second_nic(host)
+
+
+def add_nic(args: argparse.Namespace) -> None:
+    """give a host a second NIC that holds its default route"""
+    host = state.find(args.host)
+    if not host.second_nic:
+        containers.connect_second_nic(host)
+        state.save([replace(other, second_nic=True) if other == host else other for other in state.load()])
+    containers.route_through_second_nic(host)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="lab", description=__doc__)
+    verbs = parser.add_subparsers(required=True, metavar="VERB")
+
+    def verb(name: str, action: Callable[[argparse.Namespace], None], *operands: str) -> argparse.ArgumentParser:
+        sub = verbs.add_parser(name, help=action.__doc__, description=action.__doc__)
+        sub.set_defaults(action=action)
+        for operand in operands:
+            sub.add_argument(operand, nargs=argparse.REMAINDER if operand == "command" else None)
+        return sub
+
+    options = verb("up", up)
+    options.add_argument("--servers", type=int, default=1, metavar="N")
+    options.add_argument("--agents", type=int, default=1, metavar="N")
+    options.add_argument("--gpus", type=int, default=0, metavar="N", help="make the last N agents GPU hosts")
+    options.add_argument("--hostname", action="append", default=[], metavar="HOST=NAME")
+    verb("run", run, "command")
+    verb("down", down)
+    verb("exec", execute, "host", "command")
+    verb("wipe", wipe, "host")
+    verb("stop", stop, "host")
+    verb("start", start, "host")
+    verb("add-nic", add_nic, "host")
+    verb("prepare", prepare)
+    verb("packages", packages)
+    return parser
+
+
+def main() -> int:
+    parser = _parser()
+    args = parser.parse_args()
+    if getattr(args, "command", None) == []:
+        parser.error("a command is required")
+    try:
+        if args.action is not packages:
+            machine.require()
+        args.action(args)
+    except LabError as error:
+        say(str(error))
+        return 1
+    return 0

@@ -1,0 +1,60 @@
+"""Names, addresses and folders of the lab."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+CODE = Path(__file__).resolve().parents[1]
+REPO = CODE.parents[1]
+VENV = REPO / ".venv"
+STATE = REPO / ".lab"
+MIRROR_FILES = STATE / "mirror"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kubemesh-lab"
+# Not under STATE, because a socket's path may have only 108 bytes.
+SSH_SOCKETS = Path("/run/kubemesh-lab")
+
+LABEL = "io.kubemesh.lab"
+NETWORK, SUBNET = "kubemesh-lab", "198.18.0"
+SECOND_NETWORK, SECOND_SUBNET = "kubemesh-lab2", "198.18.1"
+MIRROR, MIRROR_ADDRESS = "kubemesh-mirror", f"{SUBNET}.2"
+CLUSTER_RANGES = {"cluster-cidr": "198.19.0.0/17", "service-cidr": "198.19.128.0/20", "cluster-dns": "198.19.128.10"}
+USER = "lab"
+
+RELEASES = {"v1.33.4+rke2r1": "1.33.4", "v1.34.3+rke2r1": "1.34.3"}
+STABLE = "v1.34.3+rke2r1"
+
+
+class LabError(Exception):
+    """A problem that is shown to the user without a traceback."""
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    hostname: str
+    number: int
+    gpu: bool = False
+    second_nic: bool = False
+
+    @property
+    def container(self) -> str:
+        return f"kubemesh-{self.name}"
+
+    @property
+    def address(self) -> str:
+        return f"{SUBNET}.{self.number}"
+
+
+def real_rke2() -> bool:
+    return os.environ.get("LAB_RKE2") == "real"
+
+
+def content_key(*parts: str | Path) -> str:
+    """A cache key that depends on what files hold, not on where the clone lies."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.read_bytes() if isinstance(part, Path) else part.encode())
+    return digest.hexdigest()[:12]

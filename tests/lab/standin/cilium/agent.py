@@ -1,0 +1,137 @@
+"""The agent: a routed pod network, a status for cilium-dbg, and L2 leases."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import os
+import re
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+from support import lease
+from support.kube import NODES, Kube
+from support.runtime import Json, forever, log, retry, run, spawn, timestamp, write
+
+from . import common
+
+STATUS = Path("/tmp/status.json")
+NODE = os.environ["NODE_NAME"]
+
+
+def _devices(patterns: str) -> dict[str, list[str]]:
+    links = json.loads(run("ip", "-json", "-4", "address", "show"))
+    wanted = "|".join(re.escape(pattern).replace(r"\+", ".*") for pattern in re.split("[ ,]", patterns) if pattern)
+    return {
+        link["ifname"]: [entry["local"] for entry in link["addr_info"]]
+        for link in links
+        if re.fullmatch(wanted or "(?!lo$|cilium_|lxc|veth).*", link["ifname"])
+    }
+
+
+def _create_links_and_chains() -> None:
+    """Nothing uses these. They are what real Cilium leaves on a host."""
+    for link in ("cilium_host type veth peer name cilium_net", "cilium_vxlan type vxlan external dstport 8472"):
+        with suppress(OSError):
+            run("ip", "link", "add", *link.split())
+    for table, chain, parent in (("filter", "CILIUM_INPUT", "INPUT"), ("nat", "CILIUM_POST_nat", "POSTROUTING")):
+        with suppress(OSError):
+            run("iptables", "-t", table, "-N", chain)
+            run("iptables", "-t", table, "-A", parent, "-j", chain)
+
+
+def _write_cni(kube: Kube) -> None:
+    if not (cidr := kube.get(f"{NODES}/{NODE}")["spec"].get("podCIDR")):
+        raise OSError("required IPv4 PodCIDR not available")
+    ipam = {"type": "host-local", "subnet": cidr, "routes": [{"dst": "0.0.0.0/0"}], "dataDir": "/run/cilium/ipam"}
+    network = {"cniVersion": "1.0.0", "name": "cilium", "plugins": [{"type": "ptp", "ipam": ipam}]}
+    write(Path("/etc/cni/net.d/05-cilium.conflist"), json.dumps(network))
+
+
+def _require_services(settings: dict[str, str]) -> None:
+    """Without replacement, only kube-proxy can make the API's service address answer."""
+    if settings["kube-proxy-replacement"] != "true":
+        address = (os.environ["KUBERNETES_PORT_443_TCP_ADDR"], 443)
+        retry(lambda: socket.create_connection(address, 2).close(), "Services do not work without kube-proxy", 2)
+
+
+class Agent:
+    def __init__(self, kube: Kube, settings: dict[str, str]) -> None:
+        self.kube, self.settings = kube, settings
+        self.devices = _devices(settings.get("devices", ""))
+        self.labels: dict[str, str] = {}
+        self.routes: dict[str, str] = {}
+
+    def route_to_nodes(self) -> None:
+        nodes = self.kube.items(f"{NODES}?resourceVersion=0")
+        for node in nodes:
+            cidr = node["spec"].get("podCIDR")
+            address = next((a["address"] for a in node["status"].get("addresses", []) if a["type"] == "InternalIP"), "")
+            if node["metadata"]["name"] == NODE:
+                self.labels = node["metadata"]["labels"]
+            elif cidr and address and self.routes.get(cidr) != address:
+                with suppress(OSError):
+                    run("ip", "route", "replace", cidr, "via", address)
+                    self.routes[cidr] = address
+        write(STATUS, json.dumps(self._status([node["metadata"]["name"] for node in nodes])))
+
+    def _status(self, nodes: list[str]) -> Json:
+        replacement = {"mode": self.settings["kube-proxy-replacement"].title()}
+        devices = {
+            "devices": list(self.devices),
+            "deviceList": [{"name": n, "ip": ip} for n, ip in self.devices.items()],
+        }
+        controller = {"success-count": 1, "last-success-timestamp": timestamp()}
+        return {
+            "cilium": {"state": "Ok", "msg": "stand-in"},
+            "kubernetes": {"state": "Ok"},
+            "kvstore": {"state": "Disabled"},
+            "cni-file": {"state": "Ok", "msg": "successfully wrote CNI configuration file"},
+            "hubble": {"state": "Disabled"},
+            "auth-certificate-provider": {"state": "Disabled"},
+            "cluster": {"ciliumHealth": {"state": "Ok"}, "self": NODE, "nodes": [{"name": name} for name in nodes]},
+            "kube-proxy-replacement": replacement | devices,
+            "controllers": [{"name": "sync-host-ips", "status": controller}],
+        }
+
+    def _announces(self, policy: Json, service: Json) -> bool:
+        patterns = policy.get("interfaces") or [""]
+        return bool(
+            policy.get("loadBalancerIPs")
+            and common.addresses(service)
+            and common.selects(policy.get("nodeSelector"), self.labels)
+            and common.selects_service(policy, service)
+            and any(re.search(pattern, device) for pattern in patterns for device in self.devices)
+        )
+
+    def hold_leases(self) -> None:
+        policies = [policy.get("spec", {}) for policy in self.kube.items(common.POLICIES)]
+        wanted = {
+            f"cilium-l2announce-{service['metadata']['namespace']}-{service['metadata']['name']}"
+            for service in (common.load_balancers(self.kube) if policies else [])
+            if any(self._announces(policy, service) for policy in policies)
+        }
+        for name in wanted:
+            lease.hold(self.kube, name, NODE)
+        for held in self.kube.items(lease.LEASES):
+            name = held["metadata"]["name"]
+            if name.startswith("cilium-l2announce-") and name not in wanted and held["spec"]["holderIdentity"] == NODE:
+                self.kube.delete(f"{lease.LEASES}/{name}")
+
+
+def main() -> None:
+    # Lab hosts have no default route, and kube-proxy's rules see only packets that have a route.
+    services = ipaddress.ip_network(os.environ["SERVICE_CIDR"].split(",")[0], strict=False)
+    run("ip", "route", "replace", str(services), "dev", next(iter(_devices(""))))
+    kube, settings = common.connect()
+    _require_services(settings)
+    agent = Agent(kube, settings)
+    _create_links_and_chains()
+    retry(lambda: _write_cni(kube), "Waiting for k8s node information")
+    retry(agent.route_to_nodes, "Waiting for nodes")
+    common.report_ready(9879)
+    log("Daemon initialization completed")
+    if settings.get("enable-l2-announcements") == settings["kube-proxy-replacement"] == "true":
+        spawn(forever, agent.hold_leases, 2, "L2 announcements")
+    forever(agent.route_to_nodes, 4, "Node discovery")

@@ -1,0 +1,1 @@
+"""A stand-in for the Helm controller of RKE2 and its install jobs."""

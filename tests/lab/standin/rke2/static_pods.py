@@ -1,0 +1,154 @@
+"""The control plane and kube-proxy as static pods. The kubelet replaces a pod when its file changes."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import socket
+import time
+from pathlib import Path
+
+from support.kube import resource
+from support.pods import host_pod
+from support.runtime import PROGRAMS, Json, write
+
+from .config import Config
+from .images import KUBERNETES_IMAGE
+
+# Generous, because all lab hosts share a few cores.
+ELECTION = {
+    "leader-elect-lease-duration": "30s",
+    "leader-elect-renew-deadline": "25s",
+    "leader-elect-retry-period": "4s",
+}
+PORTS = {"etcd": 2379, "kube-apiserver": 6443}
+CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+
+
+def _file(config: Config, name: str) -> Path:
+    return config.agent / "pod-manifests" / f"{name}.yaml"
+
+
+def remove(config: Config, *names: str) -> None:
+    for name in names:
+        _file(config, name).unlink(missing_ok=True)
+
+
+def _write(config: Config, name: str, command: list[str], inputs: list[Path], **extra: Json) -> None:
+    """As upstream, a hash of the files that a pod reads makes new certificates restart it."""
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs) + config.release.encode()).hexdigest()
+    container = {"name": name, "image": KUBERNETES_IMAGE, "command": command[:1], "args": command[1:], **extra}
+    mounts = (str(config.data), "/etc/rancher", *(entry.split(":")[0] for entry in config.each(f"{name}-extra-mount")))
+    env = {"FILE_HASH": digest, "GOGC": "200"}
+    env |= dict(entry.partition("=")[::2] for entry in config.values.get(f"{name}-extra-env", []))
+    spec = host_pod(container, env=env, writable=mounts)
+    spec |= {"priorityClassName": "system-cluster-critical", "terminationGracePeriodSeconds": 3}
+    pod = resource("v1", "Pod", name, "kube-system", spec=spec)
+    pod["metadata"]["labels"] = {"component": name, "tier": "control-plane"}
+    write(_file(config, name), json.dumps(pod, indent=1), 0o644)
+
+
+def _component(config: Config, name: str, defaults: Json, inputs: list[Path], **extra: Json) -> None:
+    arguments = config.arguments(f"{name}-arg", defaults | {"version": config.release})
+    _write(config, name, [str(config.programs / name), *arguments], inputs, **extra)
+
+
+def wait_until_current(config: Config, name: str) -> None:
+    """Waits until the process of the pod's present file listens, so that an outgoing one cannot pass for it."""
+    container = json.loads(_file(config, name).read_text())["spec"]["containers"][0]
+    command = "\0".join([*container["command"], *container["args"], ""]).encode()
+    marker = f"FILE_HASH={container['env'][0]['value']}".encode()
+    for _ in range(20):
+        for process in Path("/proc").glob("[0-9]*"):
+            try:
+                if (process / "cmdline").read_bytes() == command and marker in (process / "environ").read_bytes():
+                    socket.create_connection(("127.0.0.1", PORTS[name]), 1).close()
+                    return
+            except OSError:
+                continue
+        time.sleep(0.25)
+    raise OSError(f"pod {name} is not running; see /var/log/pods/kube-system_{name}-*")
+
+
+def etcd(config: Config, arguments: list[str]) -> None:
+    _write(config, "etcd", [str(PROGRAMS / "etcd"), *arguments], sorted((config.tls / "etcd").glob("*.crt")))
+
+
+def apiserver(config: Config) -> None:
+    tls = config.tls
+    defaults = {
+        "advertise-address": config.text("advertise-address", config.node_ips[0]),
+        "allow-privileged": True,
+        "anonymous-auth": False,
+        "api-audiences": f"https://kubernetes.default.svc.{config.text('cluster-domain')},rke2",
+        "authorization-mode": "Node,RBAC",
+        "client-ca-file": tls / "client-ca.crt",
+        "enable-admission-plugins": "NodeRestriction",
+        "enable-bootstrap-token-auth": True,
+        "encryption-provider-config": config.server / "cred/encryption-config.json",
+        "etcd-cafile": tls / "etcd/server-ca.crt",
+        "etcd-certfile": tls / "etcd/client.crt",
+        "etcd-keyfile": tls / "etcd/client.key",
+        "etcd-servers": "https://127.0.0.1:2379",
+        "kubelet-certificate-authority": tls / "server-ca.crt",
+        "kubelet-client-certificate": tls / "client-kube-apiserver.crt",
+        "kubelet-client-key": tls / "client-kube-apiserver.key",
+        "kubelet-preferred-address-types": "InternalIP",
+        "profiling": False,
+        "proxy-client-cert-file": tls / "client-auth-proxy.crt",
+        "proxy-client-key-file": tls / "client-auth-proxy.key",
+        "requestheader-allowed-names": "system:auth-proxy",
+        "requestheader-client-ca-file": tls / "request-header-ca.crt",
+        "requestheader-extra-headers-prefix": "X-Remote-Extra-",
+        "requestheader-group-headers": "X-Remote-Group",
+        "requestheader-username-headers": "X-Remote-User",
+        "service-account-issuer": f"https://kubernetes.default.svc.{config.text('cluster-domain')}",
+        "service-account-key-file": tls / "service.key",
+        "service-account-signing-key-file": tls / "service.key",
+        "service-cluster-ip-range": ",".join(config.each("service-cidr")),
+        "service-node-port-range": config.text("service-node-port-range", "30000-32767"),
+        "tls-cert-file": tls / "serving-kube-apiserver.crt",
+        "tls-private-key-file": tls / "serving-kube-apiserver.key",
+    }
+    _component(config, "kube-apiserver", defaults, [tls / "serving-kube-apiserver.crt", tls / "etcd/client.crt"])
+
+
+def _leader_elected(config: Config, name: str, identity: str, defaults: Json) -> None:
+    common = {"kubeconfig": config.server / f"cred/{identity}.kubeconfig", "secure-port": 0, "profiling": False}
+    _component(config, name, common | ELECTION | defaults, [config.tls / f"client-{identity}.crt"])
+
+
+def controllers(config: Config) -> None:
+    defaults = {
+        "allocate-node-cidrs": True,
+        "cluster-cidr": ",".join(config.each("cluster-cidr")),
+        "cluster-signing-cert-file": config.tls / "client-ca.crt",
+        "cluster-signing-key-file": config.tls / "client-ca.key",
+        "controllers": "*,tokencleaner",
+        "flex-volume-plugin-dir": "/tmp/volume-plugins",
+        "kube-api-qps": 100,
+        "kube-api-burst": 200,
+        "root-ca-file": config.tls / "server-ca.crt",
+        "service-account-private-key-file": config.tls / "service.key",
+        "service-cluster-ip-range": ",".join(config.each("service-cidr")),
+        # One identity for all controllers saves some forty token requests at each start.
+        "kubeconfig": config.server / "cred/supervisor.kubeconfig",
+    }
+    _leader_elected(config, "kube-controller-manager", "controller", defaults)
+    _leader_elected(config, "kube-scheduler", "scheduler", {})
+
+
+def kube_proxy(config: Config, cluster_cidrs: list[str]) -> None:
+    defaults = {
+        "cluster-cidr": ",".join(cluster_cidrs),
+        "conntrack-max-per-core": 0,
+        "conntrack-tcp-timeout-close-wait": "0s",
+        "conntrack-tcp-timeout-established": "0s",
+        "hostname-override": config.node_name,
+        "iptables-localhost-nodeports": False,
+        "kubeconfig": config.agent / "kubeproxy.kubeconfig",
+        "oom-score-adj": 0,
+        "proxy-mode": "iptables",
+    }
+    security = {"capabilities": {"add": ["NET_ADMIN"]}}
+    _component(config, "kube-proxy", defaults, [config.agent / "server-ca.crt"], securityContext=security)
