@@ -17,6 +17,8 @@ from support.runtime import Json, forever, log, retry, run, spawn, timestamp, wr
 from . import common
 
 STATUS = Path("/tmp/status.json")
+# Real routes vanish with cilium_host. These carry a mark by which rke2-killall.sh finds them.
+ROUTE_PROTOCOL = "111"
 NODE = os.environ["NODE_NAME"]
 
 
@@ -72,7 +74,7 @@ class Agent:
                 self.labels = node["metadata"]["labels"]
             elif cidr and address and self.routes.get(cidr) != address:
                 with suppress(OSError):
-                    run("ip", "route", "replace", cidr, "via", address)
+                    run("ip", "route", "replace", cidr, "via", address, "proto", ROUTE_PROTOCOL)
                     self.routes[cidr] = address
         write(STATUS, json.dumps(self._status([node["metadata"]["name"] for node in nodes])))
 
@@ -123,7 +125,7 @@ class Agent:
 def main() -> None:
     # Lab hosts have no default route, and kube-proxy's rules see only packets that have a route.
     services = ipaddress.ip_network(os.environ["SERVICE_CIDR"].split(",")[0], strict=False)
-    run("ip", "route", "replace", str(services), "dev", next(iter(_devices(""))))
+    run("ip", "route", "replace", str(services), "dev", next(iter(_devices(""))), "proto", ROUTE_PROTOCOL)
     kube, settings = common.connect()
     _require_services(settings)
     agent = Agent(kube, settings)

@@ -6,7 +6,6 @@ import os
 import secrets
 import shutil
 import socket
-import subprocess
 import time
 import zipfile
 from contextlib import suppress
@@ -55,15 +54,6 @@ def _snapshot_file(config: Config) -> Path:
     return file
 
 
-def _stop_control_plane(config: Config) -> None:
-    """The static pods outlive the service, and would go on with the old data."""
-    static_pods.remove(config, *static_pods.CONTROL_PLANE)
-    pattern = f"^({PROGRAMS}/etcd|{runtime.KUBERNETES}/[^/]+/kube-(apiserver|controller-manager|scheduler)) "
-    subprocess.call(["pkill", "-KILL", "--full", pattern])
-    while subprocess.call(["pgrep", "--full", pattern], stdout=subprocess.DEVNULL) == 0:
-        time.sleep(0.1)
-
-
 def _restore(etcd: Etcd, snapshot: Path) -> None:
     name, token = f"{etcd.config.node_name}-{secrets.token_hex(4)}", secrets.token_hex(8)
     etcd.move_aside("old-")
@@ -83,7 +73,7 @@ def run(config: Config) -> None:
     snapshot = _snapshot_file(config) if config.text("cluster-reset-restore-path") else None
     if not snapshot and not etcd.initialized:
         raise Fatal("there is no etcd data to reset")
-    _stop_control_plane(config)
+    static_pods.kill_control_plane(config)
     if snapshot:
         _restore(etcd, snapshot)
     # As upstream, a wrong token shows only now, after the data has been replaced.

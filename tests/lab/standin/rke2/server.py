@@ -63,9 +63,11 @@ def _prepare_datastore(config: Config, etcd: Etcd, password: str) -> None:
                     credentials.import_shared(config, credentials.unseal(password, stored))
     elif config.text("server"):
         log("Managed etcd cluster not yet initialized")
+        static_pods.kill_control_plane(config)
         _join(config, etcd)
     else:
         log("Managed etcd cluster initializing")
+        static_pods.kill_control_plane(config)
         credentials.ensure_shared(config)
         etcd.found()
     credentials.ensure_leaves(config)
@@ -79,7 +81,7 @@ def _password_on_disk(config: Config) -> str:
 
 def _wait_for_etcd(config: Config, etcd: Etcd, password: str) -> None:
     def check() -> None:
-        static_pods.wait_until_current(config, "etcd")
+        static_pods.wait_until_running(config, "etcd")
         etcd.confirm_membership()
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open("http://127.0.0.1:2381/health", timeout=5)
         if stored := etcd.bootstrap_data():
@@ -103,7 +105,7 @@ def _start_node(config: Config) -> None:
 
 def _wait_for_apiserver(config: Config, kube: Kube) -> None:
     def check() -> None:
-        static_pods.wait_until_current(config, "kube-apiserver")
+        static_pods.wait_until_running(config, "kube-apiserver")
         kube.get("/readyz")
 
     retry(check, "Waiting for API server to become available")
@@ -154,6 +156,8 @@ def run(config: Config) -> None:
     spawn(endpoints.serve_forever)
     static_pods.etcd(config, etcd.arguments())
     static_pods.apiserver(config)
+    static_pods.stop_outdated(config, "kube-apiserver")
+    static_pods.stop_outdated(config, "etcd")
     _start_node(config)
     _wait_for_etcd(config, etcd, password)
     _wait_for_apiserver(config, kube)

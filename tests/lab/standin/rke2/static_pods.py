@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import hashlib
 import json
-import socket
+import os
+import select
+import signal
+import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from support.kube import resource
 from support.pods import host_pod
-from support.runtime import PROGRAMS, Json, write
+from support.runtime import KUBERNETES, PROGRAMS, Json, write
 
 from .config import Config
 from .images import KUBERNETES_IMAGE
 
 # Generous, because all lab hosts share a few cores.
 ELECTION = {
-    "leader-elect-lease-duration": "30s",
-    "leader-elect-renew-deadline": "25s",
-    "leader-elect-retry-period": "4s",
+    "leader-elect-lease-duration": "20s",
+    "leader-elect-renew-deadline": "16s",
+    "leader-elect-retry-period": "3s",
 }
-PORTS = {"etcd": 2379, "kube-apiserver": 6443}
+GRACE_SECONDS = 3
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 
 
@@ -34,6 +38,14 @@ def remove(config: Config, *names: str) -> None:
         _file(config, name).unlink(missing_ok=True)
 
 
+def kill_control_plane(config: Config) -> None:
+    """For when the datastore is replaced: the pods outlive the service, and would go on with the old data."""
+    remove(config, *CONTROL_PLANE)
+    pattern = f"^({PROGRAMS}/etcd|{KUBERNETES}/[^/]+/kube-(apiserver|controller-manager|scheduler)) "
+    while subprocess.call(["pkill", "-KILL", "--full", pattern]) == 0:
+        time.sleep(0.1)
+
+
 def _write(config: Config, name: str, command: list[str], inputs: list[Path], **extra: Json) -> None:
     """As upstream, a hash of the files that a pod reads makes new certificates restart it."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs) + config.release.encode()).hexdigest()
@@ -42,7 +54,7 @@ def _write(config: Config, name: str, command: list[str], inputs: list[Path], **
     env = {"FILE_HASH": digest, "GOGC": "200"}
     env |= dict(entry.partition("=")[::2] for entry in config.values.get(f"{name}-extra-env", []))
     spec = host_pod(container, env=env, writable=mounts)
-    spec |= {"priorityClassName": "system-cluster-critical", "terminationGracePeriodSeconds": 3}
+    spec |= {"priorityClassName": "system-cluster-critical", "terminationGracePeriodSeconds": GRACE_SECONDS}
     pod = resource("v1", "Pod", name, "kube-system", spec=spec)
     pod["metadata"]["labels"] = {"component": name, "tier": "control-plane"}
     write(_file(config, name), json.dumps(pod, indent=1), 0o644)
@@ -53,19 +65,34 @@ def _component(config: Config, name: str, defaults: Json, inputs: list[Path], **
     _write(config, name, [str(config.programs / name), *arguments], inputs, **extra)
 
 
-def wait_until_current(config: Config, name: str) -> None:
-    """Waits until the process of the pod's present file listens, so that an outgoing one cannot pass for it."""
+def _processes(config: Config, name: str) -> dict[int, bool]:
+    """A component's processes, and whether each belongs to the pod's present file."""
     container = json.loads(_file(config, name).read_text())["spec"]["containers"][0]
     command = "\0".join([*container["command"], *container["args"], ""]).encode()
     marker = f"FILE_HASH={container['env'][0]['value']}".encode()
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            cmdline, environ = (process / "cmdline").read_bytes(), (process / "environ").read_bytes()
+            if cmdline.partition(b"\0")[0].endswith(f"/{name}".encode()) and b"FILE_HASH=" in environ:
+                found[int(process.name)] = cmdline == command and marker in environ
+    return found
+
+
+def stop_outdated(config: Config, name: str) -> None:
+    """A kubelet that has just started would run the new pod beside the old one, which holds the port."""
+    for pid in [pid for pid, current in _processes(config, name).items() if not current]:
+        with suppress(ProcessLookupError), open(os.pidfd_open(pid), "rb") as process:
+            for number in (signal.SIGTERM, signal.SIGKILL):
+                signal.pidfd_send_signal(process.fileno(), number)
+                if select.select([process], [], [], GRACE_SECONDS)[0]:
+                    break
+
+
+def wait_until_running(config: Config, name: str) -> None:
     for _ in range(20):
-        for process in Path("/proc").glob("[0-9]*"):
-            try:
-                if (process / "cmdline").read_bytes() == command and marker in (process / "environ").read_bytes():
-                    socket.create_connection(("127.0.0.1", PORTS[name]), 1).close()
-                    return
-            except OSError:
-                continue
+        if any(_processes(config, name).values()):
+            return
         time.sleep(0.25)
     raise OSError(f"pod {name} is not running; see /var/log/pods/kube-system_{name}-*")
 
