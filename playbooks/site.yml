@@ -1,0 +1,13 @@
+---
+- name: RKE2 cluster
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  gather_facts: false
+  # The plan reads --tags and --skip-tags itself, since every role needs the observation and the plan.
+  tags: [always]
+  tasks:
+    - name: Converge
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        rolespec_validate: false
+      vars:
+        __rke2_parts: by tags

@@ -1,0 +1,14 @@
+---
+- name: Validate the inventory, contacting no host
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  gather_facts: false
+  tasks:
+    - name: Validate
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: validate
+
+    - name: The inventory
+      ansible.builtin.debug:
+        msg: "{{ __rke2_inventory.lines }}"
+      run_once: true

@@ -1,0 +1,11 @@
+---
+- name: Verify the cluster, changing nothing
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  gather_facts: false
+  tasks:
+    - name: Verify
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        rolespec_validate: false
+      vars:
+        __rke2_parts: []

@@ -1,0 +1,41 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: cluster_hosts
+short_description: The host pattern of the cluster's servers and agents
+version_added: 0.1.0
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description:
+  - For a play's C(hosts). It honours C(rke2_servers_group) and C(rke2_agents_group), also when the inventory sets them.
+  - With no server in the inventory it matches every host and the controller, so that validation runs and fails,
+    where Ansible would skip the play and report success.
+"""
+
+EXAMPLES = r"""
+- hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  roles: [kubemesh.cluster.rke2]
+"""
+
+RETURN = r"""
+_raw:
+  description: The pattern.
+  type: list
+  elements: str
+"""
+
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils import _groups
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[Any], variables: dict[str, Any], **kwargs: Any) -> list[str]:
+        servers, agents = _groups.names(variables, self._templar.template)
+        groups = variables.get("groups", {})
+        if not groups.get(servers):
+            return ["all:localhost"]
+        return [":".join(name for name in (servers, agents) if groups.get(name))]

@@ -1,0 +1,53 @@
+"""A server's own etcd member. RKE2 ships no etcdctl, so this uses etcd's two plain HTTP endpoints."""
+
+from __future__ import annotations
+
+import json
+import ssl
+import urllib.parse
+import urllib.request
+from http.client import HTTPException
+from typing import Any
+
+
+def get(url: str, context: ssl.SSLContext | None = None, timeout: float = 8) -> bytes | None:
+    """The answer of a service on this host, past any proxy; None for an error."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
+    try:
+        with opener.open(url, timeout=timeout) as answer:
+            return bytes(answer.read())
+    except (OSError, HTTPException):
+        return None
+
+
+def healthy() -> bool:
+    """Whether this member serves a read that needs quorum."""
+    answer = get("http://127.0.0.1:2381/health")
+    return answer is not None and json.loads(answer).get("health") == "true"
+
+
+def members(data_dir: str) -> list[dict[str, Any]] | None:
+    """The member list as this member knows it, which needs no quorum; None when it is not running."""
+    folder = f"{data_dir}/server/tls/etcd"
+    try:
+        context = ssl.create_default_context(cafile=f"{folder}/peer-ca.crt")
+        context.load_cert_chain(f"{folder}/peer-server-client.crt", f"{folder}/peer-server-client.key")
+    except OSError:
+        return None
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    answer = get("https://127.0.0.1:2380/members", context)
+    return None if answer is None else [_member(member) for member in json.loads(answer)]
+
+
+def _member(member: dict[str, Any]) -> dict[str, Any]:
+    name = member.get("name", "")  # "<node>-<8 hex>", or empty until the member first starts
+    return {
+        "name": name,
+        "node": name.rpartition("-")[0],
+        "address": urllib.parse.urlsplit(member["peerURLs"][0]).hostname,
+        "learner": bool(member.get("isLearner")),
+    }
+
+
+def observe(data_dir: str) -> dict[str, Any]:
+    return {"healthy": healthy(), "members": members(data_dir)}

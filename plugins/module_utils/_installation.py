@@ -1,0 +1,83 @@
+"""What RKE2 has on a host."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+from typing import Any
+
+from . import _files, _inputs, _paths, _systemd, _x509
+from ._errors import KubemeshError
+
+_SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
+
+
+def observe(wanted_data_dir: str) -> dict[str, Any]:
+    files = _inputs.on_disk()
+    data_dir = _data_dir(files, wanted_data_dir)
+    units = _systemd.units("rke2-server", "rke2-agent", "firewalld")
+    services = {role: units[f"rke2-{role}"] for role in ("server", "agent")}
+    version = _inputs.installed_version()
+    active = services["server" if services["server"].state == "active" else "agent"]
+    return {
+        "binary": _inputs.binary(),
+        "version": version,
+        "data_dir": data_dir,
+        "services": {role: unit._asdict() for role, unit in services.items()},
+        "firewalld": units["firewalld"].state == "active",
+        "files": files,
+        "exposed": [path for path in files if os.stat(path).st_mode & 0o077],
+        "running": _inputs.running(active, files, version),
+        "server_data": _holds_server_data(data_dir),
+        "etcd_data": any(os.path.exists(f"{data_dir}/server/db/{name}") for name in ("etcd/member", "state.db")),
+        "agent_data": os.path.exists(f"{data_dir}/agent/client-kubelet.crt"),
+        "node_password": os.path.exists(_paths.NODE_PASSWORD),
+        "ca": _files.read(f"{data_dir}/server/tls/server-ca.crt") or _files.read(f"{data_dir}/agent/server-ca.crt"),
+        "token": _files.read(f"{data_dir}/server/token"),
+        "agent_token": _files.read(f"{data_dir}/server/agent-token"),
+        "manifests": _manifests(f"{data_dir}/server/manifests"),
+        "kubeconfig": _files.read(_paths.KUBECONFIG),
+        "l2_staged": _files.read(_paths.L2_STAGED),
+        "first_expiry": _first_expiry(data_dir),
+        "last_snapshot": _last_snapshot(data_dir, files),
+    }
+
+
+def _holds_server_data(data_dir: str) -> bool:
+    return any(os.path.exists(f"{data_dir}/{name}") for name in _SERVER_DATA)
+
+
+def _data_dir(files: dict[str, str], wanted: str) -> str:
+    """Where the data really is, so that a changed data-dir cannot make a member look blank."""
+    candidates = [folder for folder in (_inputs.setting(files, "data-dir"), wanted, _paths.DEFAULT_DATA_DIR) if folder]
+    used = (folder for folder in candidates if _holds_server_data(folder) or glob.glob(f"{folder}/agent/*.crt"))
+    return next(used, wanted)
+
+
+def _manifests(folder: str) -> dict[str, str]:
+    """Every manifest by name. Only ours and those that configure a chart come with their text."""
+    found = {}
+    for path in glob.glob(f"{glob.escape(folder)}/**/*", recursive=True):
+        if path.endswith((".yaml", ".yml", ".json")):
+            text = _files.read(path) or ""
+            relevant = text.startswith(_paths.MARKER) or "HelmChartConfig" in text
+            found[os.path.relpath(path, folder)] = text if relevant else ""
+    return found
+
+
+def _first_expiry(data_dir: str) -> dict[str, Any] | None:
+    found = []
+    for pattern in ("agent/*.crt", "server/tls/*.crt", "server/tls/*/*.crt"):
+        for path in glob.glob(f"{glob.escape(data_dir)}/{pattern}"):
+            if "temporary-certs" not in path:
+                with contextlib.suppress(KubemeshError):
+                    found += [(first.expires, path) for first in _x509.certificates(_files.read(path) or "")[:1]]
+    return dict(zip(("time", "path"), min(found))) if found else None
+
+
+def _last_snapshot(data_dir: str, files: dict[str, str]) -> float | None:
+    """When the newest local snapshot was taken. The CA's time stands in on a server too young to have one."""
+    folder = _inputs.setting(files, "etcd-snapshot-dir") or f"{data_dir}/server/db/snapshots"
+    paths = glob.glob(f"{glob.escape(folder)}/*") or glob.glob(f"{glob.escape(data_dir)}/server/tls/server-ca.crt")
+    return max(map(os.path.getmtime, paths), default=None)

@@ -1,0 +1,29 @@
+"""The edge of every module: helpers raise, and this turns that into a message."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._errors import KubemeshError
+from ._paths import DEFAULT_DATA_DIR
+
+DATA_DIR = {"data_dir": {"type": "path", "default": DEFAULT_DATA_DIR}}
+
+
+def run_module(
+    work: Callable[[dict[str, Any], bool], dict[str, Any]],
+    options: dict[str, Any],
+    supports_check_mode: bool = True,
+    **constraints: Any,
+) -> None:
+    """Call `work(arguments, check_mode)` and exit with its result."""
+    module = AnsibleModule(argument_spec=options, supports_check_mode=supports_check_mode, **constraints)
+    try:
+        result = work(module.params, module.check_mode)
+    except KubemeshError as error:
+        module.fail_json(msg=str(error), **error.details)
+    except OSError as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(**{"changed": False, **result})

@@ -1,0 +1,42 @@
+"""Everything that the plan needs to know about one host, read in one call."""
+
+from __future__ import annotations
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from . import _etcd, _installation, _l2, _lease, _machine, _nodes
+from ._errors import KubemeshError
+from ._kubectl import Kubectl
+
+_HELM = "/apis/helm.cattle.io/v1"
+
+
+def observe(data_dir: str) -> dict[str, Any]:
+    machine = _machine.observe(data_dir)
+    if not machine["systemd"]:
+        raise KubemeshError("the host does not run systemd, which RKE2's services need")
+    rke2 = _installation.observe(data_dir)
+    seen = {"machine": machine, "rke2": rke2, "etcd": None, "cluster": None}
+    if rke2["server_data"]:
+        seen["etcd"] = etcd = _etcd.observe(rke2["data_dir"])
+        if etcd["healthy"]:
+            seen["cluster"] = _cluster(Kubectl(rke2["data_dir"]))
+    return {**seen, "time": time.time()}
+
+
+def _cluster(kubectl: Kubectl) -> dict[str, Any] | None:
+    """What the API holds, or None when this server's does not answer."""
+    questions = {
+        "nodes": lambda: {node["name"]: node for node in map(_nodes.summary, kubectl.items("/api/v1/nodes"))},
+        "charts": lambda: [chart["metadata"]["name"] for chart in kubectl.items(f"{_HELM}/helmcharts")],
+        "chart_configs": lambda: kubectl.items(f"{_HELM}/namespaces/kube-system/helmchartconfigs"),
+        "lease": lambda: _lease.holder(kubectl.get(_lease.PATH)),
+        "l2": lambda: _l2.observe(kubectl),
+    }
+    try:
+        with ThreadPoolExecutor(len(questions)) as pool:
+            return dict(zip(questions, pool.map(lambda ask: ask(), questions.values())))
+    except KubemeshError:
+        return None

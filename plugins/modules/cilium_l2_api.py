@@ -1,0 +1,48 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: cilium_l2_api
+short_description: Wait for Cilium's load balancer CRDs
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Runs on a server, and returns the API version that the cluster serves for each.
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
+options:
+  timeout:
+    description: Seconds to wait.
+    type: int
+    default: 600
+"""
+
+EXAMPLES = r"""
+- name: Wait for Cilium's load balancer CRDs
+  kubemesh.cluster.cilium_l2_api:
+    timeout: 300
+"""
+
+from typing import Any
+
+from ..module_utils import _l2
+from ..module_utils._kubectl import Kubectl
+from ..module_utils._module import DATA_DIR, run_module
+
+OPTIONS = {
+    **DATA_DIR,
+    "timeout": {"type": "int", "default": 600},
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    return {"versions": _l2.wait_for_crds(Kubectl(args["data_dir"]), args["timeout"])}
+
+
+def main() -> None:
+    run_module(work, OPTIONS)
+
+
+if __name__ == "__main__":
+    main()

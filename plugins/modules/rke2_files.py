@@ -1,0 +1,65 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_files
+short_description: Write RKE2's configuration
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Writes the files with mode 0600, having noted which ones the running process read. The action of this name renders them.
+extends_documentation_fragment:
+  - kubemesh.cluster.common.internal
+options:
+  role:
+    description: Which service this host runs.
+    type: str
+    choices: [server, agent]
+    required: true
+  state:
+    description: V(previous) puts back the last files that worked. V(proven) notes that the current ones do.
+    type: str
+    choices: [wanted, previous, proven]
+    default: wanted
+  files:
+    description: A JSON map from path to content, or to null for a file to remove.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Write RKE2's configuration
+  kubemesh.cluster.rke2_files:
+    role: agent
+"""
+
+import json
+from typing import Any
+
+from ..module_utils import _config_store, _inputs
+from ..module_utils._module import run_module
+
+OPTIONS = {
+    "role": {"type": "str", "choices": ["server", "agent"], "required": True},
+    "state": {"type": "str", "choices": ["wanted", "previous", "proven"], "default": "wanted"},
+    "files": {"type": "str", "no_log": True},
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    service = f"rke2-{args['role']}"
+    if args["state"] == "proven":
+        _inputs.record(service)
+        return {}
+    if args["state"] == "previous":
+        paths = _config_store.roll_back(service)
+    else:
+        paths = _config_store.store(service, json.loads(args["files"]))
+    return {"changed": bool(paths), "paths": paths}
+
+
+def main() -> None:
+    run_module(work, OPTIONS, supports_check_mode=False, required_if=[("state", "wanted", ["files"])])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_lease
+short_description: Hold the Lease against concurrent runs
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Takes, renews or releases the Lease.
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
+options:
+  identity:
+    description: Who this run is.
+    type: str
+    required: true
+  state:
+    description: What to do.
+    type: str
+    choices: [held, released]
+    default: held
+  seconds:
+    description: How long the Lease lasts unless renewed.
+    type: int
+    default: 1800
+  replaces:
+    description: A holder that is known to be gone.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Hold the Lease against concurrent runs
+  kubemesh.cluster.rke2_lease:
+    identity: operator@laptop
+"""
+
+from typing import Any
+
+from ..module_utils import _lease
+from ..module_utils._kubectl import Kubectl
+from ..module_utils._module import DATA_DIR, run_module
+
+OPTIONS = {
+    **DATA_DIR,
+    "identity": {"type": "str", "required": True},
+    "state": {"type": "str", "choices": ["held", "released"], "default": "held"},
+    "seconds": {"type": "int", "default": 1800},
+    "replaces": {"type": "str"},
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    kubectl = Kubectl(args["data_dir"])
+    if args["state"] == "held":
+        _lease.hold(kubectl, args["identity"], args["seconds"], args["replaces"])
+    else:
+        _lease.release(kubectl, args["identity"])
+    return {"held": args["state"] == "held"}
+
+
+def main() -> None:
+    run_module(work, OPTIONS, supports_check_mode=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_observe
+short_description: Read a host's state
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Reads the machine, RKE2's files and, on a server, etcd and the API. The result holds secrets.
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
+options: {}
+"""
+
+EXAMPLES = r"""
+- name: Read a host's state
+  kubemesh.cluster.rke2_observe:
+    data_dir: /var/lib/rancher/rke2
+"""
+
+from typing import Any
+
+from ..module_utils import _observe
+from ..module_utils._module import DATA_DIR, run_module
+
+OPTIONS = {
+    **DATA_DIR,
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    return {"observed": _observe.observe(args["data_dir"])}
+
+
+def main() -> None:
+    run_module(work, OPTIONS)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_safety_snapshot
+short_description: Take a snapshot before a change
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Takes an etcd snapshot, and keeps the newest few of these.
+extends_documentation_fragment:
+  - kubemesh.cluster.common.internal
+options:
+  keep:
+    description: How many to keep on this server.
+    type: int
+    default: 3
+  timeout:
+    description: Seconds to wait.
+    type: int
+    default: 600
+"""
+
+EXAMPLES = r"""
+- name: Take a snapshot before a change
+  kubemesh.cluster.rke2_safety_snapshot:
+    keep: 3
+"""
+
+from typing import Any
+
+from ..module_utils import _snapshots
+from ..module_utils._module import run_module
+
+OPTIONS = {
+    "keep": {"type": "int", "default": 3},
+    "timeout": {"type": "int", "default": 600},
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    name = _snapshots.save(_snapshots.BEFORE_CHANGE, args["timeout"])
+    _snapshots.prune(_snapshots.BEFORE_CHANGE, args["keep"], args["timeout"])
+    return {"changed": True, "name": name}
+
+
+def main() -> None:
+    run_module(work, OPTIONS, supports_check_mode=False)
+
+
+if __name__ == "__main__":
+    main()

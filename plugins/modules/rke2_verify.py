@@ -1,0 +1,54 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_verify
+short_description: Wait for nodes and manifests
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Runs on a server, only reads, and returns what is still wrong when the time is up.
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
+options:
+  nodes:
+    description: The nodes that must be Ready.
+    type: list
+    elements: str
+    required: true
+  timeout:
+    description: Seconds to wait.
+    type: int
+    default: 600
+"""
+
+EXAMPLES = r"""
+- name: Wait for nodes and manifests
+  kubemesh.cluster.rke2_verify:
+    nodes: [r820, gb10]
+"""
+
+from typing import Any
+
+from ..module_utils import _verify
+from ..module_utils._kubectl import Kubectl
+from ..module_utils._module import DATA_DIR, run_module
+
+OPTIONS = {
+    **DATA_DIR,
+    "nodes": {"type": "list", "elements": "str", "required": True},
+    "timeout": {"type": "int", "default": 600},
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    return _verify.verify(Kubectl(args["data_dir"]), args["data_dir"], args["nodes"], args["timeout"])
+
+
+def main() -> None:
+    run_module(work, OPTIONS)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""The plan, for people."""
+
+from __future__ import annotations
+
+from ..module_utils import _paths
+from . import _config, _keys, _yaml
+from ._errors import grouped, some
+from ._host_steps import DEFER, FOUND, JOIN, NOTHING, REFRESH, REPAIR, RESTART, Steps
+from ._plan import Plan
+from ._state import Cluster
+
+_ACTIONS = {
+    FOUND: "found the cluster",
+    JOIN: "join",
+    REPAIR: "start",
+    RESTART: "restart",
+    DEFER: "restart deferred by rke2_allow_restart",
+    REFRESH: "update files, with no restart",
+}
+
+
+def _steps(steps: Steps) -> list[str]:
+    said = [f"install {steps.version}" if steps.install else f"download {steps.version}"] if steps.release else []
+    said += ["prepare the kernel"] if steps.kernel else []
+    said += ["drain"] if steps.drain else []
+    if steps.action != NOTHING:
+        action = _ACTIONS[steps.action] + (f" as {steps.role}" if steps.action == JOIN else "")
+        said.append(action + (f" ({'; '.join(steps.reasons)})" if steps.reasons else ""))
+    return said
+
+
+def per_host(plan: Plan) -> dict[str, str]:
+    """What changes on each host that has a change."""
+    said = {name: _steps(steps) for name, steps in plan.hosts.items()}
+    for name, step in plan.manifests.items():
+        said[name] = [f"{verb} {some(step[verb])}" for verb in ("write", "remove") if step[verb]] + said.get(name, [])
+    for node in plan.metadata:
+        said[node["host"]].append(
+            "reconcile labels, taints and cordon"
+            if plan.hosts[node["host"]].action == NOTHING
+            else "set labels and taints"
+        )
+    return {name: ", ".join(parts) for name, parts in said.items() if parts}
+
+
+def cluster_wide(plan: Plan) -> list[str]:
+    said = [f"L2: {', '.join(plan.l2['changes'])}"] if plan.l2.get("changes") else []
+    return said + ([f"kubeconfig: write {plan.kubeconfig['path']}"] if plan.kubeconfig.get("write") else [])
+
+
+def lines(plan: Plan) -> list[str]:
+    text = [f"{'New cluster' if plan.new_cluster else 'Cluster'} {plan.name}, RKE2 {plan.version}"]
+    text += grouped(per_host(plan).items()) + cluster_wide(plan)
+    rolled = [wave for wave in plan.waves if wave.action == RESTART]
+    if rolled:
+        first = ["etcd snapshot"] if any(wave.snapshot for wave in plan.waves) else []
+        text.append("Order: " + " > ".join(first + [some(wave.hosts, 3) for wave in rolled]))
+    return text + ([] if plan.has_work else ["Nothing to change."]) + [f"Note: {note}" for note in plan.notes]
+
+
+def diffs(plan: Plan, cluster: Cluster) -> list[dict[str, str]]:
+    """config.yaml before and after, for --diff. Ours holds no secret; those in a foreign one are blanked."""
+    found = []
+    for name, steps in plan.hosts.items():
+        host = cluster.hosts[name]
+        before, after = host.files.get(_paths.CONFIG, ""), _paths.HEADER + _yaml.dump(steps.config)
+        if host.foreign:
+            content = _config.effective({_paths.CONFIG: before})
+            before = _yaml.dump({key: "<secret>" if key in _keys.SECRET else value for key, value in content.items()})
+        if before != after:
+            header = f"{name}:{_paths.CONFIG}"
+            found.append({"before": before, "after": after, "before_header": header, "after_header": header})
+    return found

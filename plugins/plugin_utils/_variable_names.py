@@ -1,0 +1,40 @@
+"""Variables under our prefixes that we do not have. Ansible would accept them in silence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from . import _keys, _spec
+from ._errors import closest
+
+_PREFIXES = ("rke2", "rke_", "rk2", "rek2", "rke3", "cilium", "cillium", "nvidia_gpu")
+
+# Names that people bring from other tools, and the variable here.
+_ELSEWHERE = {
+    "rke2_labels": "rke2_node_labels",
+    "rke2_taints": "rke2_node_taints",
+    "rke2_api_ip": "rke2_api_address",
+    "rke2_additional_sans": "the tls-san key of rke2_config",
+    "rke2_custom_manifests": "rke2_manifests",
+    "rke2_custom_registry_mirrors": "rke2_registries",
+    "rke2_custom_registry_configs": "rke2_registries",
+    "rke2_install_version": "rke2_version",
+    "rke2_server_options": "rke2_server_config",
+    "rke2_agent_options": "rke2_agent_config",
+}
+UNSUPPORTED = ("rke2_api_vip", "rke2_artifacts_dir", "rke2_environment", "rke2_firewall", "rke2_install_method")
+
+
+def problems(names: Iterable[str]) -> Iterator[str]:
+    """A name that is far from all of ours is taken to be the user's own."""
+    known = _spec.options()
+    for name in sorted(name for name in names if name not in known and name.lower().startswith(_PREFIXES)):
+        key = name.removeprefix("rke2_").replace("_", "-")
+        if name in UNSUPPORTED:
+            yield f"{name} is set, and this release does not support it. Remove it."
+        elif name in _ELSEWHERE:
+            yield f"{name} is not a variable of this collection. Use {_ELSEWHERE[name]}."
+        elif match := closest(name.lower().replace("-", "_"), known, cutoff=0.88):
+            yield f'{name} is not a variable of this collection. Did you mean "{match}"? If it is your own, rename it.'
+        elif key in _keys.ALL and key != "server":
+            yield f'{name} is not a variable of this collection. Put "{key}" in rke2_config instead.'

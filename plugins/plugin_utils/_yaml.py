@@ -1,0 +1,53 @@
+"""YAML as Go programs read it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import yaml
+
+from ._errors import InvalidValue
+
+# Text that PyYAML would leave bare and Go would read as a boolean or a number.
+_AMBIGUOUS = re.compile(r"[yYnN]|[-+]?\.?\d[\d_.]*(?:[eE][-+]?\d+)?|0[oO]\d+")
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: _Dumper, value: str) -> yaml.ScalarNode:
+    ambiguous = _AMBIGUOUS.fullmatch(value) and value.count(".") < 2
+    style = "|" if "\n" in value else "'" if ambiguous else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", value, style=style)
+
+
+_Dumper.add_representer(str, _text)
+
+
+def dump(*documents: Any) -> str:
+    """Keys are sorted, so that the order in an inventory never changes a file."""
+    return str(yaml.dump_all(documents, Dumper=_Dumper, width=1 << 20, allow_unicode=True))
+
+
+def load_all(text: str) -> list[Any]:
+    """The documents that are not empty. An error gives the place and never the text, which may be secret."""
+    try:
+        return [item for item in yaml.load_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) if item is not None]
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
+        raise InvalidValue(f"is not valid YAML or JSON{where}.") from None
+
+
+def load(text: str) -> Any:
+    return next(iter(load_all(text)), None)
+
+
+def load_map(text: str | None) -> dict[str, Any]:
+    found = load(text or "")
+    if not isinstance(found, (dict, type(None))):
+        raise InvalidValue("is not a YAML map.")
+    return found or {}

@@ -1,0 +1,21 @@
+---
+argument_specs:
+  main:
+    short_description: Give LoadBalancer Services addresses on the LAN, through Cilium
+    description: Needs a cluster that the role rke2 or rke2_server made, and its servers in the play.
+    options:
+      cilium_l2_pools:
+        description:
+          - Addresses for Services. An entry is a CIDR, C(first-last) or one address.
+          - Or it is a pool of its own, a map with C(name), C(addresses) and, optionally, a C(selector) of Service labels.
+        type: list
+        elements: raw
+        default: []
+      cilium_l2_interfaces:
+        description: Regular expressions for the interfaces that announce. Empty for all that Cilium uses.
+        type: list
+        elements: str
+        default: []
+      cilium_l2_ingress_vip:
+        description: The fixed address of the ingress. One outside the pools gets a pool of its own.
+        type: str

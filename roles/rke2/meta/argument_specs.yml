@@ -1,0 +1,140 @@
+---
+argument_specs:
+  main:
+    short_description: Bring the hosts of the play to a verified RKE2 cluster, or change it safely
+    description:
+      - Validates the inventory, observes the hosts, plans, applies only what differs, and verifies.
+      - Its variables are also those of the roles rke2_server and rke2_agent.
+    options:
+      rke2_servers_group:
+        description: The group of the servers.
+        type: str
+        default: rke2_servers
+      rke2_agents_group:
+        description: The group of the agents.
+        type: str
+        default: rke2_agents
+      rke2_cluster_name:
+        description: The name of the context, cluster and user in the kubeconfig.
+        type: str
+        default: kubemesh
+      rke2_kubeconfig_path:
+        description:
+          - Where the admin kubeconfig lands on the controller; empty for nowhere.
+          - C({cluster_name}) stands for O(rke2_cluster_name).
+        type: str
+        default: ~/.kube/{cluster_name}.yaml
+      rke2_version:
+        description:
+          - An exact release, such as C(v1.34.3+rke2r1).
+          - Unset, a running cluster keeps its version, and a new one takes that of O(rke2_channel).
+        type: str
+      rke2_channel:
+        description: The channel that a new cluster asks once for its version.
+        type: str
+        default: stable
+      rke2_channel_url:
+        description: The channel server. The first server asks it, not the controller.
+        type: str
+        default: https://update.rke2.io/v1-release/channels
+      rke2_download_url:
+        description: Where hosts find C(<version>/rke2.linux-<arch>.tar.gz) and its checksum file.
+        type: str
+        default: https://github.com/rancher/rke2/releases/download
+      rke2_config:
+        description:
+          - RKE2's own keys, for every node. Server-only keys reach servers only.
+          - The last value wins, C(key+) appends to a list, and null removes a key.
+        type: dict
+        default: {}
+      rke2_server_config:
+        description: RKE2's keys for servers, on top of O(rke2_config).
+        type: dict
+        default: {}
+      rke2_agent_config:
+        description: RKE2's keys for agents, on top of O(rke2_config).
+        type: dict
+        default: {}
+      rke2_host_config:
+        description: RKE2's keys for one host, on top of the others.
+        type: dict
+        default: {}
+      rke2_extra_config_keys:
+        description: Keys to accept unchecked, for an RKE2 that is newer than this collection.
+        type: list
+        elements: str
+        default: []
+      rke2_token:
+        description: The server token of a new cluster. Unset, RKE2 makes a random one.
+        type: str
+        no_log: true
+      rke2_api_address:
+        description:
+          - A DNS name or address of your own that leads to the servers' ports 6443 and 9345.
+          - It goes into the certificates and the kubeconfig, and agents join through it.
+        type: str
+      rke2_node_name:
+        description: The node's name. Unset, the lower-cased hostname. A joined node keeps its name.
+        type: str
+      rke2_node_ip:
+        description:
+          - The node's address, or one of each family for dual stack. A joined node keeps its address.
+          - Unset, the one on the servers' network.
+        type: list
+        elements: str
+        default: []
+      rke2_node_interface:
+        description: The interface that has the node's address, instead of O(rke2_node_ip).
+        type: str
+      rke2_node_labels:
+        description: A map of labels, kept up through the API.
+        type: raw
+        default: {}
+      rke2_node_taints:
+        description: Taints as C(key=value:Effect), kept up through the API.
+        type: list
+        elements: str
+        default: []
+      rke2_registries:
+        description: The content of RKE2's C(registries.yaml). Its TLS files are paths on the controller.
+        type: dict
+        default: {}
+      rke2_chart_values:
+        description: Values for each of RKE2's packaged charts, by chart name, on top of ours.
+        type: dict
+        default: {}
+      rke2_manifests:
+        description: Extra manifests, each a path on the controller or a map with C(name) and C(content).
+        type: list
+        elements: raw
+        default: []
+      rke2_batch_size:
+        description: How many agents restart together, as a number or a share of all agents.
+        type: str
+        default: 20%
+      rke2_drain:
+        description: Drain a node before it restarts. The only node of a cluster is never drained.
+        type: bool
+        default: true
+      rke2_timeout:
+        description: The limit of each wait, in seconds.
+        type: int
+        default: 600
+      rke2_allow_restart:
+        description: When false, changes are written, and their restarts stay pending and are reported.
+        type: bool
+        default: true
+      rke2_allow_reboot:
+        description: Whether a host may be rebooted, which only a GPU driver calls for.
+        type: bool
+        default: false
+      rke2_before_restart_tasks:
+        description: A task file of your own, run on each node before it is drained and restarted.
+        type: str
+      rke2_after_restart_tasks:
+        description: A task file of your own, run on each node once it is back and uncordoned.
+        type: str
+      rke2_break_lease:
+        description: Take the Lease over from another run. Pass it once, when you know that run to be dead.
+        type: bool
+        default: false

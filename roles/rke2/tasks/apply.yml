@@ -1,0 +1,17 @@
+---
+- name: New nodes reach the servers
+  kubemesh.cluster.rke2_reach:
+    source: "{{ __rke2_host.node_ip[0] }}"
+    targets: "{{ __rke2_host.probes }}"
+  any_errors_fatal: true
+  when: __rke2_host.probes | default([]) | length > 0
+
+- name: These hosts would change
+  ansible.builtin.debug:
+    msg: "{{ __rke2_planned.changes[inventory_hostname] }}"
+  changed_when: true
+  when: ansible_check_mode and inventory_hostname in __rke2_planned.changes
+
+- name: Make the changes
+  ansible.builtin.include_tasks: change.yml
+  when: not ansible_check_mode

@@ -1,0 +1,39 @@
+---
+- name: Start with a clean record
+  ansible.builtin.set_fact:
+    __rke2_outcome: {}
+    __rke2_progress: {}
+  run_once: true
+
+- name: No other run is changing the cluster
+  kubemesh.cluster.rke2_lease: "{{ __rke2_lease }}"
+  delegate_to: "{{ __rke2_plan.servers[0].host }}"
+  run_once: true
+  when: __rke2_plan.lease.at_start | default(false)
+
+# A failure is recorded, here and below, so that the other hosts go on and the table still prints.
+- name: Get every host ready before any service is touched
+  block:
+    - name: Prepare the host
+      ansible.builtin.include_tasks: prepare.yml
+      when: __rke2_host.release | default({}) | length > 0 or __rke2_host.kernel | default({}) | length > 0
+
+    - name: Place the manifests
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.rke2_server
+        tasks_from: manifests
+      when: inventory_hostname in __rke2_plan.manifests
+  rescue:
+    - name: Record the failure
+      ansible.builtin.import_tasks: record_failure.yml
+
+# Every host includes every wave. With a condition here, Ansible would order the waves by who answered first.
+- name: Start and restart the services in the planned order
+  ansible.builtin.include_tasks: wave.yml
+  loop: "{{ __rke2_plan.waves }}"
+  loop_control:
+    loop_var: __rke2_wave
+    label: "{{ __rke2_wave.action }} {{ __rke2_wave.hosts[:6] | join(', ') }}"
+
+- name: Finish through the API
+  ansible.builtin.import_tasks: finish.yml

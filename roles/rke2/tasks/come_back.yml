@@ -1,0 +1,22 @@
+---
+- name: RKE2 is restarted
+  kubemesh.cluster.rke2_service:
+    role: "{{ __rke2_host.role }}"
+    state: restarted
+    data_dir: "{{ __rke2_host.data_dir }}"
+    timeout: "{{ __rke2_timeout }}"
+  register: __rke2_restart
+
+- name: The node is Ready, and our cordon is lifted
+  kubemesh.cluster.rke2_node:
+    name: "{{ __rke2_host.node_name }}"
+    state: back
+    since: "{{ __rke2_restart.started_at }}"
+    data_dir: "{{ __rke2_host.api_data_dir }}"
+    timeout: "{{ __rke2_timeout }}"
+  delegate_to: "{{ __rke2_host.api_host }}"
+
+- name: This configuration is noted as one that works
+  kubemesh.cluster.rke2_files:
+    role: "{{ __rke2_host.role }}"
+    state: proven

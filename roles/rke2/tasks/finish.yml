@@ -1,0 +1,38 @@
+---
+- name: See which nodes came up
+  kubemesh.cluster.rke2_progress:
+  register: __rke2_progress
+  run_once: true
+
+- name: Finish on a server that works
+  run_once: true
+  ignore_unreachable: true
+  when: __rke2_progress.api | length > 0
+  block:
+    - name: Labels and taints are set
+      kubemesh.cluster.rke2_node_metadata:
+        nodes: "{{ __rke2_progress.metadata }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        timeout: "{{ __rke2_progress.timeout }}"
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      register: __rke2_metadata
+      failed_when: false
+      when: __rke2_progress.metadata | length > 0
+
+    - name: The kubeconfig is on the controller
+      kubemesh.cluster.rke2_kubeconfig:
+        target: "{{ __rke2_plan.kubeconfig }}"
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      register: __rke2_kubeconfig
+      no_log: true
+      when: __rke2_plan.kubeconfig.write | default(false)
+
+    # Should this fail, the Lease expires by itself.
+    - name: The Lease is released
+      kubemesh.cluster.rke2_lease:
+        identity: "{{ __rke2_plan.lease.identity }}"
+        state: released
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      failed_when: false
+      when: __rke2_plan.lease | length > 0

@@ -1,0 +1,28 @@
+---
+- name: Run your tasks before the restart
+  ansible.builtin.include_tasks: "{{ __rke2_settings.settings['values'].rke2_before_restart_tasks }}"
+  when: __rke2_settings.settings['values'].rke2_before_restart_tasks is not none
+
+- name: The node is drained
+  kubemesh.cluster.rke2_node:
+    name: "{{ __rke2_host.node_name }}"
+    state: drained
+    data_dir: "{{ __rke2_host.api_data_dir }}"
+    timeout: "{{ __rke2_timeout }}"
+  delegate_to: "{{ __rke2_host.api_host }}"
+  when: __rke2_host.drain
+
+- name: Install and configure
+  ansible.builtin.import_tasks: install.yml
+
+- name: Restart, or go back to what worked
+  block:
+    - name: Restart and wait for the node
+      ansible.builtin.import_tasks: come_back.yml
+  rescue:
+    - name: Put the previous configuration back
+      ansible.builtin.include_tasks: roll_back.yml
+
+- name: Run your tasks after the restart
+  ansible.builtin.include_tasks: "{{ __rke2_settings.settings['values'].rke2_after_restart_tasks }}"
+  when: __rke2_settings.settings['values'].rke2_after_restart_tasks is not none

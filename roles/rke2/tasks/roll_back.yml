@@ -1,0 +1,33 @@
+---
+- name: Keep the cause
+  ansible.builtin.set_fact:
+    __rke2_cause: "{{ ansible_failed_result | kubemesh.cluster.failure_text }}"
+
+# It does nothing when the binary has changed, since the new one may have migrated the data.
+- name: The previous configuration is back
+  kubemesh.cluster.rke2_files:
+    role: "{{ __rke2_host.role }}"
+    state: previous
+  register: __rke2_previous
+  when: __rke2_host.may_roll_back or __rke2_files is changed
+
+- name: Run it
+  when: __rke2_previous is changed
+  block:
+    - name: Restart and wait for the node
+      ansible.builtin.import_tasks: come_back.yml
+  rescue:
+    - name: The node stays down
+      ansible.builtin.fail:
+        msg: |-
+          {{ __rke2_cause }}
+          Its previous configuration is back, and did not bring it up either: {{ ansible_failed_result | kubemesh.cluster.failure_text }}
+
+- name: The change failed
+  ansible.builtin.fail:
+    msg: |-
+      {{ __rke2_cause }}
+      {{ __rke2_rolled_back if __rke2_previous is changed else __rke2_not_rolled_back }}
+  vars:
+    __rke2_rolled_back: Its previous configuration is back, and the node is up with it.
+    __rke2_not_rolled_back: Nothing was rolled back, as no earlier configuration is known to work with this binary.

@@ -1,0 +1,61 @@
+---
+- name: Choose the nodes to verify
+  kubemesh.cluster.rke2_progress:
+  register: __rke2_progress
+  run_once: true
+
+# No check fails here. Their results go into the table, and the last task fails the hosts that they name.
+- name: Check from a server that works
+  run_once: true
+  ignore_unreachable: true
+  when: __rke2_progress.api | length > 0
+  block:
+    - name: The nodes are Ready and the manifests are applied
+      kubemesh.cluster.rke2_verify:
+        nodes: "{{ __rke2_progress.nodes }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        timeout: "{{ __rke2_progress.timeout }}"
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      register: __rke2_verified
+      failed_when: false
+
+    - name: Cilium is healthy
+      kubemesh.cluster.cilium_status:
+        nodes: "{{ __rke2_progress.nodes }}"
+        kube_proxy_replacement: "{{ __rke2_plan.cilium.kube_proxy_replacement }}"
+        annotations: "{{ __rke2_plan.cilium.annotations }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        wait: true
+        wait_timeout: "{{ __rke2_progress.timeout if __rke2_verified.settled | default(false) else 0 }}"
+        fail_on_unhealthy: false
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      register: __rke2_cilium
+      failed_when: false
+      when: __rke2_plan.cilium | length > 0
+
+- name: Load balancer addresses are as wanted
+  ansible.builtin.include_role:
+    name: kubemesh.cluster.cilium_l2
+    tasks_from: converge
+  when: inventory_hostname in __rke2_plan.l2.hosts | default([]) and not __rke2_progress.stopped
+
+- name: Sum up
+  kubemesh.cluster.rke2_report:
+    checks:
+      labels: __rke2_metadata
+      kubeconfig: __rke2_kubeconfig
+      nodes: __rke2_verified
+      Cilium: __rke2_cilium
+      L2: __cilium_l2_result
+  register: __rke2_report
+  run_once: true
+
+- name: The cluster
+  ansible.builtin.debug:
+    msg: "{{ __rke2_report.lines }}"
+  run_once: true
+
+- name: Problems remain
+  ansible.builtin.fail:
+    msg: "{{ __rke2_report.failures[inventory_hostname] }}"
+  when: inventory_hostname in __rke2_report.failures

@@ -1,0 +1,6 @@
+---
+argument_specs:
+  main:
+    short_description: Install, join or change the RKE2 agents of the play
+    description: Takes the variables of the role rke2, and changes no host but the play's agents.
+    options: {}

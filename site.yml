@@ -1,0 +1,3 @@
+---
+- name: Bring the cluster up, or change it
+  ansible.builtin.import_playbook: playbooks/site.yml
