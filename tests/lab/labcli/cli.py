@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import binaries, containers, image, layout, machine, releases, state
+from . import binaries, containers, gpus, image, layout, machine, releases, state
 from .layout import Host, LabError
 from .machine import call, podman, say
 
@@ -40,8 +40,10 @@ def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
         if name not in numbers or not hostname:
             raise LabError(f"--hostname {entry}: expected HOST=NAME, with HOST one of {', '.join(numbers)}")
         hostnames[name] = hostname
-    gpus = list(numbers)[len(numbers) - args.gpus :]
-    return [Host(name, hostnames.get(name, name), number, gpu=name in gpus) for name, number in numbers.items()]
+    if args.gpus and layout.real_rke2():
+        raise LabError("--gpus gives stand-ins, which NVIDIA's real device plugin cannot use. Unset LAB_RKE2")
+    with_gpu = list(numbers)[len(numbers) - args.gpus :]
+    return [Host(name, hostnames.get(name, name), number, gpu=name in with_gpu) for name, number in numbers.items()]
 
 
 def up(args: argparse.Namespace) -> None:
@@ -50,6 +52,8 @@ def up(args: argparse.Namespace) -> None:
     prepare(args)
     down(args)
     state.create(hosts)
+    if args.gpus:
+        gpus.publish()
     containers.create_network(layout.NETWORK, layout.SUBNET, internal=not layout.real_rke2())
     containers.create_mirror()
     containers.in_parallel(containers.create_host, hosts)

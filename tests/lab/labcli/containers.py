@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from . import binaries, image, layout, releases
+from . import binaries, gpus, image, layout, releases
 from .layout import LABEL, MIRROR, NETWORK, SECOND_NETWORK, SECOND_SUBNET, Host, LabError
 from .machine import podman
 
@@ -107,6 +107,7 @@ def create_host(host: Host) -> None:
         "--volume=/var/lib",
         f"--volume={binaries.FOLDER}:/opt/lab/kubernetes:ro",
         *_upstream_data(),
+        *gpus.run_options(host),
         f"--env=LAB_SSH_KEY={(layout.STATE / 'id_ed25519.pub').read_text().strip()}",
         f"--env=LAB_RKE2={'real' if layout.real_rke2() else 'stand-in'}",
         image.name(),
@@ -114,6 +115,8 @@ def create_host(host: Host) -> None:
         "/opt/lab/code/node/boot.sh",
     )
     wait_for_boot(host)
+    if host.gpu:
+        podman(*gpus.use_debian_mirror(host))
 
 
 def wait_for_boot(host: Host) -> None:

@@ -17,6 +17,8 @@ PROGRAMS = {
     "runc": "runc",
     "mmdebstrap": "mmdebstrap",
     "gcc": "gcc",
+    "gpg": "gpg",
+    "gpg-agent": "gpg-agent",
     "ssh": "openssh-client",
     "ip": "iproute2",
     "iptables": "iptables",

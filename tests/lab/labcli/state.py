@@ -7,7 +7,7 @@ import shlex
 import shutil
 from dataclasses import asdict
 
-from . import layout
+from . import gpus, layout
 from .layout import MIRROR_ADDRESS, SSH_SOCKETS, STATE, Host, LabError
 from .machine import call
 
@@ -87,6 +87,8 @@ def _inventory(hosts: list[Host]) -> str:
     if not layout.real_rke2():
         variables["rke2_download_url"] = f"http://{MIRROR_ADDRESS}/releases/download"
         variables["rke2_channel_url"] = f"http://{MIRROR_ADDRESS}/channels"
+    if any(host.gpu for host in hosts):
+        variables |= gpus.VARIABLES
     sections = {
         "rke2_servers": [f"{h.name} ansible_host={h.address}" for h in hosts if h.name.startswith("server")],
         "rke2_agents": [f"{h.name} ansible_host={h.address}" for h in hosts if h.name.startswith("agent")],

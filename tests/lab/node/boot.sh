@@ -44,4 +44,6 @@ if [ ! -e /etc/ssh/ssh_host_ed25519_key ]; then
     ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key
 fi
 
+[ -z "${LAB_GPU-}" ] || python3 /opt/lab/code/standin/launch.py gpu.kernel boot "$LAB_GPU"
+
 exec /sbin/init
