@@ -40,7 +40,7 @@ def _advertised(node: Object) -> dict[str, int]:
     }
 
 
-def _listing(resources: dict[str, int]) -> str:
+def listing(resources: dict[str, int]) -> str:
     return ", ".join(f"{count} {name}" for name, count in sorted(resources.items())) or "no GPU"
 
 
@@ -147,7 +147,7 @@ def verify(
         results[name] = {"allocatable": offered, "problem": "", "test": ""}
         if offered != wanted[name]:
             results[name]["problem"] = (
-                f"the node advertises {_listing(offered)} but should advertise {_listing(wanted[name])}: "
+                f"the node advertises {listing(offered)} but should advertise {listing(wanted[name])}: "
                 + _cause(kubectl, name, chart)
             )
     tested = [node for node in nodes if node["test_image"] and not results[node["name"]]["problem"]]

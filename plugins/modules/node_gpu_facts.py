@@ -6,13 +6,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: node_gpu_facts
 short_description: Gather facts about a host's NVIDIA GPUs and their driver
-version_added: 0.1.0
 description:
   - Finds NVIDIA GPUs in sysfs, so it works before any driver is installed. Bridges, switches and audio functions are
     not counted.
   - Asks C(nvidia-smi) for the details when the kernel module is loaded. A missing, failing or hanging C(nvidia-smi)
     gives a state and a reason, never a failed task.
-author: kubemesh contributors (@kubemesh)
+author: kubemesh.cluster maintainers (!UNKNOWN)
 options:
   timeout:
     description: Seconds that all calls to C(nvidia-smi) may take together.

@@ -6,12 +6,13 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: nvidia_gpu_host
 short_description: Finish an NVIDIA driver's installation and describe the host (internal)
-version_added: 0.1.0
 description:
-  - Internal to the role C(kubemesh.cluster.nvidia_gpu); its interface can change in any release.
   - Does what depends on the outcome of the package installation, then reads the host's GPU state.
     With no options it only reads.
-author: kubemesh contributors (@kubemesh)
+author: kubemesh.cluster maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
 options:
   hold:
     description: Hold every installed package of the driver, dependencies included.
@@ -25,10 +26,6 @@ options:
     description: Load the kernel module.
     type: bool
     default: false
-  data_dir:
-    description: RKE2's data directory.
-    type: path
-    default: /var/lib/rancher/rke2
 attributes:
   check_mode:
     description: Reports what would change.

@@ -6,18 +6,20 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: nvidia_gpu_verify
 short_description: Check that nodes advertise the GPUs they have (internal)
-version_added: 0.1.0
 description:
-  - Internal to the role C(kubemesh.cluster.nvidia_gpu); its interface can change in any release.
   - Runs on a server. A node that falls short is reported with the cause; it does not fail the task.
+  - The action plugin of this name fills in O(nodes) and O(chart) from the plan.
   - A test pod is deleted again, so the module never reports a change.
-author: kubemesh contributors (@kubemesh)
+author: kubemesh.cluster maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
 options:
   nodes:
     description: The nodes to check.
     type: list
     elements: dict
-    required: true
+    default: []
     suboptions:
       name:
         description: The node's name.
@@ -44,10 +46,6 @@ options:
     description: Seconds to wait for the resources, and again for the test pods.
     type: int
     default: 600
-  data_dir:
-    description: RKE2's data directory.
-    type: path
-    default: /var/lib/rancher/rke2
 attributes:
   check_mode:
     description: Starts no test pod.
@@ -58,12 +56,9 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: Wait for one GPU on gb10
+- name: The GPU nodes advertise what they have
   kubemesh.cluster.nvidia_gpu_verify:
-    nodes:
-      - name: gb10
-        resources:
-          nvidia.com/gpu: 1
+    timeout: 300
 """
 
 RETURN = r"""
@@ -93,7 +88,7 @@ def main() -> None:
         "test_image": {"type": "str", "default": ""},
     }
     options = {
-        "nodes": {"type": "list", "elements": "dict", "required": True, "options": node},
+        "nodes": {"type": "list", "elements": "dict", "default": [], "options": node},
         "chart": {"type": "str", "default": "nvidia-device-plugin"},
         "timeout": {"type": "int", "default": 600},
     }

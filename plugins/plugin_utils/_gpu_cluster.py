@@ -11,6 +11,8 @@ from typing import Any
 
 from ..module_utils._gpu_cluster import NAMESPACE
 from ..module_utils._gpu_facts import usable
+from . import _yaml
+from ._charts import merge
 
 Data = Mapping[str, Any]
 
@@ -18,8 +20,9 @@ RESOURCE = "nvidia.com/gpu"
 PRESENT_LABEL = "nvidia.com/gpu.present"
 CONFIG_LABEL = "nvidia.com/device-plugin.config"
 # The operator manages PRESENT_LABEL itself, on every node where it finds a GPU.
-OPERATOR_LABEL = "kubemesh.io/gpu-operator"
+OPERATOR_LABEL = "kubemesh.cluster/gpu-operator"
 _FACT_LABELS = ("nvidia.com/gpu.product", "nvidia.com/gpu.count", "nvidia.com/gpu.memory")
+LABELS = (PRESENT_LABEL, CONFIG_LABEL, OPERATOR_LABEL, *_FACT_LABELS)
 _DEFAULT_CONFIG = "default"
 _BASE_TOLERATIONS = (
     {"key": "CriticalAddonsOnly", "operator": "Exists"},
@@ -65,7 +68,7 @@ def _config(slices: int, strategy: str) -> str:
     config: dict[str, Any] = {"version": "v1", "flags": {"migStrategy": strategy}}
     if slices > 1:
         config["sharing"] = {"timeSlicing": {"resources": [{"name": RESOURCE, "replicas": slices}]}}
-    return json.dumps(config, sort_keys=True)
+    return _yaml.dump(config)
 
 
 def mig_problem(settings: Data, facts: Data) -> str:
@@ -132,26 +135,13 @@ def node_labels(settings: Data, facts: Data, current: Mapping[str, str]) -> dict
         memory = [gpu["memory_mib"] for gpu in gpus]
         product = _label_value(products.pop()) if len(products) == 1 else "mixed"
         values = (product, len(gpus), min(memory) if all(memory) else None)
-        labels.update({key: str(value) for key, value in zip(_FACT_LABELS, values, strict=True) if value})
+        labels.update({key: str(value) for key, value in zip(_FACT_LABELS, values) if value})
     return labels
 
 
-def tolerations(taints: Iterable[str]) -> list[dict[str, str]]:
-    """Tolerate taints written as `key=value:Effect` or `key:Effect`, whatever their value."""
-    pairs = {(taint.rpartition(":")[0].partition("=")[0], taint.rpartition(":")[2]) for taint in taints}
-    return [{"key": key, "operator": "Exists", "effect": effect} for key, effect in sorted(pairs)]
-
-
-def _merge(base: Data, extra: Data) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in extra.items():
-        if isinstance(value, Mapping) and isinstance(base.get(key), Mapping):
-            merged[key] = _merge(base[key], value)
-        elif key == "tolerations" and isinstance(value, list) and key in base:
-            merged[key] = _unique([*base[key], *value])
-        else:
-            merged[key] = value
-    return merged
+def tolerations(taints: Iterable[Data]) -> list[dict[str, str]]:
+    """Tolerate these taints, whatever their value."""
+    return [{"key": taint["key"], "operator": "Exists", "effect": taint["effect"]} for taint in taints]
 
 
 def _unique(items: Iterable[Data]) -> list[Data]:
@@ -189,7 +179,7 @@ def _deployed(current: Sequence[Data]) -> tuple[str | None, list[Data], dict[str
     for item in current:
         for mode, chart in CHARTS.items():
             if item["kind"] == "HelmChart" and item["metadata"]["name"] == chart.name:
-                values = json.loads(item["spec"]["valuesContent"])
+                values = _yaml.load_map(item["spec"]["valuesContent"])
                 if mode == "operator":
                     return mode, values["daemonsets"]["tolerations"], values["devicePlugin"]["config"]["data"]
                 return mode, values["tolerations"], values.get("config", {}).get("map", {})
@@ -213,8 +203,7 @@ def _helm_chart(chart: Chart, settings: Data, values: Data) -> dict[str, Any]:
             **({"chart": f"{repository}/{chart.name}"} if oci else {"repo": repository, "chart": chart.name}),
             "version": settings["nvidia_gpu_chart_version"] or chart.version,
             "targetNamespace": NAMESPACE,
-            # JSON is YAML, and no reader can take one of its strings for a boolean or a number.
-            "valuesContent": json.dumps(values, indent=2, sort_keys=True) + "\n",
+            "valuesContent": _yaml.dump(values),
         },
     }
 
@@ -249,22 +238,22 @@ def plan_cluster(
         return ClusterPlan([dict(item) for item in current])
     mode = hosts[0]["nvidia_gpu_mode"] if hosts else "none"
     if mode == "none":
-        # RKE2 prunes an object that leaves a manifest, but not the objects of a manifest that is deleted.
+        # The namespace stays: it holds Helm's record of the release, which the uninstall job needs.
         return ClusterPlan([_namespace()] if current else [])
     deployed, kept_tolerations, kept_configs = _deployed(current)
     if refusals := _rivals(mode, deployed, workloads):
         return ClusterPlan(refusals=refusals)
     tolerated: list[Data] = [*_BASE_TOLERATIONS, *tolerations(t for host in hosts for t in host["rke2_node_taints"])]
     extra = hosts[0]["nvidia_gpu_chart_values"]
-    # Feature discovery must reach every node that the operator's own pods are allowed on.
-    tolerated += extra.get("daemonsets", {}).get("tolerations", []) if mode == "operator" else []
+    tolerated += (extra.get("daemonsets", {}) if mode == "operator" else extra).get("tolerations", [])
     configs = {_DEFAULT_CONFIG: _config(1, "none")}
     if not complete:
         tolerated += kept_tolerations
         configs |= kept_configs
     for host in hosts:
         configs[config_name(host)] = _config(host["nvidia_gpu_time_slices"], host["nvidia_gpu_mig_strategy"])
-    values = _merge(_values(mode, _unique(tolerated), configs), extra)
+    values = merge(_values(mode, _unique(tolerated), configs), extra)
+    (values["daemonsets"] if mode == "operator" else values)["tolerations"] = _unique(tolerated)
     return ClusterPlan([_namespace(), _helm_chart(CHARTS[mode], hosts[0], values)])
 
 

@@ -164,8 +164,8 @@ def _plan_handler(plan: HostPlan, containerd: Data, running: bool) -> None:
         plan.restart = "containerd has no nvidia handler yet"
 
 
-def _plan(settings: Data, host: Data, group: str, running: bool) -> HostPlan:
-    facts = host["facts"]
+def _plan(settings: Data, host: Data, running: bool) -> HostPlan:
+    facts, group = host["facts"], settings["nvidia_gpu_group"]
     if not facts["count"]:
         raise RefusedError(
             f"is in {group}, but no NVIDIA GPU is on its PCI bus. Check `lspci -d 10de:`, or take it out of the group."
@@ -185,24 +185,25 @@ def _plan(settings: Data, host: Data, group: str, running: bool) -> HostPlan:
     return plan
 
 
-def plan_host(name: str, settings: Data, host: Data, *, member: bool, running: bool, group: str) -> HostPlan:
-    """Plan one host from what `module_utils._gpu_host.observe` saw. `running` is whether RKE2 runs there."""
-    if not member:
-        count = len(usable(host["facts"]["gpus"]))
-        found = "an NVIDIA GPU" if count == 1 else f"{count} NVIDIA GPUs"
-        return HostPlan(
-            notes=[f"{name}: has {found} but is not in {group}, so pods cannot ask for one."] if count else []
-        )
+def plan_host(settings: Data, host: Data, *, running: bool) -> HostPlan:
+    """Plan one GPU host from what `module_utils._gpu_host.observe` saw. `running` is whether RKE2 runs there."""
     try:
-        plan = _plan(settings, host, group, running)
+        return _plan(settings, host, running)
     except RefusedError as refusal:
-        return HostPlan(refusals=[f"{name}: {refusal}"])
-    plan.notes = [f"{name}: {note}" for note in plan.notes]
-    return plan
+        return HostPlan(refusals=[str(refusal)])
+
+
+def unused_gpus(settings: Data, host: Data) -> str:
+    """The note for a host outside the GPU group, or nothing."""
+    count = len(usable(host["facts"]["gpus"]))
+    found = "an NVIDIA GPU" if count == 1 else f"{count} NVIDIA GPUs"
+    return f"has {found} but is not in {settings['nvidia_gpu_group']}, so pods cannot ask for one." if count else ""
 
 
 def host_problem(settings: Data, host: Data) -> str:
     """Say why a prepared host, with RKE2 running, cannot serve its GPUs; or nothing."""
+    if not host["facts"]["count"]:
+        return "no NVIDIA GPU is on its PCI bus"
     facts, containerd = host["facts"], host["containerd"]
     if facts["state"] != "ready":
         return str(facts["reason"])

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from ._errors import closest, some
 from ._gpu_cluster import CHARTS
 
 Data = Mapping[str, Any]
@@ -72,39 +73,53 @@ def _chart_problems(settings: Data) -> Iterator[str]:
         yield "nvidia_gpu_chart_values has tolerations that are not a list. Give a list; it is added to the role's."
 
 
-def check_host(name: str, settings: Data) -> list[str]:
+def check_host(settings: Data) -> list[str]:
     """Return the problems in one GPU host's settings."""
-    problems = [
+    found = [
         f'{variable} is "{settings[variable]}". Give {form}.'
         for variable, (pattern, form) in _FORMS.items()
         if not re.fullmatch(pattern, settings[variable]) and not _PASSWORD.match(settings[variable])
     ]
-    problems += [
+    found += [
         f"{variable} holds a password, which would be printed with the plan. "
         "Keep credentials in the package manager's own configuration on the host."
         for variable in _FORMS
         if _PASSWORD.match(settings[variable])
     ]
     if settings["nvidia_gpu_time_slices"] < 1:
-        problems.append(
+        found.append(
             f"nvidia_gpu_time_slices is {settings['nvidia_gpu_time_slices']}. "
             "Give the number of pods per GPU; 1 means no sharing."
         )
     if settings["nvidia_gpu_mode"] in CHARTS:
-        problems += _chart_problems(settings)
-    return [f"{name}: {problem}" for problem in problems]
+        found += _chart_problems(settings)
+    return found
 
 
-def check_hosts(hosts: Mapping[str, Data]) -> list[str]:
-    """Return the settings on which GPU hosts disagree although the cluster can have only one value."""
-    problems = []
+def _disagreements(hosts: Mapping[str, Data], *variables: str) -> Iterator[tuple[str, str]]:
     names = sorted(hosts)
-    for variable in _SHARED:
-        other = next((name for name in names if hosts[name][variable] != hosts[names[0]][variable]), None)
-        if other:
-            here, there = (json.dumps(hosts[name][variable], default=str) for name in (other, names[0]))
-            problems.append(
-                f"{other}: {variable} is {here}, but {there} on {names[0]}. "
-                "The cluster has one chart, so set it once, for the whole GPU group."
+    for variable in variables:
+        if others := [name for name in names if hosts[name][variable] != hosts[names[0]][variable]]:
+            yield (
+                "",
+                f"{variable} differs between {names[0]} and {some(others)}, and the cluster can have only one value. "
+                "Set it once, in group_vars/all.",
             )
-    return problems
+
+
+def problems(
+    groups: Mapping[str, list[str]], nodes: Collection[str], hosts: Mapping[str, Data]
+) -> Iterator[tuple[str, str]]:
+    """Yield (host, problem) pairs. `nodes` are all servers and agents; `hosts` are the settings in this run."""
+    group = hosts[min(hosts)]["nvidia_gpu_group"]
+    members = groups.get(group, [])
+    yield from _disagreements(hosts, "nvidia_gpu_group")
+    yield from _disagreements({name: hosts[name] for name in members if name in hosts}, *_SHARED)
+    for name in members:
+        if name not in nodes:
+            yield name, f"is in {group} but is neither a server nor an agent. Add it to one of those groups too."
+        elif name in hosts:
+            yield from ((name, problem) for problem in check_host(hosts[name]))
+    for name, listed in groups.items():
+        if not members and set(listed) & set(nodes) and closest(name.lower().replace("-", "_"), [group], cutoff=0.92):
+            yield "", f'The group "{name}" is not used. Did you mean "{group}"? If not, set nvidia_gpu_group.'

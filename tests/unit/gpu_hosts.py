@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils import _gpu_facts
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _labels
 
 SPEC = Path(__file__).parents[2] / "roles/nvidia_gpu/meta/argument_specs.yml"
 GTX_1080, GB10, H100, GH200, RTX_3060, GT_710 = "0x1b80", "0x2e12", "0x2330", "0x2342", "0x2487", "0x128b"
@@ -43,7 +44,7 @@ else:
 def settings(**overrides):
     options = yaml.safe_load(SPEC.read_text())["argument_specs"]["main"]["options"]
     defaults = {name: option["default"] for name, option in options.items()}
-    taints = overrides.pop("taints", [])
+    taints = _labels.taints(overrides.pop("taints", []))
     changed = {f"nvidia_gpu_{name}": value for name, value in overrides.items()}
     assert changed.keys() <= defaults.keys()
     return {**defaults, **changed, "rke2_node_taints": taints}

@@ -1,5 +1,3 @@
-import json
-
 import jsonschema
 import pytest
 import yaml
@@ -10,7 +8,7 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu_cluster impo
     node_labels,
     plan_cluster,
 )
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu_settings import check_host, check_hosts
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu_settings import check_host, problems
 
 TAINT = {"key": "gpu", "operator": "Exists", "effect": "NoSchedule"}
 
@@ -63,7 +61,7 @@ def test_node_whose_driver_does_not_work_keeps_the_labels_it_has():
 
 
 def test_operator_mode_leaves_the_operators_labels_to_it():
-    assert node_labels(settings(mode="operator"), facts(gpu()), {}) == {"kubemesh.io/gpu-operator": "true"}
+    assert node_labels(settings(mode="operator"), facts(gpu()), {}) == {"kubemesh.cluster/gpu-operator": "true"}
 
 
 @pytest.mark.parametrize(
@@ -134,7 +132,7 @@ def test_hosts_outside_the_limit_keep_their_tolerations_and_configs(mode):
     assert plan(plain, current=both).objects == plan(plain).objects != both
 
 
-def test_removal_keeps_one_object_so_that_rke2_prunes_the_chart():
+def test_removal_drops_the_chart_and_keeps_the_namespace():
     current = plan(settings()).objects
     assert [item["kind"] for item in plan(current=current).objects] == ["Namespace"]
     assert plan(settings(mode="none"), current=current).objects == current[:1]
@@ -187,14 +185,13 @@ def test_users_values_are_merged_and_serialised():
     ],
 )
 def test_row_30_a_plugin_that_would_crash_on_a_gb10_is_refused(overrides):
-    (problem,) = check_host("GB10", settings(**overrides))
-    assert problem.startswith("GB10: ")
+    (problem,) = check_host(settings(**overrides))
     assert "reports no memory" in problem
 
 
 @pytest.mark.parametrize("overrides", [{}, {"chart_version": "0.17.4"}, {"mode": "none"}, {"driver_branch": "580"}])
 def test_good_settings_pass(overrides):
-    assert check_host("GB10", settings(**overrides)) == []
+    assert check_host(settings(**overrides)) == []
 
 
 @pytest.mark.parametrize(
@@ -211,13 +208,26 @@ def test_good_settings_pass(overrides):
     ],
 )
 def test_bad_setting_is_named_with_its_fix(name, value, said):
-    (problem,) = check_host("GB10", settings(**{name: value}))
-    assert problem.startswith(f"GB10: nvidia_gpu_{name} ")
+    (problem,) = check_host(settings(**{name: value}))
+    assert problem.startswith(f"nvidia_gpu_{name} ")
     assert said in problem
     assert "hunter2" not in problem
 
 
 def test_hosts_must_agree_on_the_chart_but_not_on_sharing():
-    assert check_hosts({"a": settings(), "b": settings(time_slices=2)}) == check_hosts({}) == []
-    (problem,) = check_hosts({"a": settings(), "b": settings(mode="operator")})
-    assert f"b: nvidia_gpu_mode is {json.dumps('operator')}" in problem
+    def check(**second):
+        return list(problems({"gpu_nodes": ["a", "b"]}, ["a", "b"], {"a": settings(), "b": settings(**second)}))
+
+    assert check(time_slices=2) == []
+    assert "nvidia_gpu_mode differs between a and b" in check(mode="operator")[0][1]
+    assert [host for host, _problem in check(time_slices=0)] == ["b"]
+
+
+def test_gpu_host_must_be_a_node():
+    ((host, problem),) = problems({"gpu_nodes": ["b"]}, ["a"], {"a": settings()})
+    assert (host, "neither a server nor an agent" in problem) == ("b", True)
+
+
+@pytest.mark.parametrize(("group", "refused"), [("gpu-nodes", True), ("gpu_node", True), ("cpu_nodes", False)])
+def test_misspelt_group_is_refused(group, refused):
+    assert bool(list(problems({group: ["a"]}, ["a"], {"a": settings()}))) == refused

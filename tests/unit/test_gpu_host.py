@@ -7,7 +7,12 @@ from gpu_hosts import CONTAINERD, GB10, GH200, GT_710, GTX_1080, H100, KERNEL, R
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu_host import NOUVEAU_FILE, observe
 from ansible_collections.kubemesh.cluster.plugins.modules import nvidia_gpu_host
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu_host import HostPlan, host_problem, plan_host
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu_host import (
+    HostPlan,
+    host_problem,
+    plan_host,
+    unused_gpus,
+)
 
 NVIDIA = "https://developer.download.nvidia.com/compute/cuda/repos"
 MISMATCH = "Failed to initialize NVML: Driver/library version mismatch\n"
@@ -18,8 +23,8 @@ def make(tmp_path_factory, monkeypatch):
     return lambda *args, **kwargs: Host(tmp_path_factory.mktemp("host"), monkeypatch, *args, **kwargs)
 
 
-def plan(running=False, member=True, **overrides):
-    return plan_host("gpu1", settings(**overrides), observe(member), member=member, running=running, group="gpu_nodes")
+def plan(running=False, **overrides):
+    return plan_host(settings(**overrides), observe(True), running=running)
 
 
 def names(planned):
@@ -30,7 +35,6 @@ def refusal(**overrides):
     planned = plan(**overrides)
     assert not planned.tasks
     (text,) = planned.refusals
-    assert text.startswith("gpu1: ")
     return text
 
 
@@ -323,12 +327,10 @@ def test_loaded_and_built_module_is_no_change(make, run_module):
 
 def test_gpu_outside_the_group_gets_a_note_and_no_program_runs(make):
     host = make()
-    assert plan(member=False) == HostPlan()
+    assert unused_gpus(settings(), observe(False)) == ""
     host.card(GTX_1080).loaded()
     host.script("nvidia-smi", f"touch {host.root}/ran")
-    assert plan(member=False) == HostPlan(
-        notes=["gpu1: has an NVIDIA GPU but is not in gpu_nodes, so pods cannot ask for one."]
-    )
+    assert "has an NVIDIA GPU but is not in gpu_nodes" in unused_gpus(settings(), observe(False))
     assert not (host.root / "ran").exists()
 
 

@@ -6,6 +6,10 @@ argument_specs:
       - Installs the driver and the container toolkit on the hosts in C(gpu_nodes), labels their nodes, deploys the
         device plugin or the GPU Operator, and verifies what each node advertises.
     options:
+      nvidia_gpu_group:
+        description: The inventory group of the hosts with GPUs. Each must also be a server or an agent.
+        type: str
+        default: gpu_nodes
       nvidia_gpu_mode:
         description:
           - What advertises the GPUs. V(none) prepares and labels the hosts but deploys nothing.
