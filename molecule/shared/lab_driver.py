@@ -100,8 +100,12 @@ class Lab:
         """The result of one of our modules."""
         result = self.scratch / "result.json"
         keep = {"copy": {"content": "{{ result | to_json }}", "dest": str(result)}, "delegate_to": "localhost"}
-        keep.update(become=False, check_mode=False, vars={"ansible_python_interpreter": "{{ ansible_playbook_python }}"})
-        self.tasks(host, [{f"kubemesh.cluster.{name}": options, "register": "result", "ignore_errors": True}, keep], *args)
+        keep.update(
+            become=False, check_mode=False, vars={"ansible_python_interpreter": "{{ ansible_playbook_python }}"}
+        )
+        self.tasks(
+            host, [{f"kubemesh.cluster.{name}": options, "register": "result", "ignore_errors": True}, keep], *args
+        )
         return json.loads(result.read_text())
 
     def inventory_with(self, **groups):
@@ -118,7 +122,10 @@ class Lab:
 
     def sh(self, name, script, stdin=""):
         done = subprocess.run(
-            ["podman", "exec", "-i", f"kubemesh-{name}", "sh", "-ec", script], input=stdin, capture_output=True, text=True
+            ["podman", "exec", "-i", f"kubemesh-{name}", "sh", "-ec", script],
+            input=stdin,
+            capture_output=True,
+            text=True,
         )
         assert done.returncode == 0, done.stderr + done.stdout
         return done.stdout.strip()
@@ -148,7 +155,9 @@ class Lab:
         """The node names of the voting members."""
         tls = f"{DATA}/server/tls/etcd"
         pair = f"--cert {tls}/peer-server-client.crt --key {tls}/peer-server-client.key"
-        listed = json.loads(self.sh(on, f"curl -sS --http1.1 --cacert {tls}/peer-ca.crt {pair} https://127.0.0.1:2380/members"))
+        listed = json.loads(
+            self.sh(on, f"curl -sS --http1.1 --cacert {tls}/peer-ca.crt {pair} https://127.0.0.1:2380/members")
+        )
         return sorted(member["name"].rpartition("-")[0] for member in listed if not member.get("isLearner"))
 
     def config(self, name):
@@ -159,7 +168,9 @@ class Lab:
         found = {}
         for name in names:
             unit = "rke2-server" if name.startswith("server") else "rke2-agent"
-            shown = self.sh(name, f"systemctl show {unit} -p ExecMainStartTimestampMonotonic,ActiveEnterTimestampMonotonic")
+            shown = self.sh(
+                name, f"systemctl show {unit} -p ExecMainStartTimestampMonotonic,ActiveEnterTimestampMonotonic"
+            )
             fields = dict(line.split("=") for line in shown.splitlines())
             found[name] = (int(fields["ExecMainStartTimestampMonotonic"]), int(fields["ActiveEnterTimestampMonotonic"]))
         return found

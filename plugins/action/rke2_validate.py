@@ -26,7 +26,7 @@ class ActionModule(Action):
             problems.append(f"No host of this play is in {inventory.servers_group} or {inventory.agents_group}.")
         if problems:
             return {"failed": True, "msg": refusal(problems)}
-        counts = f"{len(inventory.servers)} in {inventory.servers_group}, {len(inventory.agents)} in {inventory.agents_group}"
+        counts = f"servers: {len(inventory.servers)}, agents: {len(inventory.agents)}"
         return {
             "lines": [f"The inventory is valid ({counts}).", *_inventory.notes(inventory)],
             "other_servers": [name for name in inventory.servers if name not in inventory.settings],

@@ -7,7 +7,7 @@ import glob
 import os
 from typing import Any
 
-from . import _files, _inputs, _paths, _systemd, _x509
+from . import _certificates, _files, _inputs, _paths, _systemd, _x509
 from ._errors import KubemeshError
 
 _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
@@ -39,6 +39,8 @@ def observe(wanted_data_dir: str) -> dict[str, Any]:
         "manifests": _manifests(f"{data_dir}/server/manifests"),
         "kubeconfig": _files.read(_paths.KUBECONFIG),
         "l2_staged": _files.read(_paths.L2_STAGED),
+        "renew_certificates": _certificates.requested(),
+        "restoring": os.path.exists(_paths.RESTORING),
         "first_expiry": _first_expiry(data_dir),
         "last_snapshot": _last_snapshot(data_dir, files),
     }

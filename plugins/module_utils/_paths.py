@@ -22,6 +22,7 @@ SYSCTL_FILE = "/etc/sysctl.d/90-kubemesh.conf"
 
 STATE_DIR = "/var/lib/kubemesh"
 RUNNING_RECORD = f"{STATE_DIR}/running.json"
+RESTORING = f"{STATE_DIR}/restoring"
 ADOPTED_DIR = f"{STATE_DIR}/adopted"
 
 # The first line of every file that we own. The prefix decides ownership, whatever the format number.

@@ -6,7 +6,7 @@ import re
 import time
 from typing import Any
 
-from . import _etcd, _files, _inputs, _process, _systemd, _wait
+from . import _certificates, _etcd, _files, _inputs, _process, _systemd, _wait
 from ._errors import KubemeshError
 from ._kubectl import Kubectl
 
@@ -32,6 +32,8 @@ class Service:
     def start(self, restart: bool, timeout: int) -> dict[str, Any]:
         """Have the service run the inputs that are on disk, and wait until it works."""
         before, since = _systemd.unit(self.name), time.time()
+        # etcd reads its certificates for each connection, so they can go only now, at the node's own turn.
+        restart = _certificates.set_aside(self.name, self.data_dir) or restart
         if not before.enabled:
             _process.run(["systemctl", "enable", self.name], timeout=120)
         # An interrupted run may have left a start under way, which is best left to finish.
@@ -83,7 +85,9 @@ class Service:
         lines = _systemd.journal(self.name, since, _inputs.secrets(_inputs.on_disk()))
         distinct = list(dict.fromkeys(re.sub(r'^time="[^"]*" ', "", line)[:400] for line in lines))
         errors = [line for line in distinct if re.search("level=(fatal|error)|^Error|panic", line)]
-        kubelet = _files.tail(f"{self.data_dir}/agent/logs/kubelet.log") if "Kubelet exited" in "".join(distinct) else []
+        kubelet = (
+            _files.tail(f"{self.data_dir}/agent/logs/kubelet.log") if "Kubelet exited" in "".join(distinct) else []
+        )
         failures = [line[:400] for line in kubelet if re.search(r"^Error|command failed|^F\d{4}", line)]
         causes = [f"kubelet.log: {line}" for line in (failures or kubelet)[-1:]]
         return list(dict.fromkeys(errors[-6:] + distinct[-6:] + causes))

@@ -68,14 +68,14 @@ class BootstrapToken:
 
     def ensure(self, ttl: str, description: str | None, check_mode: bool) -> dict[str, Any]:
         """Create the token unless a live one has this id. An expired one is replaced."""
-        seconds = _seconds(ttl)
+        lifetime = seconds(ttl)
         ca_hash = _server_ca_hash(self.data_dir)
         data = self._stored()
         if data is None or _expired(data):
             if check_mode:
                 return {"changed": True, "id": self.id, "ca_hash": ca_hash}
             self.delete(check_mode=False)
-            data, changed = self._create(seconds, description), True
+            data, changed = self._create(lifetime, description), True
         else:
             changed = description is not None and data.get("description", "") != description
             if changed and not check_mode:
@@ -117,7 +117,7 @@ def _expired(data: dict[str, str]) -> bool:
     return "expiration" in data and calendar.timegm(time.strptime(data["expiration"], _TIME)) <= time.time()
 
 
-def _seconds(ttl: str) -> int:
+def seconds(ttl: str) -> int:
     if not re.fullmatch(r"0|(\d+[smhd])+", ttl):
         raise KubemeshError(f'ttl is "{ttl}". Use a duration such as 30m, 24h or 7d, or 0 for never.')
     return sum(int(count) * _UNITS[unit] for count, unit in re.findall(r"(\d+)([smhd])", ttl))

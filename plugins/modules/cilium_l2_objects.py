@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: cilium_l2_objects
 short_description: Apply and verify the staged pools and policy
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: Runs on a server. It applies the staged file, prunes what is no longer in it, and waits for the ingress address and its Lease.
+description: Runs on a server. It applies the file, prunes, and waits for the ingress address and its Lease.
 extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal

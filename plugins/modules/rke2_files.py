@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: rke2_files
 short_description: Write RKE2's configuration
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: Writes the files with mode 0600, having noted which ones the running process read. The action of this name renders them.
+description: Writes the files that the action of this name renders, having noted which the running process read.
 extends_documentation_fragment:
   - kubemesh.cluster.common.internal
 options:

@@ -96,7 +96,7 @@ def cluster_of(task_vars: Vars, templar: Any) -> Cluster:
 
 
 def readable(lines: list[str]) -> str | list[str]:
-    """Lines in the form that the default callback shows best: YAML folds the items of a list, and JSON escapes line ends."""
+    """The form that the default callback shows best: its YAML folds a list's items, its JSON escapes line ends."""
     for name in ("default", "ansible.builtin.default"):
         with contextlib.suppress(AnsibleError):
             if constants.config.get_config_value("result_format", plugin_type="callback", plugin_name=name) == "yaml":

@@ -76,4 +76,5 @@ def kubeconfig(cluster: Cluster, servers: list[Host], existing: str | None, find
     address = _kubeconfig.endpoint(cluster, servers, existing)
     admins = [server.rke2["kubeconfig"] for server in servers if server.member and server.rke2["kubeconfig"]]
     current = bool(admins) and _kubeconfig.render(existing, admins, name, address) == existing
-    return {"path": path, "name": name, "address": address, "write": not current}
+    renewing = any(server.rke2["renew_certificates"] for server in servers)
+    return {"path": path, "name": name, "address": address, "write": renewing or not current}

@@ -57,7 +57,7 @@ def cilium_problems(values: dict[str, Any], config: Config) -> Iterator[str]:
     own = values["rke2_chart_values"].get(CILIUM, {})
     l2 = values["cilium_l2_pools"] or values["cilium_l2_ingress_vip"]
     if l2 and not (uses_cilium(config) and config.get("disable-kube-proxy")):
-        yield 'cilium_l2_pools and the ingress VIP need "cni: cilium" and "disable-kube-proxy: true". Remove the override.'
+        yield 'cilium_l2_* needs "cni: cilium" and "disable-kube-proxy: true". Remove what overrides them.'
     if l2 and config.get("enable-servicelb"):
         yield '"enable-servicelb" would compete with cilium_l2_pools for every LoadBalancer Service. Remove it.'
     if l2 and str((own.get("l2announcements") or {}).get("enabled", True)).lower() != "true":

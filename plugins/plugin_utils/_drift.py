@@ -21,6 +21,8 @@ def restart_reasons(host: Host, files: dict[str, str]) -> list[str]:
     reasons = [f"changed {some(keys)}"] if keys else []
     if _registries.meaning(host.rke2["running"]["files"]) != _registries.meaning(files):
         reasons.append("changed registries")
+    if host.rke2["renew_certificates"]:
+        reasons.append("its certificates are to be renewed")
     return reasons
 
 
@@ -102,7 +104,7 @@ def _check_keys(host: Host, wanted: Config, findings: Findings) -> None:
         findings.refuse(
             host,
             f"its config.yaml has settings that the inventory lacks ({listing}). Put them in rke2_{host.role}_config to "
-            f"keep them, or set a key to null there to drop it. To start afresh instead, use {playbook('reset')}.",
+            f"keep them, or set a key to null there to drop it. To start afresh, use {playbook('reset')}.",
         )
 
 

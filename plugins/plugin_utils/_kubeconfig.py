@@ -22,15 +22,15 @@ def path(settings: Settings) -> str:
     return os.path.abspath(os.path.expanduser(written)) if written else ""
 
 
-def _entries(config: dict[str, Any], kind: str) -> dict[str, Any]:
+def entries(config: dict[str, Any], kind: str) -> dict[str, Any]:
     return {entry["name"]: entry[kind] for entry in config.get(f"{kind}s") or []}
 
 
-def _load(text: str | None) -> dict[str, Any]:
+def load(text: str | None) -> dict[str, Any]:
     try:
         config = _yaml.load_map(text)
         for kind in ("cluster", "user", "context"):
-            _entries(config, kind)
+            entries(config, kind)
     except (InvalidValue, KeyError, TypeError):
         config = {"kind": None}
     if config and config.get("kind") != "Config":
@@ -40,7 +40,7 @@ def _load(text: str | None) -> dict[str, Any]:
 
 def check_owner(existing: str | None, name: str, ca: str | None) -> None:
     """Raises unless the file is empty, or is known by its CA to be this cluster's."""
-    clusters = _entries(_load(existing), "cluster")
+    clusters = entries(load(existing), "cluster")
     ours = base64.b64encode((ca or "").encode()).decode()
     for other, cluster in ({name: clusters[name]} if name in clusters else clusters).items():
         if not ca or cluster.get("certificate-authority-data") != ours:
@@ -68,7 +68,7 @@ def endpoint(cluster: Cluster, servers: list[Host], existing: str | None) -> dic
         options.append({"server": _node_config.url(address, API_PORT)})
         if address not in (*server.node_ip, *named):
             options[-1]["tls-server-name"] = "kubernetes"  # a name that every API server's certificate has
-    present = _entries(_load(existing), "cluster").get(name, {})
+    present = entries(load(existing), "cluster").get(name, {})
     kept = {key: present[key] for key in ("server", "tls-server-name") if key in present}
     unknown = any(server.settings is None or not server.reachable for server in cluster.servers)
     still_right = kept in options or (unknown and urlsplit(kept.get("server", "")).hostname)
@@ -77,13 +77,13 @@ def endpoint(cluster: Cluster, servers: list[Host], existing: str | None) -> dic
 
 def render(existing: str | None, admin_configs: list[str], name: str, address: dict[str, str]) -> str:
     """The file with our three entries set. Each server has its own admin certificate, and any of them is kept."""
-    config = _load(existing) or {"apiVersion": "v1", "kind": "Config"}
+    config = load(existing) or {"apiVersion": "v1", "kind": "Config"}
     before = copy.deepcopy(config)
-    admins = list(map(_load, admin_configs))
+    admins = list(map(load, admin_configs))
     users = [admin["users"][0]["user"] for admin in admins]
     ca = admins[0]["clusters"][0]["cluster"]["certificate-authority-data"]
     check_owner(existing, name, base64.b64decode(ca).decode())
-    present = {kind: _entries(config, kind).get(name, {}) for kind in ("cluster", "user", "context")}
+    present = {kind: entries(config, kind).get(name, {}) for kind in ("cluster", "user", "context")}
     present["cluster"].pop("tls-server-name", None)
     wanted = {
         "cluster": {**present["cluster"], "certificate-authority-data": ca, **address},
@@ -92,7 +92,7 @@ def render(existing: str | None, admin_configs: list[str], name: str, address: d
     }
     for kind, content in wanted.items():
         config[f"{kind}s"] = [
-            {"name": key, kind: value} for key, value in {**_entries(config, kind), name: content}.items()
+            {"name": key, kind: value} for key, value in {**entries(config, kind), name: content}.items()
         ]
     config["current-context"] = config.get("current-context") or name
     return existing if existing and config == before else _yaml.dump(config)

@@ -16,13 +16,12 @@ def check_roles(cluster: Cluster, findings: Findings) -> None:
             continue
         other = "agent" if host.role == "server" else "server"
         service = host.rke2["services"][other]
-        own_service = host.service["enabled"] or host.service["state"] != "inactive"
-        data = host.rke2["server_data"] or (host.rke2["agent_data"] and not own_service and "agent")
-        found = "server" if data is True else data
-        if service["enabled"] or service["state"] in ("active", "activating") or found == other:
+        joined_as_agent = host.rke2["agent_data"] and not host.rke2["server_data"] and not _has_begun(host)
+        other_data = joined_as_agent if host.role == "server" else host.rke2["server_data"]
+        if other_data or service["enabled"] or service["state"] in ("active", "activating"):
             findings.refuse(
                 host,
-                f"it is in the {host.role}s' group but is set up as an RKE2 {other}, and a node cannot change its role. "
+                f"it is listed as {host.role} but set up as an RKE2 {other}, and a node cannot change its role. "
                 f"Move it back, remove it with {removal_command(host.node_name)}, then move it again.",
             )
 
@@ -57,7 +56,7 @@ def founder(cluster: Cluster, findings: Findings) -> Host | None:
     if orphans and not unseen:
         findings.refuse(
             None,
-            f"No server holds cluster data, but {some(orphans)} joined a cluster. {_NEVER} List that cluster's servers, "
+            f"No server holds cluster data, but {some(orphans)} joined a cluster. {_NEVER} List its servers, "
             f"restore it with {playbook('restore')}, or clear the agents with {playbook('reset')}.",
         )
     if unseen or orphans:

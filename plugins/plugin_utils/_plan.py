@@ -24,7 +24,7 @@ from . import (
 from ._config_layers import uses_cilium
 from ._errors import InvalidValue, grouped, some
 from ._host_steps import DEFER, NOTHING, REPAIR, Steps
-from ._state import Cluster, Findings, Host
+from ._state import Cluster, Findings, Host, playbook
 from ._version import Version
 
 PARTS = ("rke2_server", "rke2_agent", "cilium_l2")
@@ -76,6 +76,8 @@ def make(cluster: Cluster, request: Request) -> tuple[Plan, dict[str, str]]:
     for host in cluster.hosts.values():
         host.selected = host.settings is not None and f"rke2_{host.role}" in request.parts
         _check_readable(host, findings)
+        if host.reachable and host.rke2["restoring"]:
+            findings.refuse(host, f"a restore has begun here and did not finish. Run {playbook('restore')} again.")
     if not findings.refusals:
         try:
             manifests = _decide(plan, cluster, request, findings)

@@ -69,7 +69,7 @@ def against_wave(plan: dict[str, Any], wave: dict[str, Any], answers: list[Resul
     by_node = {answer["item"]["node"]: answer for answer in answers if "healthy" in answer}
     healthy = {name for name, answer in by_node.items() if answer["healthy"]}
     informed = sorted(by_node.values(), key=lambda answer: not answer["healthy"])
-    members = next((answer["members"] for answer in informed if answer["members"]), [])
+    members: list[Result] = next((answer["members"] for answer in informed if answer["members"]), [])
     if wave["action"] == "restart":
         own = by_node.get(node, {"members": True})
         reason = _quorum.against_restart(node, members, healthy, running=bool(own["members"] or node in healthy))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from . import _yaml
 from ._errors import InvalidValue
@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 _TRUE, _FALSE = ("true", "yes", "on", "1", "y"), ("false", "no", "off", "0", "n")
 
 # Values that no message may quote.
-SECRET = {"rke2_token"}
+SECRET = {"rke2_token", "rke2_restore_token"}
 # Variables for which an empty string is a value. For the others it is an unanswered survey question.
 MAY_BE_EMPTY = {"rke2_kubeconfig_path"}
 
@@ -92,4 +92,11 @@ def _map(value: Any, _quoted: str) -> dict[str, Any]:
     return value
 
 
-_CONVERTERS = {"bool": boolean, "int": _integer, "str": _string, "path": _string, "list": _list, "dict": _map}
+_CONVERTERS: dict[str, Callable[[Any, str], Any]] = {
+    "bool": boolean,
+    "int": _integer,
+    "str": _string,
+    "path": _string,
+    "list": _list,
+    "dict": _map,
+}

@@ -72,7 +72,7 @@ def _check_step(host: Host, cluster: Cluster, version: Version | None, findings:
     elif version.minor > ran.minor + 1:
         findings.refuse(
             host,
-            f"{source} is {version}, and the node is at {ran}. No minor may be skipped: go to v1.{ran.minor + 1} first.",
+            f"{source} is {version}, and the node is at {ran}. Skip no minor: go to v1.{ran.minor + 1} first.",
         )
 
 

@@ -26,8 +26,8 @@ def arrange(cluster: Cluster, steps: dict[str, Steps], findings: Findings) -> li
     def doing(hosts: list[Host], *actions: str) -> list[Host]:
         return [host for host in hosts if host.name in steps and steps[host.name].action in actions]
 
-    def together(role: str, action: str, hosts: list[Host], **flags: bool) -> list[Wave]:
-        return [Wave(role, action, [host.name for host in hosts], **flags)] if hosts else []
+    def together(role: str, action: str, hosts: list[Host], blocking: bool = True) -> list[Wave]:
+        return [Wave(role, action, [host.name for host in hosts], blocking)] if hosts else []
 
     servers, agents = cluster.servers, cluster.agents
     repairs = doing(servers, REPAIR)

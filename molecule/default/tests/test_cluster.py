@@ -68,7 +68,10 @@ def test_agents_hold_the_agent_token_with_the_ca_hash(lab):
 def test_registries_arrive_with_their_ca_and_the_password_as_typed(lab):
     config = yaml.safe_load(lab.sh("agent2", "cat /etc/rancher/rke2/registries.yaml"))["configs"]["registry.arpa:5000"]
     assert config["auth"]["password"] == "MARKER-{{ pass }}: #word"
-    assert lab.host("agent2").file(config["tls"]["ca_file"]).content_string == (lab.scenario / "registry-ca.crt").read_text()
+    assert (
+        lab.host("agent2").file(config["tls"]["ca_file"]).content_string
+        == (lab.scenario / "registry-ca.crt").read_text()
+    )
 
 
 def test_a_second_run_changes_nothing_with_one_module_per_agent(lab):
@@ -100,7 +103,10 @@ def test_labels_and_taints_change_with_no_restart_and_other_labels_stay(lab):
     lab.kubectl("taint node agent2 theirs=kept:PreferNoSchedule")
     started = lab.started(*HOSTS)
 
-    wanted = {"rke2_node_labels": {"node-role.kubernetes.io/worker": "true"}, "rke2_node_taints": ["gpu=true:NoSchedule"]}
+    wanted = {
+        "rke2_node_labels": {"node-role.kubernetes.io/worker": "true"},
+        "rke2_node_taints": ["gpu=true:NoSchedule"],
+    }
     lab.site(hosts={"agent2": wanted})
     node = lab.nodes()["agent2"]
     assert "rack" not in node["metadata"]["labels"]
@@ -146,7 +152,10 @@ def test_bootstrap_tokens_are_created_and_deleted_idempotently(lab):
     assert "rack07" in lab.sh("server1", "rke2 token list")
     bearer = f"-H 'Authorization: Bearer {first['token'].partition('::')[2]}'"
     assert lab.sh("agent2", f"curl -sk {bearer} https://198.18.0.11:9345/v1-rke2/readyz") == "ok"
-    assert [lab.module("server1", "rke2_token", state="absent", **options)["changed"] for _ in range(2)] == [True, False]
+    assert [lab.module("server1", "rke2_token", state="absent", **options)["changed"] for _ in range(2)] == [
+        True,
+        False,
+    ]
 
 
 def test_verify_names_a_failing_cilium_agent_and_changes_nothing(lab):

@@ -25,7 +25,7 @@ def test_no_secret_is_in_the_output_the_fact_cache_or_a_file_that_others_can_rea
     assert "+node-name: server1" in output
     assert [text for text in ("MARKER", agent_password, admin_key) if text in output] == []
     for name in ("server1", "agent1"):
-        search = f"grep -rlsE 'MARKER|{agent_password}' /etc /var/lib/kubemesh /var/lib/rancher/rke2/server /var/log /tmp /home"
+        search = f"grep -rlsE 'MARKER|{agent_password}' /etc /var/lib/kubemesh {DATA}/server /var/log /tmp /home"
         assert lab.sh(name, search + " || true") != ""
         assert lab.sh(name, f'runuser -u lab -- sh -c "{search}" || true') == ""
         assert "MARKER" not in lab.sh(name, "journalctl --no-pager")
