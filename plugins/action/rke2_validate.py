@@ -30,5 +30,6 @@ class ActionModule(Action):
         return {
             "lines": [f"The inventory is valid ({counts}).", *_inventory.notes(inventory)],
             "other_servers": [name for name in inventory.servers if name not in inventory.settings],
+            "gpu_hosts": inventory.gpu_hosts,
             "data_dir": inventory.leading.data_dir,
         }

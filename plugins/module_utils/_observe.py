@@ -6,27 +6,28 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import _etcd, _installation, _l2, _lease, _machine, _nodes
+from . import _etcd, _gpu_cluster, _gpu_host, _installation, _l2, _lease, _machine, _nodes
 from ._errors import KubemeshError
 from ._kubectl import Kubectl
 
 _HELM = "/apis/helm.cattle.io/v1"
 
 
-def observe(data_dir: str) -> dict[str, Any]:
+def observe(data_dir: str, gpu_host: bool = False, gpu_cluster: bool = False) -> dict[str, Any]:
     machine = _machine.observe(data_dir)
     if not machine["systemd"]:
         raise KubemeshError("the host does not run systemd, which RKE2's services need")
     rke2 = _installation.observe(data_dir)
     seen = {"machine": machine, "rke2": rke2, "etcd": None, "cluster": None}
+    seen["gpu"] = _gpu_host.observe(gpu_host, rke2["data_dir"])
     if rke2["server_data"]:
         seen["etcd"] = etcd = _etcd.observe(rke2["data_dir"])
         if etcd["healthy"]:
-            seen["cluster"] = _cluster(Kubectl(rke2["data_dir"]))
+            seen["cluster"] = _cluster(Kubectl(rke2["data_dir"]), gpu_cluster)
     return {**seen, "time": time.time()}
 
 
-def _cluster(kubectl: Kubectl) -> dict[str, Any] | None:
+def _cluster(kubectl: Kubectl, gpus: bool) -> dict[str, Any] | None:
     """What the API holds, or None when this server's does not answer."""
     questions = {
         "nodes": lambda: {node["name"]: node for node in map(_nodes.summary, kubectl.items("/api/v1/nodes"))},
@@ -34,6 +35,7 @@ def _cluster(kubectl: Kubectl) -> dict[str, Any] | None:
         "chart_configs": lambda: kubectl.items(f"{_HELM}/namespaces/kube-system/helmchartconfigs"),
         "lease": lambda: _lease.holder(kubectl.get(_lease.PATH)),
         "l2": lambda: _l2.observe(kubectl),
+        "gpu_workloads": lambda: _gpu_cluster.workloads(kubectl) if gpus else [],
     }
     try:
         with ThreadPoolExecutor(len(questions)) as pool:

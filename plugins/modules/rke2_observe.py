@@ -11,7 +11,15 @@ description: Reads the machine, RKE2's files and, on a server, etcd and the API.
 extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
-options: {}
+options:
+  gpu_host:
+    description: Also read the NVIDIA driver and toolkit. Otherwise GPUs are only counted, in sysfs.
+    type: bool
+    default: false
+  gpu_cluster:
+    description: On a server, also list the NVIDIA device plugins and operators in the cluster.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -27,11 +35,13 @@ from ..module_utils._module import DATA_DIR, run_module
 
 OPTIONS = {
     **DATA_DIR,
+    "gpu_host": {"type": "bool", "default": False},
+    "gpu_cluster": {"type": "bool", "default": False},
 }
 
 
 def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
-    return {"observed": _observe.observe(args["data_dir"])}
+    return {"observed": _observe.observe(args["data_dir"], args["gpu_host"], args["gpu_cluster"])}
 
 
 def main() -> None:

@@ -21,7 +21,7 @@ def node_metadata(cluster: Cluster, steps: dict[str, Steps]) -> list[dict[str, A
         wanted = {
             "host": name,
             "name": host.node_name,
-            "labels": host.wanted["rke2_node_labels"],
+            "labels": {**host.gpu_labels, **host.wanted["rke2_node_labels"]},
             "taints": host.wanted["rke2_node_taints"],
             "registered_taints": list(map(_labels.taint_id, registered)),
             "uncordon": step.action != RESTART,  # left by an interrupted run; a restart lifts its own

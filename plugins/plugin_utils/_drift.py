@@ -103,8 +103,8 @@ def _check_keys(host: Host, wanted: Config, findings: Findings) -> None:
         listing = "; ".join(f"{key}: {value}" for key, value in lost.items())
         findings.refuse(
             host,
-            f"its config.yaml has settings that the inventory lacks ({listing}). Put them in rke2_{host.role}_config to "
-            f"keep them, or set a key to null there to drop it. To start afresh, use {playbook('reset')}.",
+            f"its config.yaml has settings that the inventory lacks ({listing}). Put them in rke2_{host.role}_config "
+            f"to keep them, or set a key to null there to drop it. To start afresh, use {playbook('reset')}.",
         )
 
 

@@ -123,7 +123,7 @@ def _member_action(host: Host, version: Version, files: dict[str, str], cluster:
         return RESTART if host.etcd_healthy else REPAIR, [f"rke2-{host.role} is {host.service['state']}", *upgrade]
     if host.role == "server" and host.etcd_members is None and not host.etcd_healthy:
         return REPAIR, ["its etcd member is not running", *upgrade]
-    reasons = upgrade + _drift.restart_reasons(host, files)
+    reasons = upgrade + _drift.restart_reasons(host, files) + host.gpu_reasons
     if host.role == "server" and not host.etcd_healthy and cluster.api:
         reasons.append("its etcd member is not healthy")
     if cluster.api and host.node_name not in cluster.nodes and host.role == "agent":

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import _keys, _pools, _spec
+from . import _gpu_settings, _keys, _pools, _spec
 from ._errors import InvalidValue, closest, grouped, some
 from ._settings import Settings, is_address
 
@@ -39,6 +39,10 @@ class Inventory:
         return list(self.groups.get(self.agents_group, []))
 
     @property
+    def gpu_hosts(self) -> list[str]:
+        return list(self.groups.get(self.leading["nvidia_gpu_group"], []))
+
+    @property
     def leading(self) -> Settings:
         """The settings that speak for the cluster: a server's, if this run has one."""
         return min(self.settings.items(), key=lambda item: (item[1].role != "server", item[0]))[1]
@@ -49,6 +53,8 @@ def problems(inventory: Inventory) -> list[str]:
     found += [(host, problem) for host, settings in inventory.settings.items() for problem in settings.problems]
     if inventory.settings:
         found += [*_agreement(inventory), *_identities(inventory), *_ranges(inventory)]
+        values = {host: settings.values for host, settings in inventory.settings.items()}
+        found += _gpu_settings.problems(inventory.groups, {*inventory.servers, *inventory.agents}, values)
     return grouped(found)
 
 

@@ -10,6 +10,7 @@ from ..module_utils._errors import KubemeshError
 from . import (
     _addon_steps,
     _config,
+    _gpu_steps,
     _health_notes,
     _host_steps,
     _identity,
@@ -27,7 +28,7 @@ from ._host_steps import DEFER, NOTHING, REPAIR, Steps
 from ._state import Cluster, Findings, Host, playbook
 from ._version import Version
 
-PARTS = ("rke2_server", "rke2_agent", "cilium_l2")
+PARTS = ("rke2_server", "rke2_agent", "cilium_l2", "nvidia_gpu")
 
 
 @dataclass
@@ -57,6 +58,7 @@ class Plan:
     manifests: dict[str, dict[str, Any]] = field(default_factory=dict)
     metadata: list[dict[str, Any]] = field(default_factory=list)
     l2: dict[str, Any] = field(default_factory=dict)
+    gpu: dict[str, Any] = field(default_factory=dict)  # empty with no GPU host in this run
     kubeconfig: dict[str, Any] = field(default_factory=dict)
     cilium: dict[str, Any] = field(default_factory=dict)  # empty with another CNI
     lease: dict[str, Any] = field(default_factory=dict)  # empty when none is needed
@@ -78,6 +80,7 @@ def make(cluster: Cluster, request: Request) -> tuple[Plan, dict[str, str]]:
         _check_readable(host, findings)
         if host.reachable and host.rke2["restoring"]:
             findings.refuse(host, f"a restore has begun here and did not finish. Run {playbook('restore')} again.")
+    _gpu_steps.select(cluster, request.parts, findings)
     if not findings.refusals:
         try:
             manifests = _decide(plan, cluster, request, findings)
@@ -126,7 +129,9 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
     context = _host_steps.Context(cluster, founder, entry, holder, _shared.config_to_copy(cluster, findings))
     targets = {host.name: _upgrade.target(host, cluster, version) for host in cluster.changeable}
     _upgrade.check(cluster, targets, findings)
+    gpus = _gpu_steps.plan_hosts(cluster, request.parts, findings)
     plan.hosts = {name: _host_steps.decide(cluster.hosts[name], to, context, findings) for name, to in targets.items()}
+    plan.gpu = _gpu_steps.summary(cluster, request.parts, gpus, plan.hosts, findings)
     _hold_back_agents(plan, cluster, findings)
     _check_api_address(plan, cluster, findings)
     plan.waves = _waves.arrange(cluster, plan.hosts, findings)
@@ -153,6 +158,7 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
         or plan.manifests
         or plan.metadata
         or plan.l2.get("changes")
+        or any(gpu.tasks for gpu in gpus.values())
         or plan.kubeconfig.get("write")
         or any(steps.kernel for steps in plan.hosts.values())
     )
@@ -183,6 +189,7 @@ def _decide_addons(
     writable = in_run if set(request.parts) - {"rke2_agent"} else []
     if writable:
         _upgrade.check_ingress(cluster, version, findings)
+    _gpu_steps.plan_manifest(cluster, request.parts, findings)
     manifests, steps = _shared.manifests(cluster, writable, version, findings)
     folders = {server["host"]: f"{server['data_dir']}/server/manifests" for server in plan.servers}
     plan.manifests = {name: {**step, "folder": folders[name]} for name, step in steps.items()}

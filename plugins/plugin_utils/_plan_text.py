@@ -32,6 +32,8 @@ def _steps(steps: Steps) -> list[str]:
 def per_host(plan: Plan) -> dict[str, str]:
     """What changes on each host that has a change."""
     said = {name: _steps(steps) for name, steps in plan.hosts.items()}
+    for name, work in plan.gpu.get("work", {}).items():
+        said[name] = work["changes"] + said[name]
     for name, step in plan.manifests.items():
         said[name] = [f"{verb} {some(step[verb])}" for verb in ("write", "remove") if step[verb]] + said.get(name, [])
     for node in plan.metadata:

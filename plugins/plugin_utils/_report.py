@@ -81,6 +81,7 @@ def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, 
     text = table([["HOST", "NODE", "ROLE", "ADDRESS", "STATUS", "VERSION", "CILIUM", "THIS RUN"], *rows])
     if announcer := checks.get("L2", {}).get("announcer"):
         text.append(f"The ingress is at {plan['l2']['values']['cilium_l2_ingress_vip']}, announced by {announcer}.")
+    text += checks.get("GPUs", {}).get("lines", [])
     pending = [host for host, steps in plan["hosts"].items() if steps["action"] == "defer"]
     if pending:
         text.append(f"A restart is pending on {some(pending)}. Run with -e rke2_allow_restart=true when it suits you.")

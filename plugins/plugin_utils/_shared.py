@@ -64,6 +64,7 @@ def _wanted(cluster: Cluster, version: Version, findings: Findings) -> tuple[dic
         f"{chart}-config.yaml": _paths.HEADER + _yaml.dump(_charts.chart_config(chart, values, version))
         for chart, values in charts.items()
     }
+    files.update(cluster.gpu_manifests)
     for name, text in cluster.leading["rke2_manifests"].items():
         files[f"{EXTRA_PREFIX}{name}.yaml"] = _paths.HEADER + text
     for server in cluster.members:

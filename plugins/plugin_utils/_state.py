@@ -25,6 +25,9 @@ class Host:
     # Decided by _identity:
     node_name: str = ""
     node_ip: list[str] = field(default_factory=list)
+    # Decided by _gpu_steps:
+    gpu_labels: dict[str, str] = field(default_factory=dict)
+    gpu_reasons: list[str] = field(default_factory=list)  # to restart
 
     @property
     def reachable(self) -> bool:
@@ -105,6 +108,7 @@ class Host:
 class Cluster:
     inventory: Inventory
     hosts: dict[str, Host]  # those of this run, and every server
+    gpu_manifests: dict[str, str] = field(default_factory=dict)  # decided by _gpu_steps
 
     @cached_property
     def servers(self) -> list[Host]:

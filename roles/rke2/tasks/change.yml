@@ -14,6 +14,13 @@
 # A failure is recorded, here and below, so that the other hosts go on and the table still prints.
 - name: Get every host ready before any service is touched
   block:
+    # First, since it may reboot a new host.
+    - name: Prepare the GPUs
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.nvidia_gpu
+        tasks_from: prepare
+      when: __rke2_plan.gpu.work[inventory_hostname].tasks | default([]) | length > 0
+
     - name: Prepare the host
       ansible.builtin.include_tasks: prepare.yml
       when: __rke2_host.release | default({}) | length > 0 or __rke2_host.kernel | default({}) | length > 0

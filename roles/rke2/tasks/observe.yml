@@ -2,6 +2,8 @@
 - name: Observe each host
   kubemesh.cluster.rke2_observe:
     data_dir: "{{ __rke2_settings.settings.config['data-dir'] | default(omit) }}"
+    gpu_host: "{{ inventory_hostname in __rke2_inventory.gpu_hosts }}"
+    gpu_cluster: "{{ __rke2_inventory.gpu_hosts | length > 0 }}"
   register: __rke2_observation
   no_log: true
   when: __rke2_settings.settings is not none
@@ -10,6 +12,7 @@
 - name: Observe the servers outside this run
   kubemesh.cluster.rke2_observe:
     data_dir: "{{ __rke2_inventory.data_dir }}"
+    gpu_cluster: "{{ __rke2_inventory.gpu_hosts | length > 0 }}"
   delegate_to: "{{ item }}"
   loop: "{{ __rke2_inventory.other_servers }}"
   register: __rke2_other_servers

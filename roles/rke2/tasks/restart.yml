@@ -15,6 +15,12 @@
 - name: Install and configure
   ansible.builtin.import_tasks: install.yml
 
+- name: Reboot for the GPU driver
+  ansible.builtin.include_role:
+    name: kubemesh.cluster.nvidia_gpu
+    tasks_from: reboot
+  when: __rke2_plan.gpu.work[inventory_hostname].reboot_at_turn | default(false)
+
 - name: Restart, or go back to what worked
   block:
     - name: Restart and wait for the node

@@ -39,6 +39,12 @@
     tasks_from: converge
   when: inventory_hostname in __rke2_plan.l2.hosts | default([]) and not __rke2_progress.stopped
 
+- name: GPUs are allocatable
+  ansible.builtin.include_role:
+    name: kubemesh.cluster.nvidia_gpu
+    tasks_from: converge
+  when: inventory_hostname in __rke2_plan.gpu.verify | default([]) and not __rke2_progress.stopped
+
 - name: Sum up
   kubemesh.cluster.rke2_report:
     checks:
@@ -47,6 +53,7 @@
       nodes: __rke2_verified
       Cilium: __rke2_cilium
       L2: __cilium_l2_result
+      GPUs: __nvidia_gpu_result
   register: __rke2_report
   run_once: true
 
