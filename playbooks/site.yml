@@ -1,4 +1,7 @@
 ---
+- name: Read the inventory
+  ansible.builtin.import_playbook: read_inventory.yml
+
 - name: RKE2 cluster
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
   gather_facts: false

@@ -1,4 +1,7 @@
 ---
+- name: Read the inventory
+  ansible.builtin.import_playbook: read_inventory.yml
+
 - name: Verify the cluster, changing nothing
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
   gather_facts: false

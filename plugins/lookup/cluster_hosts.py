@@ -8,12 +8,15 @@ short_description: The host pattern of the cluster's servers and agents
 version_added: 0.1.0
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description:
-  - For a play's C(hosts). It honours C(rke2_servers_group) and C(rke2_agents_group), also when the inventory sets them.
+  - For a play's C(hosts). It honours C(rke2_servers_group) and C(rke2_agents_group).
+  - It sees them in the inventory only from a playbook's second play on, which is what the example's first is for.
   - With no server in the inventory it matches every host and the controller, so that validation runs and fails,
     where Ansible would skip the play and report success.
 """
 
 EXAMPLES = r"""
+- ansible.builtin.import_playbook: kubemesh.cluster.read_inventory
+
 - hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
   roles: [kubemesh.cluster.rke2]
 """

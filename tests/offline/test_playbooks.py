@@ -1,0 +1,105 @@
+"""The real ansible-playbook, with no network at all."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+OFFLINE = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--map-root-user", "--net"]
+GOOD = "[rke2_servers]\ns1 ansible_host=203.0.113.1\n"
+
+
+def play(*args, playbook="playbooks/validate.yml", cwd=ROOT, **env):
+    argv = [*OFFLINE, str(Path(sys.executable).with_name("ansible-playbook")), playbook, *map(str, args)]
+    done = subprocess.run(argv, cwd=cwd, env={**os.environ, **env}, input="", capture_output=True, text=True)
+    return done.returncode, done.stdout + done.stderr
+
+
+@pytest.fixture
+def inventory(tmp_path):
+    def write(text, name="hosts"):
+        (tmp_path / name).write_bytes(text.encode())
+        return f"--inventory={tmp_path / name}"
+
+    return write
+
+
+@pytest.mark.parametrize("example", sorted(ROOT.glob("inventories/*")), ids=lambda path: path.name)
+def test_every_example_is_valid_with_no_warning(example):
+    rc, output = play("-i", next(example.glob("hosts*")))
+    assert (rc, "WARNING]" in output) == (0, False), output
+
+
+def test_the_readmes_inventory_is_valid(inventory):
+    rc, output = play(inventory(re.search(r"```ini\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]))
+    assert rc == 0, output
+
+
+@pytest.mark.parametrize("playbook", ["playbooks/validate.yml", "site.yml"])
+@pytest.mark.parametrize("text", ["", "[rke2_server]\ns1\n", "[rke2_servers]\n[rke2_agents]\na1\n"])
+def test_no_servers_is_an_error_and_never_an_empty_success(inventory, playbook, text):
+    rc, output = play(inventory(text), playbook=playbook)
+    assert rc != 0
+    assert "The group rke2_servers has no hosts" in output
+
+
+def test_groups_can_be_renamed_in_the_inventory_and_other_hosts_are_left_alone(inventory):
+    text = (
+        "[nas]\nn1\n[masters]\ns1\n[workers]\na1\n[all:vars]\nrke2_servers_group=masters\nrke2_agents_group=workers\n"
+    )
+    rc, output = play(inventory(text))
+    assert (rc, "servers: 1, agents: 1" in output, "n1" in output) == (0, True, False), output
+
+
+def test_an_ini_file_as_people_type_it_and_awxs_strings_are_understood(inventory):
+    text = (
+        "[rke2_servers]  # control plane\r\n\ts1\tansible_host=203.0.113.1  rke2_node_taints=a=b:NoSchedule \r\n"
+        "[all:vars]\r\nrke2_version = 'v1.34.3+rke2r1'\r\nrke2_drain=no\r\nrke2_config={\"debug\": true}\r\n"
+        "cilium_l2_pools=203.0.113.200-203.0.113.209, 203.0.113.224/29\r\n"
+    )
+    rc, output = play(
+        inventory(text), "-e", '{"rke2_timeout": "90", "rke2_api_address": "", "rke2_allow_restart": "false"}'
+    )
+    assert rc == 0, output
+
+
+def test_all_problems_come_at_once_and_before_any_host_is_contacted(inventory):
+    text = GOOD + "[all:vars]\nrke2_chanel=stable\nrke2_version=1.34\nrke2_token='{{ vault_token }}'\n"
+    rc, output = play(inventory(text), playbook="site.yml")
+    assert rc != 0
+    assert "3 problems; nothing was changed" in output
+    assert re.search("rke2_token cannot be evaluated: .*vault_token", output)
+    assert "Observe" not in output
+
+
+def test_why_a_host_cannot_be_reached_is_not_censored(inventory):
+    rc, output = play(inventory(GOOD), "-e", "rke2_kubeconfig_path=", playbook="site.yml")
+    assert rc != 0
+    assert re.search("s1: it could not be observed .*Network is unreachable", output), output
+
+
+def test_with_ansible_core_alone_the_user_is_told_what_to_install(inventory):
+    rc, output = play(
+        inventory(GOOD),
+        playbook="site.yml",
+        ANSIBLE_COLLECTIONS_SCAN_SYS_PATH="false",
+        ANSIBLE_COLLECTIONS_PATH="collections",
+    )
+    assert rc != 0
+    assert "ansible-galaxy collection install ansible.posix community.general" in output
+
+
+def test_a_plain_copy_runs_under_any_name(inventory, tmp_path):
+    copy = tmp_path / "my cluster"
+    shutil.copytree(ROOT, copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "tests", "molecule"))
+    links = copy / "collections/ansible_collections/kubemesh/cluster"
+    assert {path.name: path.resolve().parent for path in links.iterdir()} == dict.fromkeys(
+        ("meta", "playbooks", "plugins", "roles"), copy
+    )
+    rc, output = play(inventory(GOOD), cwd=copy)
+    assert rc == 0, output
