@@ -1,0 +1,59 @@
+PYTHON ?= python3
+VENV := .venv
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+# ansible-core imports a name that newer releases of cryptography deprecate.
+export PYTHONWARNINGS := ignore:DSA is deprecated
+
+# `make test` runs a scenario per role and a short chaos run; `make test-all` adds the whole-cluster ones.
+ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations chaos
+CLUSTER_SCENARIOS := upgrade adoption recovery
+SCENARIO ?= $(ROLE_SCENARIOS)
+
+.PHONY: demo demo-down test test-all chaos lint unit molecule lab-tools
+.NOTPARALLEL:
+
+demo: lab-tools
+	tests/lab/lab up --servers 1 --agents 2
+	tests/lab/lab run ansible-playbook site.yml -i .lab/hosts
+	@echo 'The cluster is up. Use it:   tests/lab/lab run kubectl get nodes'
+	@echo '                Remove it:   make demo-down'
+
+demo-down:
+	tests/lab/lab down
+
+test: lint unit molecule
+
+test-all: test
+	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS)'
+
+chaos:
+	KUBEMESH_CHAOS_KILLS=4 $(MAKE) molecule SCENARIO=chaos
+
+lint: $(VENV)/installed
+	ruff check .
+	ruff format --check .
+	MYPYPATH=collections mypy -p ansible_collections.kubemesh.cluster.plugins
+	cd tests/lab && mypy --config-file= --strict labcli mirror
+	cd tests/lab/standin && mypy --config-file= --strict .
+	ansible-lint
+
+unit: $(VENV)/installed
+	pytest -q
+
+molecule: lab-tools
+	@set -e; for scenario in $(SCENARIO); do molecule test --scenario-name $$scenario; done
+
+lab-tools: $(VENV)/installed
+	@missing=$$(tests/lab/lab packages); \
+	if [ -n "$$missing" ]; then \
+		install="apt-get update && apt-get install --yes --no-install-recommends $$missing"; \
+		if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then DEBIAN_FRONTEND=noninteractive sh -c "$$install"; \
+		else echo "The lab needs packages. On Debian or Ubuntu, run:  sudo sh -c '$$install'" >&2; exit 1; fi; \
+	fi
+	tests/lab/lab prepare
+
+$(VENV)/installed: requirements-dev.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement requirements-dev.txt
+	touch $@

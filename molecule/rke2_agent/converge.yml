@@ -1,0 +1,6 @@
+---
+- name: Run the role alone
+  hosts: agent1:agent2
+  gather_facts: false
+  roles:
+    - kubemesh.cluster.rke2_agent
