@@ -24,6 +24,9 @@ class ActionModule(Action):
             )
         if inventory.servers and not inventory.settings:
             problems.append(f"No host of this play is in {inventory.servers_group} or {inventory.agents_group}.")
+        strategy = self._task.get_play().strategy
+        if not strategy.endswith(("linear", "debug")):
+            problems.append(f'The strategy is "{strategy}", under which servers could restart together. Use linear.')
         if problems:
             return {"failed": True, "msg": refusal(problems)}
         counts = f"servers: {len(inventory.servers)}, agents: {len(inventory.agents)}"

@@ -39,7 +39,8 @@ OPTIONS = {
 
 
 def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
-    name = _snapshots.save(_snapshots.BEFORE_CHANGE, args["timeout"])
+    # Local only: a broken S3 setting must not block the very change that repairs it.
+    name = _snapshots.save(_snapshots.BEFORE_CHANGE, args["timeout"], s3=False)
     _snapshots.prune(_snapshots.BEFORE_CHANGE, args["keep"], args["timeout"])
     return {"changed": True, "name": name}
 

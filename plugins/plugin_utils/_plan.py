@@ -138,21 +138,18 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
     if any(not host.node_ip for host in cluster.changeable):
         return {}
 
+    first_up = plan.waves[0].hosts[0] if plan.waves and cluster.api is None else entry.name
     running = sorted(
         (server for server in cluster.servers if server.member or server.changeable),
-        key=lambda server: (server is not entry, not server.serves_api),
+        key=lambda server: (server.name != first_up, not server.serves_api),
     )
     plan.servers, plan.token_server = [_address(server) for server in running], _address(holder)
     for name, steps in plan.hosts.items():
         own = steps.role == "server" and (cluster.hosts[name].serves_api or cluster.api is None)
-        api = _address(cluster.hosts[name] if own else entry)
+        api = _address(cluster.hosts[name] if own else running[0])
         steps.api_host, steps.api_data_dir = api["host"], api["data_dir"]
     manifests = _decide_addons(plan, cluster, request, running, _chart_version(plan, cluster, version), findings)
-    plan.nodes = {
-        host.name: {"role": host.role, "name": host.node_name, "address": ",".join(host.node_ip), "error": host.error}
-        for host in cluster.servers + cluster.agents
-        if host.selected or (host.settings and not any(part.startswith("rke2_") for part in request.parts))
-    }
+    plan.nodes = _nodes_to_report(cluster, request.parts)
     plan.has_work = bool(
         plan.waves
         or plan.manifests
@@ -164,6 +161,21 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
     )
     _decide_lease(plan, cluster, request, findings)
     return manifests
+
+
+def _nodes_to_report(cluster: Cluster, parts: tuple[str, ...]) -> dict[str, dict[str, Any]]:
+    """A node with an `error` is left out of every wait, and fails the run at the end."""
+    nodes = {}
+    for host in cluster.servers + cluster.agents:
+        joined = host.member and not any(part.startswith("rke2_") for part in parts)
+        if host.selected or (host.settings and (joined or not parts)):
+            node = {"role": host.role, "name": host.node_name, "address": ",".join(host.node_ip), "error": None}
+            if not host.reachable:
+                node.update(status="UNREACHABLE", error=f"could not be observed: {host.error}")
+            elif not (host.member or host.selected):
+                node.update(status="NOT JOINED", error="has not joined the cluster. Run site.yml.")
+            nodes[host.name] = node
+    return nodes
 
 
 def _address(server: Host) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def problems(progress: Progress, checks: dict[str, Result]) -> list[tuple[str, s
     """(host, message) pairs; the host is "" for a problem of the whole cluster."""
     nodes = progress.plan["nodes"]
     host_of = {node["name"]: host for host, node in nodes.items()}
-    found = [(host, f"could not be observed: {node['error']}") for host, node in nodes.items() if node["error"]]
+    found = [(host, node["error"]) for host, node in nodes.items() if node["error"]]
     found += progress.failures.items()
     if progress.stop_reason():
         untouched = sorted(progress.unfinished() - progress.failures.keys())
@@ -68,7 +68,7 @@ def _row(host: str, node: dict[str, Any], progress: Progress, checks: dict[str, 
         node["name"] or "-",
         node["role"],
         node["address"] or "-",
-        "UNREACHABLE" if node["error"] else status,
+        node.get("status", status),
         seen["version"] if seen else "-",
         ("ok" if cilium["healthy"] else "FAILING") if cilium else "-",
         outcome or "-",

@@ -8,11 +8,23 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Callable
 from urllib.parse import urlsplit
 
 from ..module_utils import _paths, _token
-from . import _charts, _config_layers, _labels, _pools, _registries, _spec, _user_manifests, _variable_names, _version
+from . import (
+    _charts,
+    _config_layers,
+    _labels,
+    _pools,
+    _registries,
+    _spec,
+    _user_manifests,
+    _variable_names,
+    _version,
+    _yaml,
+)
 from ._errors import InvalidValue
 from ._local_files import LocalFiles
 
@@ -84,8 +96,9 @@ def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
             r"[1-9]\d*|(100|[1-9]\d?)%", "Use a number of agents or a share, such as 5 or 20%."
         ),
         "rke2_timeout": _timeout,
-        "rke2_before_restart_tasks": local.find,
-        "rke2_after_restart_tasks": local.find,
+        "rke2_kubeconfig_path": _not_a_folder,
+        "rke2_before_restart_tasks": lambda name: _task_file(name, local),
+        "rke2_after_restart_tasks": lambda name: _task_file(name, local),
         "cilium_l2_pools": _pools.parse,
         "cilium_l2_interfaces": _pools.interface_patterns,
         "cilium_l2_ingress_vip": address,
@@ -161,6 +174,19 @@ def _node_addresses(written: list[Any]) -> list[str]:
     if len({":" in item for item in found}) != len(found):
         raise InvalidValue(f"is {found}. Give one address, or one IPv4 and one IPv6 address.")
     return found
+
+
+def _not_a_folder(path: str) -> str:
+    if path.endswith("/") or (path and Path(path).expanduser().is_dir()):
+        raise InvalidValue(f'is "{path}", which is a folder. Name the file.')
+    return path
+
+
+def _task_file(name: str, local: LocalFiles) -> str:
+    """Found broken only when it is included, it would stop the roll half way."""
+    if not _yaml.is_list(local.read(name)):
+        raise InvalidValue(f'names "{name}", which is not a YAML list of tasks. Correct the file.')
+    return local.find(name)
 
 
 def _timeout(seconds: int) -> int:

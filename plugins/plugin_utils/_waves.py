@@ -50,6 +50,8 @@ def arrange(cluster: Cluster, steps: dict[str, Steps], findings: Findings) -> li
     for wave in waves:
         wave.tokens = wave.action != FOUND and any(steps[name].credentials for name in wave.hosts)
         wave.lease = bool(cluster.members) and (wave.action == RESTART or wave.guarded)
+    if waves and cluster.api is None:
+        waves[0].lease = False  # the Lease lives in the API, which this wave is to bring back
     risky = (w for w in waves if w.role == "server" and (w.action == RESTART or _upgrades(w, cluster, steps)))
     # Taking one needs a running rke2-server. Starting the only one there is comes before any snapshot.
     able = [server for server in cluster.members if server.up and server.etcd_healthy] or (repairs if restarts else [])

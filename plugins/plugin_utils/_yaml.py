@@ -51,3 +51,11 @@ def load_map(text: str | None) -> dict[str, Any]:
     if not isinstance(found, (dict, type(None))):
         raise InvalidValue("is not a YAML map.")
     return found or {}
+
+
+def is_list(text: str) -> bool:
+    """Whether the text is one YAML list, whatever tags such as !vault it holds."""
+    try:
+        return isinstance(yaml.compose(text, yaml.SafeLoader), yaml.SequenceNode)
+    except yaml.YAMLError:
+        return False

@@ -103,3 +103,9 @@ def test_a_plain_copy_runs_under_any_name(inventory, tmp_path):
     )
     rc, output = play(inventory(GOOD), cwd=copy)
     assert rc == 0, output
+
+
+def test_a_strategy_that_would_break_the_order_is_refused(inventory):
+    rc, output = play(inventory(GOOD), playbook="site.yml", ANSIBLE_STRATEGY="free")
+    assert rc != 0
+    assert "servers could restart together" in output

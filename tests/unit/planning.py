@@ -76,7 +76,7 @@ class Site:
         if seen["rke2"]["server_data"]:
             running = name in self.etcd_running
             seen["etcd"] = {"healthy": running and self.has_quorum(), "members": self.etcd_members if running else None}
-            seen["cluster"] = {**self.api, "nodes": self.nodes} if seen["etcd"]["healthy"] else None
+            seen["cluster"] = {**self.api, "nodes": self.nodes} if seen["etcd"]["healthy"] and self.api else None
         return seen
 
     def cluster(self, limit=None):

@@ -187,3 +187,15 @@ def test_our_cordon_from_an_interrupted_run_is_lifted():
     assert not site.plan().has_work
     site.nodes["a1"].update(cordoned_by_us=True)
     assert [(node["name"], node["uncordon"]) for node in site.plan().metadata] == [("a1", True)]
+
+
+def test_a_server_whose_api_is_down_gets_its_fix_without_the_lease():
+    site = changed(Site(1, 1), **DEBUG)
+    site.stop("s1", etcd_too=False)
+    site.api = None
+    assert [(wave.hosts, wave.lease) for wave in site.plan().waves] == [(["s1"], False), (["a1"], True)]
+
+
+def test_verifying_names_a_host_that_never_joined_instead_of_waiting_for_it():
+    nodes = Site(1, 1).converge(["s1"]).plan(parts=()).nodes
+    assert (nodes["s1"]["error"], nodes["a1"]["status"]) == (None, "NOT JOINED")

@@ -109,7 +109,7 @@ def test_an_unreachable_agent_is_left_out_and_named():
     site = Site(1, 2)
     site.unreachable = {"a1"}
     assert site.order() == [("found", "s1"), ("join", "a2")]
-    assert site.plan().nodes["a1"]["error"] == "no route"
+    assert site.plan().nodes["a1"]["error"] == "could not be observed: no route"
 
 
 def test_tags_narrow_the_run_as_limit_does():

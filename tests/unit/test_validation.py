@@ -53,6 +53,8 @@ def problems(hosts, **groups):
         ({"rke2_node_taints": ["gpu=true"]}, "Write key=value:Effect"),
         ({"rke2_node_taints": ["gpu=true:noschedule"]}, 'Did you mean "NoSchedule"?'),
         ({"rke2_node_taints": [{"gpu=true": "NoSchedule"}]}, "as one piece of text"),
+        ({"rke2_after_restart_tasks": "galaxy.yml"}, "not a YAML list of tasks"),
+        ({"rke2_kubeconfig_path": "~/.kube/"}, "is a folder"),
         ({"rke2_batch_size": "0"}, "such as 5 or 20%"),
         ({"rke2_timeout": "5m"}, "Use a whole number"),
         ({"rke2_before_restart_tasks": "nowhere.yml"}, "not a file on the controller"),
