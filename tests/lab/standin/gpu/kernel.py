@@ -89,6 +89,8 @@ def boot(name: str) -> None:
     # A container shares its machine's boot id, by which Ansible tells that a host has rebooted.
     write(Path("/run/lab/boot_id"), f"{uuid.uuid4()}\n", 0o444)
     run("mount", "--bind", "/run/lab/boot_id", "/proc/sys/kernel/random/boot_id")
+    # containerd's shims ignore SIGTERM, so a reboot would wait 90 s for them.
+    write(Path("/etc/systemd/system.conf.d/lab-gpu.conf"), "[Manager]\nDefaultTimeoutStopSec=5s\n", 0o644)
     card = model()
     functions = dict.fromkeys(card["addresses"], (card["device"], "0x030000")) | card["others"]
     for address, (device, pci_class) in functions.items():
