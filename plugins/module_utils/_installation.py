@@ -7,7 +7,7 @@ import glob
 import os
 from typing import Any
 
-from . import _certificates, _files, _inputs, _paths, _systemd, _x509
+from . import _backups, _certificates, _files, _inputs, _paths, _snapshots, _systemd, _x509
 from ._errors import KubemeshError
 
 _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
@@ -40,9 +40,10 @@ def observe(wanted_data_dir: str) -> dict[str, Any]:
         "kubeconfig": _files.read(_paths.KUBECONFIG),
         "l2_staged": _files.read(_paths.L2_STAGED),
         "renew_certificates": _certificates.requested(),
+        "token_retired": _backups.is_retired(data_dir),
         "restoring": os.path.exists(_paths.RESTORING),
         "first_expiry": _first_expiry(data_dir),
-        "last_snapshot": _last_snapshot(data_dir, files),
+        "last_snapshot": _last_snapshot(data_dir),
     }
 
 
@@ -78,8 +79,8 @@ def _first_expiry(data_dir: str) -> dict[str, Any] | None:
     return dict(zip(("time", "path"), min(found))) if found else None
 
 
-def _last_snapshot(data_dir: str, files: dict[str, str]) -> float | None:
+def _last_snapshot(data_dir: str) -> float | None:
     """When the newest local snapshot was taken. The CA's time stands in on a server too young to have one."""
-    folder = _inputs.setting(files, "etcd-snapshot-dir") or f"{data_dir}/server/db/snapshots"
+    folder = _snapshots.folder(data_dir)
     paths = glob.glob(f"{glob.escape(folder)}/*") or glob.glob(f"{glob.escape(data_dir)}/server/tls/server-ca.crt")
     return max(map(os.path.getmtime, paths), default=None)

@@ -83,6 +83,9 @@ def _groups(inventory: Inventory) -> Iterator[Problem]:
         match = closest(name.lower().replace("-", "_"), ours, cutoff=0.88)
         if left_out and match and inventory.servers:
             yield "", f'The group "{name}" is not used, so {some(left_out)} would be left out. Did you mean "{match}"?'
+    for host in sorted(host for host in members if "=" in host):
+        variable = host.partition("=")[0]
+        yield "", f"The line that sets {variable} was read as a host. Put it after a host's name, or under [all:vars]."
     for host in sorted(set(inventory.servers) & set(inventory.agents)):
         yield host, f"is in both {ours[0]} and {ours[1]}. A server runs workloads too, so list it only in {ours[0]}."
 

@@ -110,7 +110,7 @@ def token_holder(cluster: Cluster, findings: Findings) -> Host | None:
             for server in holders
             for password in _config.flags("token", server.disk_config.get("token"))
             if password != _token.password_of(server.rke2["token"])
-            and _config.differing(server.disk_config, server.live_config, ["token"])
+            and (server.rke2["token_retired"] or _config.differing(server.disk_config, server.live_config, ["token"]))
         }
         holders = [server for server in holders if {_token.password_of(server.rke2["token"])} == staged]
         if not holders:

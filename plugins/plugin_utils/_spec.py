@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 _TRUE, _FALSE = ("true", "yes", "on", "1", "y"), ("false", "no", "off", "0", "n")
 
 # Values that no message may quote.
-SECRET = {"rke2_token", "rke2_restore_token"}
+SECRET = {"rke2_token"}
 # Variables for which an empty string is a value. For the others it is an unanswered survey question.
 MAY_BE_EMPTY = {"rke2_kubeconfig_path"}
 

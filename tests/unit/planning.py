@@ -42,7 +42,7 @@ def blank(name, ip):
     }
     rke2 = dict.fromkeys(("binary", "version", "running", "ca", "token", "agent_token", "kubeconfig", "l2_staged"))
     rke2.update(dict.fromkeys(("server_data", "etcd_data", "agent_data", "node_password", "firewalld"), False))
-    rke2.update(renew_certificates=False, restoring=False)
+    rke2.update(renew_certificates=False, restoring=False, token_retired=False)
     rke2.update(files={}, exposed=[], manifests={}, first_expiry=None, last_snapshot=None)
     rke2.update(data_dir=_paths.DEFAULT_DATA_DIR, services={"server": dict(STOPPED), "agent": dict(STOPPED)})
     return {"machine": machine, "rke2": rke2, "time": 1e9, "clock": [-0.1, 0.1], "reached_at": []}

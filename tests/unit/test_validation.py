@@ -91,6 +91,7 @@ def test_every_problem_is_reported_at_once_and_a_shared_one_only_once():
 def test_groups_are_checked():
     assert 'Did you mean to call "rke2_server" that?' in problems({"a1": {}}, rke2_server=["x"])[0]
     assert 'x would be left out. Did you mean "rke2_agents"?' in problems({"s1": {}}, **{"rke2-agents": ["x"]})[0]
+    assert "sets rke2_drain was read as a host" in problems({"s1": {}}, rke2_agents=["rke2_drain=false"])[0]
     assert problems({"s1": {}}, rke2_agents=["s1"])[0].startswith("s1: is in both")  # fault 5
 
 

@@ -12,7 +12,7 @@
   when: __rke2_host.may_roll_back or __rke2_files is changed
 
 - name: Run it
-  when: __rke2_previous is changed
+  when: __rke2_previous.paths | default([]) | length > 0
   block:
     - name: Restart and wait for the node
       ansible.builtin.import_tasks: come_back.yml
