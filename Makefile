@@ -27,7 +27,7 @@ test-all: test
 	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS)'
 
 chaos:
-	KUBEMESH_CHAOS_KILLS=4 $(MAKE) molecule SCENARIO=chaos
+	KUBEMESH_CHAOS_ROUNDS=4 $(MAKE) molecule SCENARIO=chaos
 
 lint: $(VENV)/installed
 	ruff check .

@@ -1,0 +1,7 @@
+---
+# Taking over a cluster that was installed by hand.
+ansible:
+  env:
+    LAB_OPTIONS: --servers 1 --agents 1
+scenario:
+  test_sequence: [create, verify, destroy]

@@ -1,0 +1,72 @@
+from lab_driver import DATA, eventually
+
+HOSTS = ("server1", "agent1")
+RELEASE = "http://198.18.0.2/releases/download/v1.34.3+rke2r1/rke2.linux-amd64.tar.gz"
+SERVER = """# written by hand
+token: MARKER-by-hand
+cni: cilium
+disable-kube-proxy: true
+cluster-cidr: 198.19.0.0/17
+service-cidr: 198.19.128.0/20
+cluster-dns: 198.19.128.10
+tls-san: k8s.example
+"""
+AGENT = """server: https://198.18.0.11:9345
+token: MARKER-by-hand
+node-label: [rack=r7]
+"""
+CILIUM = """apiVersion: helm.cattle.io/v1
+kind: HelmChartConfig
+metadata: {name: rke2-cilium, namespace: kube-system}
+spec:
+  valuesContent: |
+    kubeProxyReplacement: true
+    k8sServiceHost: 127.0.0.1
+    k8sServicePort: 6443
+"""
+KEPT = {
+    "variables": {
+        "rke2_server_config": {"tls-san": ["k8s.example"]},
+        "rke2_chart_values": {"rke2-cilium": {"k8sServiceHost": "127.0.0.1"}},
+    },
+    "hosts": {"agent1": {"rke2_node_labels": {"rack": "r7"}}},
+}
+
+
+def test_what_the_inventory_lacks_is_listed_and_nothing_is_touched(lab):
+    lab.sh("server1", f"mkdir -p {DATA}/server/manifests; cat > {DATA}/server/manifests/cilium-values.yaml", CILIUM)
+    for name, config in zip(HOSTS, (SERVER, AGENT)):
+        lab.sh(name, f"curl -sS {RELEASE} | tar -xzC /usr/local; mkdir -p /etc/rancher/rke2/config.yaml.d")
+        lab.sh(name, "cat > /etc/rancher/rke2/config.yaml", config)
+        lab.sh(name, "echo 'kubelet-arg: [max-pods=77]' > /etc/rancher/rke2/config.yaml.d/90-site.yaml")
+        lab.sh(name, f"systemctl daemon-reload; timeout 120 systemctl enable --now rke2-{name[:-1]}")
+    eventually(lambda: lab.ready_nodes() == set(HOSTS), 120)
+
+    before = lab.disk_state(*HOSTS)
+    run = lab.site(ok=False)
+    assert "settings that the inventory lacks (tls-san: k8s.example)" in run
+    assert "node-label rack=r7" in run
+    assert "It sets k8sServiceHost" in run
+    assert lab.disk_state(*HOSTS) == before
+
+
+def test_with_the_same_settings_it_is_taken_over_with_no_restart_and_no_loss(lab):
+    started, cluster = lab.started(*HOSTS), lab.cluster_id()
+    assert "MARKER" not in lab.site("--diff", "-vvv", **KEPT)
+    assert (lab.started(*HOSTS), lab.cluster_id()) == (started, cluster)
+    assert lab.host("server1").file("/var/lib/kubemesh/adopted/config.yaml").content_string == SERVER
+    assert lab.host("agent1").file("/etc/rancher/rke2/config.yaml.d/90-site.yaml").exists
+    assert lab.get("-n kube-system helmchartconfig rke2-cilium")["spec"]["failurePolicy"] == "abort"
+    assert not lab.site(**KEPT).changed
+
+
+def test_the_nodes_come_back_with_the_files_that_we_wrote(lab):
+    variables = {**KEPT["variables"], "rke2_config": {**lab.config("server1"), "v": 1}}
+    variables["rke2_config"] = {
+        key: value for key, value in variables["rke2_config"].items() if not key.startswith("node-")
+    }
+    started = lab.started(*HOSTS)
+    lab.site(variables=variables, hosts=KEPT["hosts"])
+    assert all(now != started[name] for name, now in lab.started(*HOSTS).items())
+    node = lab.nodes()["agent1"]
+    assert (node["metadata"]["labels"]["rack"], node["status"]["capacity"]["pods"]) == ("r7", "77")

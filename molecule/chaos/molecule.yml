@@ -1,0 +1,7 @@
+---
+# Killing ansible-playbook at seeded points. KUBEMESH_CHAOS_ROUNDS rounds of three kills each.
+ansible:
+  env:
+    LAB_OPTIONS: --servers 3 --agents 1
+scenario:
+  test_sequence: [create, verify, destroy]

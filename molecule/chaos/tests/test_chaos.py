@@ -1,0 +1,79 @@
+"""Kill ansible-playbook in an install, a reconfiguration and an upgrade. The next run must finish each."""
+
+import os
+import random
+import signal
+import subprocess
+import time
+
+import pytest
+from lab_driver import ROOT
+
+SERVERS = ("server1", "server2", "server3")
+HOSTS = (*SERVERS, "agent1")
+OLD, NEW = "v1.33.4+rke2r1", "v1.34.3+rke2r1"
+SEED = int(os.environ.get("KUBEMESH_CHAOS_SEED", "1"))
+ROUNDS = int(os.environ.get("KUBEMESH_CHAOS_ROUNDS", "1"))
+
+# Tasks during which a run may die, with how often each comes up and the longest delay into it, in seconds.
+INSTALL = [
+    ("The tarball matches", 1, 1),
+    ("The release is installed", 4, 1),
+    ("RKE2 is up", 1, 4),
+    ("RKE2 is up", 3, 6),
+]
+ROLL = [
+    ("The node is drained", 4, 2),
+    ("RKE2 is restarted", 3, 1),
+    ("RKE2 is restarted", 4, 5),
+    ("The node is Ready", 4, 1),
+]
+UPGRADE = [("The release is installed", 4, 1), *ROLL[1:]]
+
+
+def kill_during(lab, moments, rng, variables):
+    task, times, longest = rng.choice(moments)
+    occurrence, delay = rng.randint(1, times), rng.uniform(0, longest)
+    print(f"KILL {delay:.1f} s into occurrence {occurrence} of {task!r}")
+    # Only with skipped hosts shown does Ansible print a task's name as the task starts.
+    env = {**lab.env, "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "true", "PYTHONUNBUFFERED": "1"}
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    command = lab.command("site.yml", variables=variables)
+    with subprocess.Popen(command, cwd=ROOT, env=env, start_new_session=True, **pipes) as run:
+        for line in run.stdout:
+            occurrence -= line.startswith("TASK") and task in line
+            if not occurrence:
+                time.sleep(delay)
+                os.killpg(run.pid, signal.SIGKILL)
+                break
+    assert run.returncode == -signal.SIGKILL, "the run ended before the point of the kill"
+
+
+def assert_one_cluster(lab, version, max_pods):
+    assert len({lab.cluster_id(name) for name in SERVERS}) == 1
+    assert lab.etcd_members() == list(SERVERS)
+    assert lab.ready_nodes() == set(HOSTS)
+    for node in lab.nodes().values():
+        assert not node["spec"].get("unschedulable")
+        assert (node["status"]["nodeInfo"]["kubeletVersion"], node["status"]["capacity"]["pods"]) == (
+            version,
+            str(max_pods),
+        )
+    assert "kubemesh-roll" not in lab.kubectl("-n kube-system get leases")
+
+
+@pytest.mark.parametrize("number", range(ROUNDS), ids="round{}".format)
+def test_the_next_run_always_converges_to_one_cluster(lab, number):
+    rng = random.Random(f"{SEED}/{number}")
+    if number:
+        lab.control("up", "--servers", "3", "--agents", "1")
+    clusters = set()
+    for moments, version, max_pods in ((INSTALL, OLD, 50), (ROLL, OLD, 60), (UPGRADE, NEW, 60)):
+        arguments = {"kubelet-arg": [f"max-pods={max_pods}"]}
+        variables = {"rke2_version": version, "rke2_server_config": arguments, "rke2_agent_config": arguments}
+        kill_during(lab, moments, rng, variables)
+        lab.site(variables=variables)
+        assert_one_cluster(lab, version, max_pods)
+        clusters.add(lab.cluster_id())
+    assert len(clusters) == 1
+    assert not lab.site(variables=variables).changed
