@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from ..module_utils._gpu_facts import COMMUNITY_DRIVERS, usable
@@ -97,10 +98,13 @@ def _plan_driver(plan: HostPlan, settings: Data, host: Data) -> None:
         else:
             plan.notes.append(f"the NVIDIA driver is broken: {facts['reason']}.")
         return
-    if facts["state"] == "no_driver":
+    installed = host["driver_packages"]
+    providers = [name for name in installed if re.search(r"(?<!no-)dkms|kmod-nvidia|^linux-modules-", name)]
+    # nvidia-smi with no package that provides a module is an installation that did not finish.
+    if facts["state"] == "no_driver" or (ours and installed and not providers and not host["module_built"]):
         _install_driver(plan, settings, host)
     elif not host["module_built"]:
-        if not ours or not any("dkms" in name and "no-dkms" not in name for name in host["driver_packages"]):
+        if not ours or not any("dkms" in name for name in providers):
             plan.notes.append(f"{facts['reason']}. Install that module, or boot a kernel that has one.")
             return
         plan.add("build the NVIDIA module for the running kernel", Packages(batches=[packages.headers(host)]))
@@ -127,7 +131,7 @@ def _plan_hold(plan: HostPlan, settings: Data, host: Data) -> None:
     prebuilt = any(name.startswith("linux-modules-nvidia-") for name in names)
     if not settings["nvidia_gpu_hold_driver"] or host["system"]["dgx"] or prebuilt:
         return
-    if host["facts"]["state"] == "no_driver" or not all(installed.values()):
+    if plan.build or not all(installed.values()):
         lock = ["python3-dnf-plugin-versionlock"] if packages.manager(host["system"]) == "dnf" else []
         plan.add("hold the driver's packages", Packages(batches=[lock]))
         plan.hold = True

@@ -89,7 +89,8 @@ def _host_work(host: Host, plan: HostPlan, steps: Steps) -> dict[str, Any]:
     allowed = bool(plan.reboot) and host.wanted["rke2_allow_reboot"]
     # A new host has nothing to drain. A member reboots at its turn, behind the drain and the quorum check.
     first, at_turn = allowed and steps.action in (FOUND, JOIN), allowed and steps.action == RESTART
-    changes = plan.changes + ([f"reboot ({plan.reboot})"] if first else [])
+    announced = any(plan.reboot in reason for reason in steps.reasons)
+    changes = plan.changes + ([f"reboot ({plan.reboot})"] if first or (at_turn and not announced) else [])
     return {
         **asdict(plan),
         "tasks": plan.tasks + (["reboot"] if first else []),

@@ -253,6 +253,14 @@ def test_new_kernel_gets_headers_and_a_rebuild(make):
     assert (planned.batches, planned.build, planned.load) == ([[f"linux-headers-{KERNEL}"]], True, True)
 
 
+def test_installation_that_stopped_before_the_module_is_finished(make):
+    host = make().card(GTX_1080).toolkit()
+    host.says("nvidia-smi", "", 9)
+    assert (plan().tasks, "no module for the running kernel" in plan().notes[0]) == ([], True), "not from packages"
+    host.debs("nvidia-utils-580-server ii", "nvidia-dkms-580-server iF")
+    assert "nvidia-headless-580-server" in names(plan())
+
+
 def test_lost_gpu_does_not_block_the_other_hosts(make):
     host = make().card(GTX_1080).working().toolkit()
     host.says("nvidia-smi", "GPU is lost.", 15)
