@@ -13,6 +13,7 @@ from ._errors import KubemeshError
 FOLDER = "/var/backups/kubemesh"
 SNAPSHOTS = f"{FOLDER}/snapshots"
 TOKENS = f"{FOLDER}/tokens"
+BESIDE = ".tokens"  # the ending of the file that goes with a copy on the controller
 FORMAT = 1
 
 Tokens = dict[str, str]  # the passwords `token` and `agent_token`; the second is empty when it is not known

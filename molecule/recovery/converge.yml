@@ -1,0 +1,3 @@
+---
+- name: Run site.yml
+  ansible.builtin.import_playbook: ../../site.yml

@@ -1,0 +1,7 @@
+---
+# Rotation, removal and restore on three servers.
+ansible:
+  env:
+    LAB_OPTIONS: --servers 3 --agents 1
+scenario:
+  test_sequence: [create, converge, verify, destroy]

@@ -1,0 +1,13 @@
+---
+- name: Read the inventory
+  ansible.builtin.import_playbook: read_inventory.yml
+
+- name: Change the server token
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  gather_facts: false
+  tasks:
+    - name: Rotate
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2_operations
+        tasks_from: rotate_token
+        rolespec_validate: false

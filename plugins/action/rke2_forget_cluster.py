@@ -1,0 +1,29 @@
+"""Takes the clusters with these CAs out of a kubeconfig on the controller, and deletes a file that is left empty."""
+
+from __future__ import annotations
+
+import os
+
+from ..module_utils import _files
+from ..plugin_utils import _operation_reset
+from ..plugin_utils._action import Action, Vars, plain
+
+
+class ActionModule(Action):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        path = os.path.realpath(plain(args["path"]))
+        try:
+            existing = _files.read(path)
+            left = _operation_reset.without(existing, plain(args["cas"]))
+            if left != existing and not self._task.check_mode:
+                _replace(path, left)
+        except OSError as error:
+            return {"failed": True, "msg": f"{path} cannot be changed ({error}). Correct rke2_kubeconfig_path."}
+        return {"changed": left != existing}
+
+
+def _replace(path: str, text: str | None) -> None:
+    if text is None:
+        os.unlink(path)
+    else:
+        _files.write(path, text)

@@ -1,0 +1,44 @@
+"""Copies a snapshot and its tokens to the controller. Run it with no_log; a problem is returned, not raised."""
+
+from __future__ import annotations
+
+import base64
+import os
+import tempfile
+
+from ansible.errors import AnsibleError
+
+from ..module_utils import _backups, _files, _snapshot_file
+from ..module_utils._errors import KubemeshError
+from ..plugin_utils._action import Action, Vars, plain
+from ..plugin_utils._progress import failure_text
+
+
+class ActionModule(Action):
+    _requires_connection = True
+
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        path = os.path.join(plain(args["dest"]), os.path.basename(plain(args["src"])))
+        try:
+            self._copy(dict(args), path, task_vars)
+        except (AnsibleError, KubemeshError, OSError) as error:
+            return {"problem": f"{args['src']} was taken, and could not be copied to {path}: {error}"}
+        return {"changed": True, "path": path}
+
+    def _copy(self, args: Vars, path: str, task_vars: Vars) -> None:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        with tempfile.TemporaryFile(dir=os.path.dirname(path)) as stream:
+            answer: Vars = {"more": True}
+            while answer["more"]:
+                piece = {**args, "offset": stream.tell()}
+                answer = self._execute_module("kubemesh.cluster.rke2_snapshot_fetch", piece, task_vars=task_vars)
+                if "piece" not in answer:
+                    # Only the message: the output of a module that was cut off would hold a part of the snapshot.
+                    raise KubemeshError(failure_text({"msg": answer.get("msg")}))
+                stream.write(base64.b64decode(answer["piece"]))
+            tokens = plain(answer["tokens"])
+            if not tokens or _backups.token_id(tokens["token"]) not in _snapshot_file.describe(stream)["token_ids"]:
+                raise KubemeshError("this server's token does not open it. Finish the rotation with rotate_token.yml.")
+            _files.write(path + _backups.BESIDE, _backups.dump(tokens))
+            stream.seek(0)
+            _files.write(path, stream)

@@ -1,0 +1,15 @@
+"""Says which snapshots were listed, taken or deleted."""
+
+from __future__ import annotations
+
+from ..plugin_utils import _operation_snapshot
+from ..plugin_utils._action import Action, Vars, plain, readable
+
+
+class ActionModule(Action):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        copy = plain(args["copy"])
+        if "problem" in copy:
+            return {"failed": True, "msg": copy["problem"]}
+        lines, stats = _operation_snapshot.report(plain(args["answers"]), copy.get("path"), self._task.check_mode)
+        return {"closing": readable(lines), "stats": stats}

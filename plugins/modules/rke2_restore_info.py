@@ -1,0 +1,54 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_restore_info
+short_description: Check a snapshot before a restore
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Returns what the snapshot holds, and the tokens that this host has kept. Run it with C(no_log).
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
+options:
+  snapshot:
+    description: A name or an absolute path. Without it, only the tokens are returned.
+    type: str
+  bucket:
+    description: The C(etcd-s3-*) keys without that prefix, as JSON, for reading S3 with no running server.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Check a snapshot before a restore
+  kubemesh.cluster.rke2_restore_info:
+    snapshot: on-demand-server1-1767225600
+  no_log: true
+"""
+
+import json
+from typing import Any
+
+from ..module_utils import _backups, _restore
+from ..module_utils._module import DATA_DIR, run_module
+
+OPTIONS = {
+    **DATA_DIR,
+    "snapshot": {"type": "str"},
+    "bucket": {"type": "str", "no_log": True},
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    bucket = json.loads(args["bucket"] or "null")
+    found = _restore.look(args["snapshot"], bucket, args["data_dir"]) if args["snapshot"] else {}
+    return {**found, "tokens": _backups.kept()}
+
+
+def main() -> None:
+    run_module(work, OPTIONS)
+
+
+if __name__ == "__main__":
+    main()

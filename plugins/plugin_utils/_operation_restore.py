@@ -1,0 +1,271 @@
+"""restore.yml: where the snapshot is, whether it fits, and which server loads it."""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+from dataclasses import asdict
+from typing import Any
+
+from ..module_utils import _backups, _paths, _restore, _snapshot_file, _token, _uninstall
+from . import (
+    _config,
+    _host_steps,
+    _identity,
+    _kubeconfig,
+    _membership,
+    _node_config,
+    _operation,
+    _operation_reset,
+    _version,
+)
+from ._errors import InvalidValue, some
+from ._operation import Controller, Operation
+from ._state import Cluster, Findings, Host, playbook
+from ._version import Version
+
+CONTROLLER = "the controller"
+
+Answers = dict[str, dict[str, Any]]  # of rke2_restore_info, by server, and one for the controller
+
+
+def local_path(cluster: Cluster) -> str | None:
+    settings = cluster.leading
+    wanted = settings["rke2_restore_from"] == "controller" and settings["rke2_restore_snapshot"]
+    return os.path.abspath(os.path.expanduser(wanted)) if wanted else None
+
+
+def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
+    """What can be refused at once, and what to ask of each server."""
+    settings = cluster.leading
+    name, place = settings["rke2_restore_snapshot"], settings["rke2_restore_from"]
+    consequence = "A restore stops every server, and undoes all that has happened since the snapshot."
+    _operation.confirm(cluster, settings["rke2_cluster_name"], consequence, findings)
+    _operation.lease(cluster, controller, findings)
+    if not name:
+        listing = playbook("snapshot", snapshot_action="list")
+        findings.refuse(None, f"rke2_restore_snapshot is not set. Give a name or a path; {listing} shows them.")
+    for server in cluster.servers:
+        if not server.changeable:
+            cause = "it is outside --limit" if server.reachable else f"it could not be observed ({server.error})"
+            findings.refuse(
+                server,
+                f"{cause}, and would go on with the old data. Include every server. Take one that is gone for good "
+                "out of the inventory, and never let it start again.",
+            )
+    bucket = _operation.bucket(cluster.server_config) if place == "s3" else {}
+    if place == "s3" and not bucket:
+        findings.refuse(
+            None,
+            "rke2_restore_from is s3, and rke2_server_config lacks etcd-s3-bucket, etcd-s3-access-key or "
+            "etcd-s3-secret-key. Set them, or download the snapshot and restore from the controller.",
+        )
+    chosen = _operation.chosen_server(cluster, "rke2_restore_server", findings)
+    if findings.refusals:
+        return Operation()
+    asked = {"server": [chosen] if chosen else cluster.servers, "s3": [chosen or cluster.servers[0]]}.get(place, [])
+    calls = [{**_operation.address(server), "snapshot": name if server in asked else ""} for server in cluster.servers]
+    return Operation(steps={"calls": calls}, secrets={"bucket": json.dumps(bucket) if bucket else ""})
+
+
+def decide(cluster: Cluster, controller: Controller, findings: Findings, answers: Answers) -> Operation:
+    bucket = look(cluster, controller, findings).secrets["bucket"]
+    holder = _holder(cluster, answers, findings)
+    if holder is None:
+        return Operation()
+    source, snapshot = answers[holder]["source"], answers[holder]["snapshot"]
+    lease = _operation.lease(cluster, controller, findings)
+    strangers = sorted({m["node"] for m in cluster.etcd_members} - {"", *(s.node_name for s in cluster.servers)})
+
+    cluster = _without_api(cluster, findings)
+    first = cluster.hosts.get(holder) or _operation.chosen_server(cluster, "rke2_restore_server", findings)
+    first = first or cluster.servers[0]
+    replaced = _check_clusters(cluster, snapshot, controller, findings)
+    _check_settings(cluster, snapshot, findings)
+    tokens = _tokens(cluster, snapshot, answers, findings)
+    version = _choose_version(cluster, snapshot, findings)
+    if tokens is None or version is None or findings.refusals:
+        return Operation()
+
+    context = _host_steps.Context(cluster, first, first, first, None)
+    hosts = {server.name: _host_steps.decide(server, version, context, findings) for server in cluster.servers}
+    files = _files(first, hosts[first.name].config, tokens, findings)
+    agents = [agent.name for agent in cluster.agents if agent.changeable and agent.member]
+    _note_left_out(cluster, strangers, findings)
+    others = [server.name for server in cluster.servers if server is not first]
+    joining = [host for host in cluster.changeable if host is not first and not host.rke2["node_password"]]
+    origin = "S3" if bucket else holder
+    return Operation(
+        lines=[
+            f"Restore {source} from {origin} on {first.name}, with RKE2 {version}. Its checksum and token are right.",
+            f"{some(hosts)}: stop RKE2 and all pods, move the data to {_uninstall.SET_ASIDE}<time> in the data folder",
+            *([f"{some(others)}: join {first.name} afresh"] if others else []),
+            *([f"{some(agents)}: stop RKE2 and start it again; pods keep running"] if agents else []),
+            "Then the rest is converged and verified, as site.yml would.",
+        ],
+        closing=[
+            f"The cluster is restored from {source}. Delete the {_uninstall.SET_ASIDE}* folders when you trust it."
+        ],
+        steps={
+            "first": first.name,
+            "hosts": {name: asdict(steps) for name, steps in hosts.items()},
+            "data_dirs": {server.name: server.rke2["data_dir"] for server in cluster.servers},
+            "agents": agents,
+            "upload": source if holder == CONTROLLER else "",
+            "source": _restore.STAGED if holder == CONTROLLER else source,
+            "digest": snapshot["digest"],
+            "nodes": [host.node_name for host in cluster.changeable],
+            "replaced": [host.node_name for host in joining],
+            "forget": {"path": _kubeconfig.path(cluster.leading), "cas": replaced},
+        },
+        secrets={"bucket": bucket, "files": json.dumps(files)},
+        lease=lease,
+        stats={"snapshot": source, "server": first.name, "version": str(version)},
+    )
+
+
+def _holder(cluster: Cluster, answers: Answers, findings: Findings) -> str | None:
+    """Who has a good copy."""
+    for name, answer in answers.items():
+        if "tokens" not in answer:
+            findings.refusals.append((name, f"the snapshot and the kept tokens could not be read: {answer.get('msg')}"))
+    good = [name for name, answer in sorted(answers.items()) if "snapshot" in answer]
+    wanted = cluster.leading["rke2_restore_snapshot"]
+    if len({answers[name]["snapshot"]["digest"] for name in good}) > 1:
+        findings.refuse(None, f'{some(good)} have different snapshots as "{wanted}". Choose with rke2_restore_server.')
+    bad = [(name, answer) for name, answer in answers.items() if "problem" in answer]
+    for name, answer in [] if good else bad:
+        findings.refusals.append((name, f"{answer['source']} cannot be restored: {answer['problem']}. Use another."))
+    if not (good or bad or findings.refusals):
+        findings.refuse(
+            None,
+            f'rke2_restore_snapshot is "{wanted}", which was not found on the servers. List them with '
+            f"{playbook('snapshot', snapshot_action='list')}, or set rke2_restore_from to s3 or controller.",
+        )
+    return good[0] if good and not findings.refusals else None
+
+
+def _without_api(cluster: Cluster, findings: Findings) -> Cluster:
+    """What today's API holds is about to be replaced, so it decides nothing."""
+    offline = _operation.variant(cluster)
+    for host in offline.hosts.values():
+        host.node_ip = []
+        if host.reachable:
+            host.seen["cluster"] = None
+    _identity.assign(offline, findings)
+    _membership.check_roles(offline, findings)
+    return offline
+
+
+def _is_foreign(host: Host, snapshot: dict[str, Any]) -> bool:
+    ca = host.reachable and host.rke2["ca"]
+    return bool(ca and snapshot["ca"] and ca.strip() != snapshot["ca"].strip())
+
+
+def _check_clusters(
+    cluster: Cluster, snapshot: dict[str, Any], controller: Controller, findings: Findings
+) -> list[str]:
+    """Servers may hold another cluster, such as one that site.yml founded on blank hosts. Returns its CA."""
+    for agent in cluster.agents:
+        if _is_foreign(agent, snapshot):
+            findings.refuse(
+                agent,
+                f"it joined another cluster than the snapshot's. If the snapshot is right, clear the host first with "
+                f"{playbook('reset')} --limit {agent.name}.",
+            )
+    foreign = [server for server in cluster.servers if _is_foreign(server, snapshot)]
+    for server in foreign:
+        findings.note(server, "it holds another cluster than the snapshot's, which the restored one replaces.")
+    replaced = sorted({server.rke2["ca"] for server in foreign})
+    try:
+        left = _operation_reset.without(_operation.admin_kubeconfig(cluster, controller), replaced)
+        if snapshot["ca"]:
+            _kubeconfig.check_owner(left, cluster.leading["rke2_cluster_name"], snapshot["ca"])
+    except InvalidValue as error:
+        path = _kubeconfig.path(cluster.leading)
+        findings.refuse(None, f"{path} {error}, and is not overwritten. Set rke2_kubeconfig_path, or delete the file.")
+    return replaced
+
+
+def _check_settings(cluster: Cluster, snapshot: dict[str, Any], findings: Findings) -> None:
+    then, now = snapshot["settings"], cluster.server_config
+    for key in _config.differing(then, now, _snapshot_file.SETTINGS) if then is not None else []:
+        findings.refuse(
+            None,
+            f'"{key}" is {_config.shown(key, now.get(key))} in the inventory and {_config.shown(key, then[key])} in '
+            "the snapshot, and cannot change. Set the snapshot's value.",
+        )
+
+
+def _tokens(cluster: Cluster, snapshot: dict[str, Any], answers: Answers, findings: Findings) -> dict[str, str] | None:
+    """The tokens of the snapshot's time, as the first server's config is to hold them."""
+    asked = cluster.leading["rke2_token"]
+    pairs = [pair for answer in answers.values() for pair in answer["tokens"]]
+    pairs += [_backups.tokens(s.rke2["token"], s.rke2["agent_token"]) for s in cluster.servers if s.rke2["token"]]
+    pairs += [_backups.tokens(asked, None)] if asked else []
+    fitting = [pair for pair in pairs if _backups.token_id(pair["token"]) in snapshot["token_ids"]]
+    kept = f"{_backups.TOKENS}/{snapshot['token_ids'][0]}.json"
+    if not fitting:
+        findings.refuse(
+            None,
+            f"The snapshot needs the token of its time, and {'rke2_token is another' if asked else 'none here fits'}. "
+            f"Set rke2_token to it. A copy may be in <snapshot>.tokens on the controller, or in {kept} on a server.",
+        )
+        return None
+    token = fitting[0]["token"]
+    if asked and _token.password_of(asked) != token:
+        findings.refuse(
+            None,
+            "rke2_token is not the token of the snapshot's time, which was found. Restore with -e rke2_token= to use "
+            f"that one, then go back to yours with {playbook('rotate_token')}.",
+        )
+    held = [_token.password_of(str(agent.disk_config.get("token", ""))) for agent in cluster.agents if agent.member]
+    known = [_token.password_of(cluster.server_config.get("agent-token", "")), *(p["agent_token"] for p in fitting)]
+    agent = next((found for found in known + held if found and not _token.BOOTSTRAP.fullmatch(found)), None)
+    if agent is None:
+        findings.note(None, "The agent token of the snapshot's time was not found, so the cluster gets a new one.")
+    return {"token": token} if agent == token else {"token": token, "agent-token": agent or secrets.token_hex(32)}
+
+
+def _choose_version(cluster: Cluster, snapshot: dict[str, Any], findings: Findings) -> Version | None:
+    """rke2_version, or else the newest of the snapshot's and those of the nodes that have survived."""
+    taken = max(filter(None, map(_version.read, snapshot["versions"])), default=None)
+    survivors = [host for host in cluster.hosts.values() if host.member and not _is_foreign(host, snapshot)]
+    newest = max(filter(None, [taken, *(host.installed for host in survivors)]), default=None)
+    version = _version.read(cluster.leading["rke2_version"]) or newest
+    if version is None:
+        findings.refuse(None, "The snapshot does not tell its RKE2 version. Set rke2_version to the one that took it.")
+        return None
+    if taken and not (taken <= version and version.minor <= taken.minor + 1):
+        findings.refuse(
+            None,
+            f"The snapshot is from {taken}, and {version} would load it. Data is not migrated back, and no minor may "
+            f"be skipped: set rke2_version to {taken}.",
+        )
+    for agent in survivors:
+        if agent.role == "agent" and agent.installed and agent.installed > version:
+            findings.refuse(
+                agent,
+                f"it has {agent.installed}, ahead of the servers' {version}. Clear it first with {playbook('reset')} "
+                f"--limit {agent.name}; the restore then joins it again.",
+            )
+    return version
+
+
+def _files(first: Host, config: dict[str, Any], tokens: dict[str, str], findings: Findings) -> dict[str, str | None]:
+    """RKE2 refuses to restore while `server` is set, and takes the token from its config."""
+    alone = {key: value for key, value in config.items() if key != "server"}
+    files = _node_config.files(first.wanted, alone, tokens, first.files)
+    result = _config.effective(_node_config.overlay(first.files, files))
+    for key in _config.differing(tokens, result, ("server", "token", "token-file")):
+        findings.refuse(first, f'a file in {_paths.DROP_IN_DIR} sets "{key}", which a restore must set. Remove it.')
+    return files
+
+
+def _note_left_out(cluster: Cluster, strangers: list[str], findings: Findings) -> None:
+    if strangers:
+        findings.note(None, f"etcd also has {some(strangers)}, which the inventory lacks. Keep those hosts off.")
+    reached = {agent.name for agent in cluster.agents if agent.changeable}
+    if missed := [name for name in cluster.inventory.agents if name not in reached]:
+        findings.note(None, f"Restart rke2-agent on {some(missed)} afterwards: this run cannot.")

@@ -1,0 +1,8 @@
+---
+# Before the hosts are touched: afterwards, nothing would tell which CA was theirs.
+- name: The controller's kubeconfig has no cluster that is gone
+  kubemesh.cluster.rke2_forget_cluster:
+    path: "{{ __rke2_operations_steps.forget.path }}"
+    cas: "{{ __rke2_operations_steps.forget.cas }}"
+  run_once: true
+  when: __rke2_operations_steps.forget.path | length > 0 and __rke2_operations_steps.forget.cas | length > 0

@@ -1,0 +1,74 @@
+---
+- name: Validate, observe and decide
+  ansible.builtin.import_tasks: begin.yml
+  vars:
+    __rke2_operations_name: remove_node
+
+- name: Remove the node
+  become: true
+  any_errors_fatal: true
+  when: not ansible_check_mode
+  block:
+    - name: Take the Lease
+      ansible.builtin.import_tasks: hold_lease.yml
+
+    - name: Get ready on a server that stays
+      delegate_to: "{{ __rke2_operations_steps.api.host }}"
+      run_once: true
+      block:
+        - name: Take an etcd snapshot to return to
+          kubemesh.cluster.rke2_safety_snapshot:
+            timeout: "{{ __rke2_operations_timeout }}"
+          when: __rke2_operations_steps.snapshot
+
+        - name: The node is drained
+          kubemesh.cluster.rke2_node_removal:
+            name: "{{ __rke2_operations_steps.node }}"
+            state: drained
+            if_alive: "{{ __rke2_operations_steps.drain == 'if alive' }}"
+            data_dir: "{{ __rke2_operations_steps.api.data_dir }}"
+            timeout: "{{ __rke2_operations_timeout }}"
+          when: __rke2_operations_steps.drain | length > 0
+
+        - name: The controller's kubeconfig leads to a server that stays
+          kubemesh.cluster.rke2_kubeconfig:
+            target: "{{ __rke2_operations_steps.kubeconfig }}"
+          register: __rke2_repointed
+          no_log: true
+          when: __rke2_operations_steps.kubeconfig | length > 0
+
+    - name: The kubeconfig could not be written
+      ansible.builtin.fail:
+        msg: "{{ __rke2_repointed.problems | join(' ') }}"
+      run_once: true
+      when: __rke2_repointed.problems | default([]) | length > 0
+
+    # A running RKE2 would join again by itself. Its etcd goes on, since with two members the removal needs its vote.
+    - name: RKE2 is stopped on the host
+      kubemesh.cluster.rke2_uninstall:
+        state: stopped
+        timeout: "{{ __rke2_operations_timeout }}"
+      when: inventory_hostname in __rke2_operations_steps.data_dirs
+
+    - name: The etcd member and the Node are gone
+      kubemesh.cluster.rke2_node_removal:
+        name: "{{ __rke2_operations_steps.node }}"
+        member: "{{ __rke2_operations_steps.member }}"
+        data_dir: "{{ __rke2_operations_steps.api.data_dir }}"
+        timeout: "{{ __rke2_operations_timeout }}"
+      delegate_to: "{{ __rke2_operations_steps.api.host }}"
+      run_once: true
+      when: __rke2_operations_steps.in_cluster
+
+    - name: Wipe the host
+      ansible.builtin.import_tasks: uninstall.yml
+  always:
+    - name: Let other runs in
+      ansible.builtin.import_tasks: release_lease.yml
+
+- name: Sum up
+  ansible.builtin.import_tasks: end.yml
+  vars:
+    __rke2_operations_result: "{{ __rke2_operation }}"
+    __rke2_operations_stat: kubemesh_remove_node
+  when: not ansible_check_mode

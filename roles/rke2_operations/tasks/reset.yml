@@ -1,0 +1,33 @@
+---
+- name: Validate, observe and decide
+  ansible.builtin.import_tasks: begin.yml
+  vars:
+    __rke2_operations_name: reset
+
+- name: Reset the hosts
+  become: true
+  block:
+    - name: Take the Lease
+      ansible.builtin.import_tasks: hold_lease.yml
+
+    - name: Forget a cluster that ends
+      ansible.builtin.import_tasks: forget.yml
+
+    - name: Wipe the hosts
+      ansible.builtin.import_tasks: uninstall.yml
+  always:
+    - name: Let other runs in
+      ansible.builtin.import_tasks: release_lease.yml
+      when: not __rke2_operations_steps.ends
+
+- name: Sum up
+  ansible.builtin.import_tasks: end.yml
+  vars:
+    __rke2_operations_result: "{{ __rke2_operation }}"
+    __rke2_operations_stat: kubemesh_reset
+  when: not ansible_check_mode
+
+- name: The host was not reset
+  ansible.builtin.fail:
+    msg: "It could not be observed: {{ __rke2_operations_steps.unseen[inventory_hostname] }}"
+  when: inventory_hostname in __rke2_operations_steps.unseen

@@ -1,0 +1,71 @@
+---
+# It is never released: it goes with the old data.
+- name: Take the Lease
+  ansible.builtin.import_tasks: hold_lease.yml
+
+- name: Forget a cluster that the snapshot's replaces
+  ansible.builtin.import_tasks: forget.yml
+
+# Each step is done on every server before the next begins on any, so old and restored members never meet.
+- name: Every server is marked, so that site.yml keeps away
+  kubemesh.cluster.rke2_restore:
+    step: begin
+    data_dir: "{{ __rke2_operations_steps.data_dirs[inventory_hostname] }}"
+  when: __rke2_operations_is_server
+
+# A kubelet that kept running would wait for revisions that the restored etcd does not have.
+- name: RKE2 is stopped on the agents
+  kubemesh.cluster.rke2_uninstall:
+    state: stopped
+    timeout: "{{ __rke2_operations_timeout }}"
+  when: inventory_hostname in __rke2_operations_steps.agents
+
+- name: RKE2 and etcd are stopped on every server
+  kubemesh.cluster.rke2_restore:
+    step: stop
+    data_dir: "{{ __rke2_operations_steps.data_dirs[inventory_hostname] }}"
+    timeout: "{{ __rke2_operations_timeout }}"
+  when: __rke2_operations_is_server
+
+- name: The old data is moved aside
+  kubemesh.cluster.rke2_restore:
+    step: set_aside
+    data_dir: "{{ __rke2_operations_steps.data_dirs[inventory_hostname] }}"
+  when: __rke2_operations_is_server
+
+- name: One server runs the snapshot
+  when: __rke2_operations_is_first
+  block:
+    - name: The release is installed
+      kubemesh.cluster.rke2_install:
+        archive: "{{ __rke2_operations_host.release.path }}"
+        version: "{{ __rke2_operations_host.version }}"
+        role: server
+      when: __rke2_operations_host.install
+
+    - name: The snapshot is loaded
+      kubemesh.cluster.rke2_restore:
+        step: load
+        files: "{{ __rke2_operation.secrets.files | string }}"
+        data_dir: "{{ __rke2_operations_host.data_dir }}"
+        timeout: "{{ __rke2_operations_timeout }}"
+
+    - name: RKE2 is up
+      kubemesh.cluster.rke2_service:
+        role: server
+        proven: true
+        data_dir: "{{ __rke2_operations_host.data_dir }}"
+        timeout: "{{ __rke2_operations_timeout }}"
+
+    - name: Hosts that were reinstalled since the snapshot may join
+      kubemesh.cluster.rke2_restore:
+        step: admit
+        nodes: "{{ __rke2_operations_steps.nodes }}"
+        replaced: "{{ __rke2_operations_steps.replaced }}"
+        data_dir: "{{ __rke2_operations_host.data_dir }}"
+        timeout: "{{ __rke2_operations_timeout }}"
+
+- name: The marks are gone, and site.yml can finish from here
+  kubemesh.cluster.rke2_restore:
+    step: finish
+  when: __rke2_operations_is_server

@@ -1,0 +1,30 @@
+---
+- name: Validate, observe and decide
+  ansible.builtin.import_tasks: begin.yml
+  vars:
+    __rke2_operations_name: rotate_certs
+
+- name: Ask for new certificates
+  become: true
+  when: not ansible_check_mode
+  block:
+    - name: Take the Lease
+      ansible.builtin.import_tasks: hold_lease.yml
+
+    - name: The next restart renews the certificates
+      kubemesh.cluster.rke2_rotation:
+        step: certificates
+      when: inventory_hostname in __rke2_operations_steps.hosts
+  always:
+    - name: Leave the Lease to the roll
+      ansible.builtin.import_tasks: release_lease.yml
+
+- name: Restart the servers one at a time, then the agents
+  ansible.builtin.import_tasks: converge.yml
+
+- name: Sum up
+  ansible.builtin.import_tasks: end.yml
+  vars:
+    __rke2_operations_result: "{{ __rke2_operation }}"
+    __rke2_operations_stat: kubemesh_rotate_certs
+  when: not ansible_check_mode

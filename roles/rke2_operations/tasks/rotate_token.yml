@@ -1,0 +1,42 @@
+---
+- name: Validate, observe and decide
+  ansible.builtin.import_tasks: begin.yml
+  vars:
+    __rke2_operations_name: rotate_token
+
+- name: Change the token
+  become: true
+  any_errors_fatal: true
+  when: not ansible_check_mode
+  block:
+    - name: Take the Lease
+      ansible.builtin.import_tasks: hold_lease.yml
+
+    # On all of them first: once the cluster has the new token, no server starts with the old.
+    - name: Every server keeps the old token, and will start with the new one
+      kubemesh.cluster.rke2_rotation:
+        step: stage
+        secret: "{{ __rke2_operation.secrets.credentials[inventory_hostname] }}"
+        data_dir: "{{ __rke2_operations_steps.stage[inventory_hostname] }}"
+      when: inventory_hostname in __rke2_operations_steps.stage
+
+    - name: The cluster has the new token
+      kubemesh.cluster.rke2_rotation:
+        step: token
+        secret: "{{ __rke2_operation.secrets.token | string }}"
+        data_dir: "{{ __rke2_operations_steps.rotator.data_dir }}"
+        timeout: "{{ __rke2_operations_timeout }}"
+      when: inventory_hostname == __rke2_operations_steps.rotator.host | default('')
+  always:
+    - name: Leave the Lease to the roll
+      ansible.builtin.import_tasks: release_lease.yml
+
+- name: Restart the nodes that run the old token
+  ansible.builtin.import_tasks: converge.yml
+
+- name: Sum up
+  ansible.builtin.import_tasks: end.yml
+  vars:
+    __rke2_operations_result: "{{ __rke2_operation }}"
+    __rke2_operations_stat: kubemesh_rotate_token
+  when: not ansible_check_mode
