@@ -63,18 +63,20 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
     if findings.refusals:
         return Operation()
     changed = _after(cluster, credentials, rotator, new)
-    kept = some(sorted(_backups.path_of(old) for old in held - {new})) or _backups.TOKENS
+    kept = some(sorted(_backups.path_of(password) for password in held - {new})) or _backups.TOKENS
     first = f"Rotate to {'rke2_token' if asked else 'a random token'} on {rotator.name}" if rotator else None
     _note_agents(cluster, servers[0], findings)
     waiting = [server.name for server in servers if not server.wanted["rke2_allow_restart"]]
+    old = f"Earlier snapshots need the old token. The servers keep it in {kept}, where restore.yml finds it."
     return Operation(
         lines=[
             f"{first or 'Finish the rotation that is under way'}.",
+            old,
             *_operation.preview(changed, controller, findings),
         ],
         closing=[
             f"The token is rotated. The new one is in {servers[0].rke2['data_dir']}/server/token on the servers.",
-            f"Earlier snapshots need the old one. The servers keep it in {kept}, where restore.yml finds it.",
+            old,
             *([f"{some(waiting)} take the old token until site.yml may restart them."] if waiting else []),
         ],
         steps={
