@@ -65,6 +65,6 @@ def _answers(cluster: Cluster, task_vars: Vars) -> dict[str, dict[str, Any]]:
     answers = {answer["item"]["host"]: answer for answer in plain(task_vars["__rke2_looked"]["results"])}
     if path := _operation_restore.local_path(cluster):
         found = _restore.look(path, None, "") or {"source": path, "problem": "there is no such file"}
-        tokens = _backups.load(path + _backups.BESIDE)
-        answers[_operation_restore.CONTROLLER] = {**found, "tokens": [tokens] if tokens else []}
+        token = _backups.load(path + _backups.BESIDE)
+        answers[_operation_restore.CONTROLLER] = {**found, "tokens": [token] if token else []}
     return answers

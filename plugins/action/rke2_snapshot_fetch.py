@@ -1,4 +1,4 @@
-"""Copies a snapshot and its tokens to the controller. Run it with no_log; a problem is returned, not raised."""
+"""Copies a snapshot and its token to the controller. Run it with no_log; a problem is returned, not raised."""
 
 from __future__ import annotations
 
@@ -36,9 +36,9 @@ class ActionModule(Action):
                     # Only the message: the output of a module that was cut off would hold a part of the snapshot.
                     raise KubemeshError(failure_text({"msg": answer.get("msg")}))
                 stream.write(base64.b64decode(answer["piece"]))
-            tokens = plain(answer["tokens"])
-            if not tokens or _backups.token_id(tokens["token"]) not in _snapshot_file.describe(stream)["token_ids"]:
+            token = plain(answer["token"])
+            if not token or _backups.token_id(token) not in _snapshot_file.describe(stream)["bootstrap"]:
                 raise KubemeshError("this server's token does not open it. Finish the rotation with rotate_token.yml.")
-            _files.write(path + _backups.BESIDE, _backups.dump(tokens))
+            _files.write(path + _backups.BESIDE, _backups.dump(token))
             stream.seek(0)
             _files.write(path, stream)

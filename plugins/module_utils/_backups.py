@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import hashlib
 import json
@@ -13,10 +14,8 @@ from ._errors import KubemeshError
 FOLDER = "/var/backups/kubemesh"
 SNAPSHOTS = f"{FOLDER}/snapshots"
 TOKENS = f"{FOLDER}/tokens"
-BESIDE = ".tokens"  # the ending of the file that goes with a copy on the controller
+BESIDE = ".token"  # the ending of the file that goes with a copy on the controller
 FORMAT = 1
-
-Tokens = dict[str, str]  # the passwords `token` and `agent_token`; the second is empty when it is not known
 
 
 def token_id(password: str) -> str:
@@ -24,29 +23,24 @@ def token_id(password: str) -> str:
     return hashlib.sha256(password.encode()).hexdigest()[:12]
 
 
-def tokens(token: str, agent_token: str | None) -> Tokens:
-    return {"token": _token.password_of(token), "agent_token": _token.password_of(agent_token or "")}
-
-
-def current(data_dir: str) -> Tokens | None:
+def current(data_dir: str) -> str | None:
+    """The password in this server's token file."""
     token = _files.read(f"{data_dir}/server/token")
-    return tokens(token, _files.read(f"{data_dir}/server/agent-token")) if token else None
+    return _token.password_of(token) if token else None
 
 
-def dump(pair: Tokens) -> str:
-    return json.dumps({"format": FORMAT, **pair}, indent=2) + "\n"
+def dump(password: str) -> str:
+    return json.dumps({"format": FORMAT, "token": password}) + "\n"
 
 
-def load(path: str) -> Tokens | None:
+def load(path: str) -> str | None:
     text = _files.read(path)
     if text is None:
         return None
-    try:
+    with contextlib.suppress(ValueError, KeyError, TypeError):
         record = json.loads(text)
         if record["format"] == FORMAT:
-            return tokens(record["token"], record["agent_token"])
-    except (ValueError, KeyError, TypeError):
-        pass
+            return str(record["token"])
     raise KubemeshError(f"{path} is not a token file of this release of kubemesh.cluster. Move it away.")
 
 
@@ -59,19 +53,19 @@ def path_of(password: str) -> str:
     return f"{TOKENS}/{token_id(password)}.json"
 
 
-def keep(pair: Tokens | None) -> None:
-    if pair:
+def keep_token(data_dir: str) -> None:
+    if password := current(data_dir):
         make_folder(TOKENS)
-        _files.write(path_of(pair["token"]), dump(pair))
+        _files.write(path_of(password), dump(password))
 
 
 def is_retired(data_dir: str) -> bool:
     """Whether the token in this server's token file has been put away, as a rotation does first."""
-    pair = current(data_dir)
-    return pair is not None and os.path.exists(path_of(pair["token"]))
+    password = current(data_dir)
+    return password is not None and os.path.exists(path_of(password))
 
 
-def kept() -> list[Tokens]:
+def kept() -> list[str]:
     """Newest first."""
     paths = sorted(glob.glob(f"{TOKENS}/*.json"), key=os.path.getmtime, reverse=True)
     return list(filter(None, map(load, paths)))

@@ -65,7 +65,7 @@ def stage(source: str, s3: dict[str, str] | None, digest: str) -> None:
 
 
 def begin(data_dir: str) -> None:
-    _backups.keep(_backups.current(data_dir))
+    _backups.keep_token(data_dir)
     os.makedirs(_paths.STATE_DIR, mode=0o700, exist_ok=True)
     _files.write(_paths.RESTORING, _paths.HEADER)
 

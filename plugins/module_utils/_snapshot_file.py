@@ -23,12 +23,13 @@ SETTINGS = ("cluster-cidr", "service-cidr", "cluster-dns", "cluster-domain", "cn
 
 _BOOTSTRAP, _NODES = b"/bootstrap/", b"/registry/minions/"
 _ROOT_CA = b"/registry/configmaps/kube-system/kube-root-ca.crt"
+_SEALED = rb"[0-9a-f]{16}:[A-Za-z0-9+/]+=*"
 _DIGEST, _SECTOR = 32, 512
 _BOLT_MAGIC, _BRANCH_PAGE, _HEADER, _ELEMENT, _REVISION = 0xED0CDAED, 1, 16, 16, 17
 
 
 def describe(stream: IO[bytes]) -> dict[str, Any]:
-    """Check a snapshot, plain or zipped, and return what a restore depends on. None of it is secret."""
+    """Check a snapshot, plain or zipped, and return what a restore depends on."""
     with unpacked(stream) as plain:
         digest = _check_digest(plain)
         with mmap.mmap(plain.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -36,17 +37,19 @@ def describe(stream: IO[bytes]) -> dict[str, Any]:
                 records = _live_records(data, (_BOOTSTRAP, _NODES, _ROOT_CA))
             except (struct.error, IndexError, KeyError, RecursionError):
                 raise KubemeshError("it is not an etcd database") from None
-    token_ids = [key[len(_BOOTSTRAP) :].decode() for key in records if key.startswith(_BOOTSTRAP)]
-    if not token_ids:
+    sealed = {key: re.search(_SEALED, record) for key, record in records.items() if key.startswith(_BOOTSTRAP)}
+    if not sealed:
         raise KubemeshError("it holds no RKE2 bootstrap data, so it is not from an RKE2 cluster")
-    nodes = {key[len(_NODES) :].decode(): record for key, record in records.items() if key.startswith(_NODES)}
-    servers = [record for record in nodes.values() if b"node-role.kubernetes.io/control-plane" in record]
-    versions = re.findall(rb"v1\.\d+\.\d+(?:-rc\d+)?\+rke2r\d+", b"\0".join(servers or nodes.values()))
+    nodes = [record for key, record in records.items() if key.startswith(_NODES)]
+    servers = [record for record in nodes if b"node-role.kubernetes.io/control-plane" in record]
+    versions = re.findall(rb"v1\.\d+\.\d+(?:-rc\d+)?\+rke2r\d+", b"\0".join(servers or nodes))
     ca = re.search(rb"(?:-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n?)+", records.get(_ROOT_CA, b""))
     return {
         "digest": digest,
-        "token_ids": token_ids,
-        "nodes": sorted(nodes),
+        # By the id of the token that opens it.
+        "bootstrap": {
+            key[len(_BOOTSTRAP) :].decode(): text[0].decode() if text else "" for key, text in sealed.items()
+        },
         "versions": sorted({version.decode() for version in versions}),
         "ca": ca[0].decode() if ca else None,
         "settings": next((found for found in map(_settings, servers) if found is not None), None),

@@ -16,7 +16,8 @@ from . import _backups, _files, _inputs, _paths, _process
 from ._errors import KubemeshError
 
 BEFORE_CHANGE = "kubemesh-before-change"
-LOCAL_ONLY = "--s3=false"
+# Flags are spelt as in config.yaml, since RKE2 refuses two forms of one flag.
+LOCAL_ONLY = "--etcd-s3=false"
 
 Snapshot = dict[str, Any]  # name, location and created
 
@@ -30,7 +31,7 @@ def _command(*args: str, timeout: int) -> _process.Finished:
     # After a rotation the token file is ahead of the server, which takes the old token until it restarts.
     for retired in _backups.kept() if done.rc else []:
         if done.rc and re.search("(?i)unauthorized|not authorized", done.stderr):
-            with _config_with({"etcd-token": retired["token"]}) as config:
+            with _config_with({"etcd-token": retired}) as config:
                 done = _process.attempt(argv, timeout, env={"RKE2_CONFIG_FILE": config})
     if done.rc:
         raise KubemeshError(f"rke2 etcd-snapshot {args[0]} failed: {done.complaint}")
@@ -60,7 +61,7 @@ def save(name: str, timeout: int, s3: bool = True) -> str:
 
 def prune(name: str, keep: int, timeout: int) -> None:
     """Local only, so that a broken S3 setting does not block the roll that mends it."""
-    _command("prune", LOCAL_ONLY, "--name", name, "--snapshot-retention", str(keep), timeout=timeout)
+    _command("prune", LOCAL_ONLY, "--name", name, "--etcd-snapshot-retention", str(keep), timeout=timeout)
 
 
 def delete(names: list[str], timeout: int, s3: bool) -> None:

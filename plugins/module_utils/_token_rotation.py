@@ -15,7 +15,7 @@ SUPERVISOR_PORT = 9345
 
 def stage(data_dir: str, credentials: str) -> bool:
     """Keep the old token for the old snapshots, and have the next start use the new one."""
-    _backups.keep(_backups.current(data_dir))
+    _backups.keep_token(data_dir)
     return bool(_config_store.store("rke2-server", {_paths.CREDENTIALS: credentials}))
 
 
@@ -24,11 +24,11 @@ def rotate(data_dir: str, password: str, timeout: int) -> bool:
     current = _backups.current(data_dir)
     if current is None:
         raise KubemeshError(f"{data_dir}/server/token is missing. Restart rke2-server, which writes it again.")
-    if current["token"] == password:
+    if current == password:
         return False
     context = ssl.create_default_context(cafile=f"{data_dir}/server/tls/server-ca.crt")
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    basic = base64.b64encode(f"server:{current['token']}".encode()).decode()
+    basic = base64.b64encode(f"server:{current}".encode()).decode()
     connection = HTTPSConnection("127.0.0.1", SUPERVISOR_PORT, context=context, timeout=timeout)
     try:
         body = json.dumps({"newToken": password})

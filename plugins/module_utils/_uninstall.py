@@ -90,8 +90,8 @@ def _remove(paths: list[str], timeout: int) -> None:
 
 
 def _keep_snapshots(data_dir: str) -> None:
-    """The tokens are kept even with no snapshot here, since those in S3 need them too."""
-    _backups.keep(_backups.current(data_dir))
+    """The token is kept even with no snapshot here, since those in S3 need it too."""
+    _backups.keep_token(data_dir)
     for folder in {_snapshots.folder(data_dir), f"{data_dir}/server/db/snapshots"}:
         if folder.startswith(data_dir + "/"):
             for snapshot in _snapshots.in_folder(folder):

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_snapshot_fetch
-short_description: Copy a snapshot and its tokens to the controller
+short_description: Copy a snapshot and its token to the controller
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: Returns a piece of the file and the tokens, which the action of this name writes. Run it with C(no_log).
+description: Returns a piece of the file and the token, which the action of this name writes. Run it with C(no_log).
 extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
@@ -26,7 +26,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Copy a snapshot and its tokens to the controller
+- name: Copy a snapshot and its token to the controller
   kubemesh.cluster.rke2_snapshot_fetch:
     src: /var/lib/rancher/rke2/server/db/snapshots/on-demand-server1-1767225600
     dest: /srv/backups
@@ -54,7 +54,7 @@ def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
     with open(args["src"], "rb") as stream:
         stream.seek(args["offset"])
         piece, more = stream.read(PIECE), bool(stream.read(1))
-    return {"piece": base64.b64encode(piece).decode(), "more": more, "tokens": _backups.current(args["data_dir"])}
+    return {"piece": base64.b64encode(piece).decode(), "more": more, "token": _backups.current(args["data_dir"])}
 
 
 def main() -> None:

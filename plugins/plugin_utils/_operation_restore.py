@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-import secrets
 from dataclasses import asdict
 from typing import Any
 
 from ..module_utils import _backups, _paths, _restore, _snapshot_file, _token, _uninstall
 from . import (
+    _bootstrap,
     _config,
     _host_steps,
     _identity,
@@ -200,32 +200,50 @@ def _check_settings(cluster: Cluster, snapshot: dict[str, Any], findings: Findin
 
 def _tokens(cluster: Cluster, snapshot: dict[str, Any], answers: Answers, findings: Findings) -> dict[str, str] | None:
     """The tokens of the snapshot's time, as the first server's config is to hold them."""
-    asked = cluster.leading["rke2_token"]
-    pairs = [pair for answer in answers.values() for pair in answer["tokens"]]
-    pairs += [_backups.tokens(s.rke2["token"], s.rke2["agent_token"]) for s in cluster.servers if s.rke2["token"]]
-    pairs += [_backups.tokens(asked, None)] if asked else []
-    fitting = [pair for pair in pairs if _backups.token_id(pair["token"]) in snapshot["token_ids"]]
-    kept = f"{_backups.TOKENS}/{snapshot['token_ids'][0]}.json"
-    if not fitting:
+    asked = _token.password_of(cluster.leading["rke2_token"] or "")
+    known = [asked, *(token for answer in answers.values() for token in answer["tokens"])]
+    current = [_token.password_of(server.rke2["token"]) for server in cluster.servers if server.rke2["token"]]
+    token = next(
+        (token for token in known + current if token and _backups.token_id(token) in snapshot["bootstrap"]), None
+    )
+    if token is None:
+        kept = f"{_backups.TOKENS}/{min(snapshot['bootstrap'])}.json"
         findings.refuse(
             None,
             f"The snapshot needs the token of its time, and {'rke2_token is another' if asked else 'none here fits'}. "
-            f"Set rke2_token to it. A copy may be in <snapshot>.tokens on the controller, or in {kept} on a server.",
+            f"Set rke2_token to it. A copy may be in <snapshot>.token on the controller, or in {kept} on a server.",
         )
         return None
-    token = fitting[0]["token"]
-    if asked and _token.password_of(asked) != token:
+    if asked and asked != token:
         findings.refuse(
             None,
             "rke2_token is not the token of the snapshot's time, which was found. Restore with -e rke2_token= to use "
             f"that one, then go back to yours with {playbook('rotate_token')}.",
         )
-    held = [_token.password_of(str(agent.disk_config.get("token", ""))) for agent in cluster.agents if agent.member]
-    known = [_token.password_of(cluster.server_config.get("agent-token", "")), *(p["agent_token"] for p in fitting)]
-    agent = next((found for found in known + held if found and not _token.BOOTSTRAP.fullmatch(found)), None)
-    if agent is None:
-        findings.note(None, "The agent token of the snapshot's time was not found, so the cluster gets a new one.")
-    return {"token": token} if agent == token else {"token": token, "agent-token": agent or secrets.token_hex(32)}
+    if current and token not in current:
+        findings.note(None, "The cluster goes back to the token of the snapshot's time. If that leaked, rotate again.")
+    agent = _agent_token(
+        cluster, _bootstrap.agent_password(snapshot["bootstrap"][_backups.token_id(token)], token), findings
+    )
+    return {"token": token, "agent-token": agent} if agent and agent != token else {"token": token}
+
+
+def _agent_token(cluster: Cluster, recorded: str | None, findings: Findings) -> str | None:
+    """With any other than the recorded one, RKE2 finds its password file newer than etcd's, and will not restart."""
+    asked = _token.password_of(cluster.server_config.get("agent-token", ""))
+    if recorded and asked and asked != recorded:
+        findings.refuse(None, '"agent-token" in the inventory is not the snapshot\'s. Put that back, or remove it.')
+    held = [server.rke2["agent_token"] for server in cluster.servers]
+    held += [agent.disk_config.get("token") for agent in cluster.agents if agent.member]
+    passwords = [recorded, asked, *(_token.password_of(str(token)) for token in held if token)]
+    found = next((password for password in passwords if password and not _token.BOOTSTRAP.fullmatch(password)), None)
+    if found is None:
+        findings.refuse(
+            None,
+            "The snapshot's agent token could not be read. Set agent-token in rke2_server_config to it, or to the "
+            "server token if the cluster had none.",
+        )
+    return found
 
 
 def _choose_version(cluster: Cluster, snapshot: dict[str, Any], findings: Findings) -> Version | None:

@@ -99,7 +99,7 @@ def report(answers: list[dict[str, Any]], copy: str | None, check_mode: bool) ->
     lines = _report.table([[column.upper() for column in columns], *rows]) if rows else []
     lines += [f"{'Would delete' if check_mode else 'Deleted'} {name}" for name in pruned]
     lines += (
-        [f"Copied to {copy}. Guard it and its .tokens file: together they hold all the cluster's secrets."]
+        [f"Copied to {copy}. Guard it and its .token file: together they hold all the cluster's secrets."]
         if copy
         else []
     )

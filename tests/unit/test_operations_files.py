@@ -21,6 +21,7 @@ from ansible_collections.kubemesh.cluster.plugins.module_utils._errors import Ku
 
 PAGE = 4096
 CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+SEALED = "0123456789abcdef:new+/w=="
 SERVER = b'node-role.kubernetes.io/control-plane ["server","--cni","cilium","--tls-san","a\\"b"] v1.33.4+rke2r1B'
 
 
@@ -64,7 +65,7 @@ SNAPSHOT = sealed(
         (b"/registry/minions/a1", b"v1.31.1+rke2r1"),
         (b"/registry/configmaps/default/" + b"x" * 200, b"/bootstrap/222222222222"),
         (b"/registry/configmaps/kube-system/kube-root-ca.crt", b"\x12" + CA.encode() + b"\x1a"),
-        (b"/bootstrap/111111111111", b"new"),
+        (b"/bootstrap/111111111111", b"\x10a*a" + SEALED.encode()),
         (b"/bootstrap/000000000000", None),
         (b"/registry/minions/s1", SERVER),
     )
@@ -80,7 +81,8 @@ def describe(tmp_path, content):
 @pytest.mark.parametrize("pack", [bytes, zipped])
 def test_only_the_newest_revisions_count(tmp_path, pack):
     found = describe(tmp_path, pack(SNAPSHOT))
-    assert (found["token_ids"], found["versions"], found["ca"]) == (["111111111111"], ["v1.33.4+rke2r1"], CA)
+    assert found["bootstrap"] == {"111111111111": SEALED}
+    assert (found["versions"], found["ca"]) == (["v1.33.4+rke2r1"], CA)
     assert (found["settings"]["cni"], found["settings"]["cluster-cidr"]) == (["cilium"], [])
     assert found["digest"] == SNAPSHOT[-32:].hex()
 
@@ -149,7 +151,7 @@ def bucket(monkeypatch):
 
 
 def test_a_snapshot_in_s3_is_checked_without_rke2(bucket):
-    assert _restore.look("one", bucket, "")["snapshot"]["token_ids"] == ["111111111111"]
+    assert _restore.look("one", bucket, "")["snapshot"]["digest"] == SNAPSHOT[-32:].hex()
     assert _restore.look("three", bucket, "")["problem"] == "S3 answers 404 NoSuchKey for s3://b/f/three"
 
 

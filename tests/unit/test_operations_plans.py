@@ -1,11 +1,13 @@
 """The decisions of the day-2 playbooks, on clusters that the planner has built."""
 
 import base64
+import hashlib
 import json
 
 import pytest
 import yaml
-from planning import AGENT_TOKEN, NEW, NOW, OLD, SERVER_TOKEN, Site
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from planning import NEW, NOW, OLD, SERVER_TOKEN, Site
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils import _backups, _paths
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils import (
@@ -53,6 +55,14 @@ def kubeconfig(**cas):
     return yaml.safe_dump(config)
 
 
+def bootstrap(token, agent="MARKER-agent"):
+    passwords = f"{token},server,server,rke2:server\n{agent},node,node,rke2:agent\n"
+    files = json.dumps({"PasswdFile": {"Content": base64.b64encode(passwords.encode()).decode()}})
+    cipher = AESGCM(hashlib.pbkdf2_hmac("sha1", token.encode(), b"salt", 4096, 32))
+    sealed = base64.b64encode(bytes(12) + cipher.encrypt(bytes(12), files.encode(), None)).decode()
+    return {_backups.token_id(token): f"salt:{sealed}"}
+
+
 def remove(site, name, **options):
     return decide(_operation_remove.decide, site, **{"remove_node": name, "confirm": name, **options})
 
@@ -62,7 +72,7 @@ def reset(site, **options):
 
 
 def restore(site, answers=None, holds=None, **options):
-    snapshot = {"digest": "d", "token_ids": [_backups.token_id("MARKER-server")], "versions": [NOW], "ca": "the CA"}
+    snapshot = {"digest": "d", "bootstrap": bootstrap("MARKER-server"), "versions": [NOW], "ca": "the CA"}
     snapshot.update({"settings": None, **(holds or {})})
     found = {name: {"tokens": []} for name in site.servers}
     found[site.servers[-1]].update(source="/snapshots/daily", snapshot=snapshot)
@@ -242,8 +252,22 @@ class TestRestore:
         assert (operation.steps["first"], "server" in config) == ("s3", False)
         assert (config["token"], config["agent-token"]) == ("MARKER-server", "MARKER-agent")
 
-    def test_blank_servers_need_the_token_and_take_the_agent_token_from_an_agent(self):
-        site = built()
+    def test_the_agent_token_is_the_snapshots_or_none_if_it_had_none(self):
+        older, shared = ({"bootstrap": bootstrap("MARKER-server", agent)} for agent in ("MARKER-then", "MARKER-server"))
+        assert restored_config(restore(built(), holds=older))["agent-token"] == "MARKER-then"
+        assert "agent-token" not in restored_config(restore(built(), holds=shared))
+        stated = {"agent-token": "MARKER-agent"}
+        assert "is not the snapshot's" in restore(built(), holds=older, server_config=stated).refusal
+
+    def test_an_agent_token_that_cannot_be_read_is_taken_from_a_node_and_never_made_up(self):
+        site, holds = built(1), {"bootstrap": {_backups.token_id("MARKER-server"): "another:form"}}
+        site.wipe("s1")
+        assert restored_config(restore(site, holds=holds, token=SERVER_TOKEN))["agent-token"] == "MARKER-agent"
+        site.wipe("a1")
+        assert "Set agent-token" in restore(site, holds=holds, token=SERVER_TOKEN).refusal
+
+    def test_blank_servers_need_only_the_token(self):
+        site = built(3, 0)
         for name in site.servers:
             site.wipe(name)
         assert "Set rke2_token to it" in restore(site).refusal
@@ -253,10 +277,12 @@ class TestRestore:
         assert operation.steps["hosts"]["s3"]["install"]
 
     def test_a_kept_token_opens_a_snapshot_from_before_a_rotation(self):
-        holds = {"token_ids": [_backups.token_id("MARKER-old")]}
+        holds = {"bootstrap": bootstrap("MARKER-old")}
         assert "none here fits" in restore(built(), holds=holds).refusal
-        kept = {"s1": {"tokens": [_backups.tokens("MARKER-old", AGENT_TOKEN)]}}
-        assert restored_config(restore(built(), kept, holds))["token"] == "MARKER-old"
+        kept = {"s1": {"tokens": ["MARKER-old"]}}
+        operation = restore(built(), kept, holds)
+        assert restored_config(operation)["token"] == "MARKER-old"
+        assert "goes back to the token" in operation.notes
 
     def test_every_server_must_be_stopped(self):
         site = built()

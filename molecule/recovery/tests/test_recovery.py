@@ -104,6 +104,7 @@ def test_a_reset_leaves_only_the_snapshots_and_site_installs_again(lab):
     """Fault 27."""
     inventory, hosts = lab.inventory_with(rke2_servers=["server2"], rke2_agents=["agent1"]), ("server2", "agent1")
     cluster, snapshots = lab.cluster_id("server2"), lab.sh("server2", f"ls {DATA}/server/db/snapshots")
+    agent_token = lab.sh("server2", f"cat {DATA}/server/agent-token")
     cilium = "{ ip link; ip rule; iptables-save; } | grep -iE 'cilium|lookup 2004' || true"
     for name in hosts:
         lab.sh(name, "ip rule add pref 9 fwmark 0x200/0xf00 lookup 2004; iptables -A INPUT -p tcp --dport 22 -j ACCEPT")
@@ -126,5 +127,5 @@ def test_a_reset_leaves_only_the_snapshots_and_site_installs_again(lab):
     # The kept snapshot and token are enough to have the old cluster back in place of the new one.
     lab.play("reset", "--limit=agent1", variables=CONFIRM, inventory=inventory)
     lab.play("restore", variables={**CONFIRM, "rke2_restore_snapshot": snapshots.split()[-1]}, inventory=inventory)
-    assert lab.cluster_id("server2") == cluster
+    assert (lab.cluster_id("server2"), lab.sh("server2", f"cat {DATA}/server/agent-token")) == (cluster, agent_token)
     assert lab.ready_nodes("server2") >= set(hosts)

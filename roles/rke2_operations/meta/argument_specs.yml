@@ -22,7 +22,7 @@ argument_specs:
         description: The server to use. Unset, the first healthy one saves, and all list and prune.
         type: str
       rke2_snapshot_fetch_dir:
-        description: A folder on the controller for a copy of the new snapshot and of the tokens that it needs.
+        description: A folder on the controller for a copy of the new snapshot and of the token that it needs.
         type: str
   restore:
     short_description: Restore the cluster from an etcd snapshot, onto the same servers or blank ones

@@ -114,7 +114,10 @@ def write_admin_kubeconfig(config: Config) -> None:
 
 
 def export_shared(config: Config) -> bytes:
-    return json.dumps({name: (config.server / name).read_text() for name in SHARED_FILES}).encode()
+    """The password file is there as upstream has it. The stand-in writes its own at each start."""
+    passwords = {"Content": base64.b64encode((config.server / "cred/passwd").read_bytes()).decode()}
+    files = {name: (config.server / name).read_text() for name in SHARED_FILES}
+    return json.dumps({**files, "PasswdFile": passwords}).encode()
 
 
 def import_shared(config: Config, data: bytes) -> None:

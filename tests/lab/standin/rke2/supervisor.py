@@ -175,9 +175,9 @@ class Handler(BaseHTTPRequestHandler):
         config, etcd = self.server.config, self.server.etcd
         new = password_of(self._body().get("newToken") or secrets.token_hex(16))
         old = password_of((config.server / "token").read_text().strip())
-        data = credentials.unseal(old, etcd.bootstrap_data())
-        etcd.ctl("put", credentials.storage_key(new), stdin=credentials.seal(new, data))
+        credentials.unseal(old, etcd.bootstrap_data())
+        credentials.write_tokens(config, new)
+        etcd.ctl("put", credentials.storage_key(new), stdin=credentials.seal(new, credentials.export_shared(config)))
         if new != old:
             etcd.ctl("del", credentials.storage_key(old))
-        credentials.write_tokens(config, new)
         return b""
