@@ -32,7 +32,7 @@ def _obstacle(progress: _progress.Progress, wave: Vars | None, args: Vars, task_
     if wave and wave["tokens"]:
         reasons += [_progress.failure_of(result, "token") for result in plain(task_vars["__rke2_tokens"]["results"])]
     if wave and wave["guarded"]:
-        reasons.append(_progress.against_wave(progress.plan, wave, plain(args["etcd"]["results"])))
+        reasons.append(_progress.against_wave(progress.plan, wave, plain(args["etcd"])))
     if failure := _progress.failure_of(plain(args.get("snapshot")), "name"):
         reasons.append(f"no etcd snapshot could be taken: {failure}")
     return next(filter(None, reasons), "")

@@ -14,5 +14,5 @@ class ActionModule(Action):
         present = plain(task_vars["ansible_play_batch"])
         return {
             "lines": readable(_report.lines(progress, checks, found)),
-            "failures": _report.by_host(found, present[0], present),
+            "failures": _report.by_host(found, present),
         }

@@ -32,7 +32,8 @@ def plain(value: Any) -> Any:
         return value
     if isinstance(value, (int, float)):
         return int(value) if isinstance(value, int) else float(value)
-    return str(value).encode(errors="surrogatepass").decode(errors="surrogatepass")  # sheds any subclass
+    # Not value.encode(): Ansible's subclasses of str hand their marks on through every method.
+    return str.encode(str(value), errors="surrogatepass").decode(errors="surrogatepass")
 
 
 class Action(ActionBase):

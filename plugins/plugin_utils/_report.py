@@ -97,8 +97,9 @@ def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, 
     return text
 
 
-def by_host(found: list[tuple[str, str]], fallback: str, present: list[str]) -> dict[str, str]:
-    """The message that each host is to fail with. `fallback` carries those of the cluster and of lost hosts."""
+def by_host(found: list[tuple[str, str]], present: list[str]) -> dict[str, str]:
+    """The message that each host is to fail with. One of them also carries those of the cluster and of lost hosts."""
+    fallback = next((host for host, _ in found if host in present), present[0])
     messages: dict[str, list[tuple[str, str]]] = {}
     for host, message in found:
         messages.setdefault(host if host in present else fallback, []).append((host, message))

@@ -1,4 +1,4 @@
-"""Fault 19: from ansible-core 2.19 on, a condition that is not a boolean is an error, also on a path that rarely runs."""
+"""Fault 19: from ansible-core 2.19 on, a condition that is not a boolean is an error, also on a rare path."""
 
 from pathlib import Path
 

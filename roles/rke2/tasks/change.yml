@@ -6,7 +6,11 @@
   run_once: true
 
 - name: No other run is changing the cluster
-  kubemesh.cluster.rke2_lease: "{{ __rke2_lease }}"
+  kubemesh.cluster.rke2_lease:
+    identity: "{{ __rke2_plan.lease.identity }}"
+    replaces: "{{ __rke2_plan.lease.replaces }}"
+    seconds: "{{ __rke2_plan.lease.seconds }}"
+    data_dir: "{{ __rke2_plan.servers[0].data_dir }}"
   delegate_to: "{{ __rke2_plan.servers[0].host }}"
   run_once: true
   when: __rke2_plan.lease.at_start | default(false)

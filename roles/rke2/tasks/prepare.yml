@@ -16,6 +16,8 @@
         tmp_dest: "{{ __rke2_host.release.path | dirname }}"
         mode: "0644"
         timeout: 60
+      vars:
+        ansible_remote_tmp: /tmp # or the module warns that it had to create one in root's home
       retries: 2
       delay: 2
 

@@ -5,7 +5,11 @@
   ignore_unreachable: true
   block:
     - name: The Lease is still ours
-      kubemesh.cluster.rke2_lease: "{{ __rke2_lease }}"
+      kubemesh.cluster.rke2_lease:
+        identity: "{{ __rke2_plan.lease.identity }}"
+        replaces: "{{ __rke2_plan.lease.replaces }}"
+        seconds: "{{ __rke2_plan.lease.seconds }}"
+        data_dir: "{{ __rke2_plan.servers[0].data_dir }}"
       delegate_to: "{{ __rke2_plan.servers[0].host }}"
       register: __rke2_renewal
       failed_when: false
@@ -45,7 +49,7 @@
   kubemesh.cluster.rke2_progress:
     wave: "{{ __rke2_wave }}"
     lease: "{{ __rke2_renewal }}"
-    etcd: "{{ __rke2_etcd }}"
+    etcd: "{{ __rke2_etcd.results }}"
     snapshot: "{{ __rke2_snapshot }}"
   register: __rke2_progress
   run_once: true
