@@ -84,12 +84,22 @@ def _has_begun(server: Host) -> bool:
 
 
 def check_stale_members(cluster: Cluster, findings: Findings) -> None:
+    """A server's data and etcd's member list must agree on whether it is a member."""
+    list_is_current = any(server.etcd_healthy and server.etcd_members for server in cluster.members)
     for server in cluster.servers:
-        if server.changeable and not server.member:
-            for member in cluster.etcd_members:
-                same = member["node"] == server.node_name or member["address"] in server.node_ip
-                if same and not (member["learner"] and _has_begun(server)):
+        if not server.changeable:
+            continue
+        own = [m for m in cluster.etcd_members if m["node"] == server.node_name or m["address"] in server.node_ip]
+        if not server.member:
+            for member in own:
+                if not (member["learner"] and _has_begun(server)):
                     findings.refuse(server, stale_member(member["name"], member["node"] or server.node_name))
+        elif list_is_current and not own:
+            findings.refuse(
+                server,
+                "it was removed from etcd and still has its old data. Started, it could found a second cluster. "
+                f"Clear it with {playbook('reset')} --limit {server.name}, or take it out of the inventory.",
+            )
 
 
 def stale_member(name: str, node: str) -> str:

@@ -80,6 +80,13 @@ def test_a_wiped_member_is_named_with_the_command_that_removes_it():
     assert "remove_node.yml -i <inventory> -e rke2_remove_node=s2 -e rke2_confirm=s2" in site.refusal()
 
 
+def test_a_removed_server_that_returns_with_its_old_data_is_not_started():
+    site = Site(3).converge()
+    site.stop("s1")
+    site.etcd_members.pop(0)
+    assert "s1: it was removed from etcd and still has its old data" in site.refusal()
+
+
 def test_hosts_of_two_clusters_are_refused():
     site = Site(2, 1).converge()
     site.rke2("s2")["ca"] = site.rke2("a1")["ca"] = "another CA"
