@@ -49,7 +49,8 @@ def test_unlike_gpus_are_labelled_mixed_with_the_memory_that_any_of_them_has():
     assert (labels["nvidia.com/gpu.product"], labels["nvidia.com/gpu.memory"]) == ("mixed", "8192")
 
 
-def test_row_30_a_gb10_has_no_memory_label():
+def test_a_gb10_has_no_memory_label():
+    """Fault 30."""
     assert "nvidia.com/gpu.memory" not in node_labels(settings(), facts(gpu("NVIDIA GB10", None)), {})
 
 
@@ -184,7 +185,8 @@ def test_users_values_are_merged_and_serialised():
         {"mode": "operator", "chart_values": {"devicePlugin": {"version": "v0.17.0"}}},
     ],
 )
-def test_row_30_a_plugin_that_would_crash_on_a_gb10_is_refused(overrides):
+def test_a_plugin_that_would_crash_on_a_gb10_is_refused(overrides):
+    """Fault 30."""
     (problem,) = check_host(settings(**overrides))
     assert "reports no memory" in problem
 

@@ -93,7 +93,8 @@ def test_capture_gives_the_right_facts(upstream, host, gather, capture):
     }
 
 
-def test_row_30_a_gb10_has_null_memory_and_its_bridges_are_not_gpus(host, gather, snippets):
+def test_a_gb10_has_null_memory_and_its_bridges_are_not_gpus(host, gather, snippets):
+    """Fault 30."""
     gb10 = snippets["gb10"]
     cells = {"uuid": "GPU-1", "mig.mode.current": "[N/A]"}
     for report in gb10["csv_noheader"]:

@@ -38,7 +38,8 @@ def refusal(**overrides):
     return text
 
 
-def test_row_31_a_gtx_1080_and_a_gb10_get_their_own_driver_from_the_same_variables(make):
+def test_a_gtx_1080_and_a_gb10_get_their_own_driver_from_the_same_variables(make):
+    """Fault 31."""
     make().card(GTX_1080)
     assert ["nvidia-headless-580-server", "nvidia-utils-580-server"] in plan().batches
     make(machine="aarch64").card(GB10, "000f:01:00.0")
@@ -269,7 +270,8 @@ def test_lost_gpu_does_not_block_the_other_hosts(make):
     assert "GPU is lost" in host_problem(settings(), observe(True))
 
 
-def test_row_28_a_foreign_template_is_left_alone_with_a_warning(make):
+def test_a_foreign_template_is_left_alone_with_a_warning(make):
+    """Fault 28."""
     host = make().card(GTX_1080).working().toolkit(handler=False)
     host.write(f"{CONTAINERD}/config-v3.toml.tmpl", "version = 3\n")
     planned = plan(running=True)
@@ -282,14 +284,16 @@ def test_row_28_a_foreign_template_is_left_alone_with_a_warning(make):
     assert "left alone" in plan(running=True).notes[0]
 
 
-def test_row_29_a_toolkit_that_came_after_rke2_needs_a_restart(make):
+def test_a_toolkit_that_came_after_rke2_needs_a_restart(make):
+    """Fault 29."""
     host = make().card(GTX_1080).working()
     assert (plan(running=False).restart, plan(running=True).restart) == ("", "containerd has no nvidia handler yet")
     host.toolkit(handler=False)
     assert (plan(running=True).tasks, plan(running=True).restart) == ([], "containerd has no nvidia handler yet")
 
 
-def test_row_32_libraries_upgraded_under_the_module_need_a_reboot_and_are_held(make, run_module):
+def test_libraries_upgraded_under_the_module_need_a_reboot_and_are_held(make, run_module):
+    """Fault 32."""
     host = make().card(GTX_1080).working().toolkit()
     host.says("nvidia-smi", MISMATCH, 18)
     host.debs(

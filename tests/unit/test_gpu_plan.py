@@ -89,7 +89,8 @@ def test_no_reboot_where_no_restart_is_allowed(seen):
     assert (work["reboot_at_turn"], work["tasks"], bool(work["awaits_reboot"])) == (False, [], True)
 
 
-def test_row_29_the_role_alone_restarts_safely_and_applies_no_other_change(seen):
+def test_the_role_alone_restarts_safely_and_applies_no_other_change(seen):
+    """Fault 29."""
     site = running(seen, 1, 2, "a1")
     site.seen["a1"]["gpu"] = seen("no handler")
     plan = site.plan(["a1", "a2"], parts=("nvidia_gpu",))

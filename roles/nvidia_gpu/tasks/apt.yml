@@ -11,6 +11,8 @@
     dest: "{{ item.key_file }}"
     force: true
     mode: "0644"
+  vars:
+    ansible_remote_tmp: /tmp # or the module warns that it had to create one in root's home
   loop: "{{ __nvidia_gpu_plan.signing_keys }}"
   loop_control:
     label: "{{ item.key_url }}"
