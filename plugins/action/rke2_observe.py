@@ -18,10 +18,9 @@ class ActionModule(Action):
         try:
             result = self._execute_module("kubemesh.cluster.rke2_observe", dict(args), task_vars=task_vars)
         except AnsibleError as error:
-            return {"error": self._uncensored(task_vars) or _last_line(error.message)}
+            return {"error": self._uncensored(task_vars) or _last_lines(error.message)}
         if "observed" not in result:
-            detail = result.get("module_stderr") or result.get("module_stdout") or ""
-            return {"error": f"{_last_line(result.get('msg', ''))} {_last_line(detail)}".strip()}
+            return {"error": _cause(result)}
         observed = result["observed"]
         # The host's clock was read at some moment during the call, which bounds its offset from ours.
         observed["clock"] = [observed["time"] - time.time(), observed["time"] - began]
@@ -35,12 +34,18 @@ class ActionModule(Action):
         try:
             self._execute_module("ansible.builtin.ping", {}, task_vars=task_vars)
         except AnsibleError as error:
-            return _last_line(error.message)
+            return _last_lines(error.message)
         return ""
 
 
-def _last_line(text: str) -> str:
-    return next(iter(str(text).strip().splitlines()[-1:]), "")
+def _last_lines(text: str, count: int = 1) -> str:
+    return " ".join(line.strip() for line in str(text).strip().splitlines()[-count:])
+
+
+def _cause(result: Vars) -> str:
+    """Never the module's stdout, which may hold secrets. From ansible-core 2.19 on, a crash comes with no `msg`."""
+    crash = getattr(getattr(result.get("exception"), "event", None), "msg", "the module failed")
+    return f"{_last_lines(result.get('msg') or crash, 3)} {_last_lines(result.get('module_stderr', ''), 6)}".strip()
 
 
 def _resolve(address: str) -> list[str]:

@@ -109,3 +109,10 @@ def test_a_strategy_that_would_break_the_order_is_refused(inventory):
     rc, output = play(inventory(GOOD), playbook="site.yml", ANSIBLE_STRATEGY="free")
     assert rc != 0
     assert "servers could restart together" in output
+
+
+def test_a_host_without_python_is_named_with_the_cause(inventory):
+    text = "[rke2_servers]\ns1 ansible_connection=local ansible_become=false ansible_python_interpreter=/no/python\n"
+    rc, output = play(inventory(text), "--check", "-e", "rke2_kubeconfig_path=", playbook="site.yml")
+    assert rc != 0
+    assert re.search("s1: it could not be observed .*/no/python", output), output
