@@ -15,7 +15,7 @@ def drain(kubectl: Kubectl, name: str, timeout: int) -> None:
     if bare:
         raise KubemeshError(
             f"cannot drain {name}: no controller would recreate {', '.join(bare)}. "
-            "Delete them, or set rke2_drain=false: pods keep running while RKE2 restarts."
+            "Delete them, or set rke2_drain=false to go on without a drain."
         )
     if not _nodes.summary(_nodes.fetch(kubectl, name))["unschedulable"]:
         # One patch, so that no interrupt can leave our cordon looking like somebody else's.
