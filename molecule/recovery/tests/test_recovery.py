@@ -46,6 +46,21 @@ def test_an_interrupted_token_rotation_is_finished_by_the_roll_that_renews_the_c
     assert all(earlier[1] < later[0] for (_, earlier), (_, later) in zip(turns, turns[1:]))
 
 
+def test_three_running_servers_go_back_to_a_snapshot_and_their_old_data_is_kept(lab):
+    lab.kubectl("create configmap earlier")
+    lab.play("snapshot", variables={"rke2_snapshot_name": "good", "rke2_snapshot_server": "server2"})
+    lab.kubectl("delete configmap earlier")
+    lab.kubectl("create configmap later")
+    name = lab.sh("server2", f"cd {DATA}/server/db/snapshots; ls good-*")
+
+    lab.play("restore", variables={**CONFIRM, "rke2_restore_snapshot": name})
+    for server in SERVERS:
+        assert {"earlier", "later"}.intersection(lab.kubectl("get configmaps", server).split()) == {"earlier"}
+        assert lab.sh(server, f"find {DATA}/before-restore-* -path '*/member/snap/db'") != ""
+    assert lab.etcd_members() == list(SERVERS)
+    assert lab.ready_nodes() == set(HOSTS)
+
+
 def test_objects_are_back_after_all_servers_are_wiped_and_an_interrupted_restore_is_run_again(lab):
     lab.kubectl("create secret generic precious --from-literal=key=kept")
     cluster, agent_token = lab.cluster_id(), lab.sh("server1", f"cat {DATA}/server/agent-token")
