@@ -260,6 +260,8 @@ def _decide_lease(plan: Plan, cluster: Cluster, request: Request, findings: Find
     gone = held and (cluster.leading["rke2_break_lease"] or request.is_dead(held["identity"]))
     if held and not gone and plan.has_work:
         findings.refuse(None, f"Nothing is done, since {_lease.held_message(held)}")
+    # A run that was killed after its last restart leaves only its Lease, which would keep other controllers out.
+    plan.has_work = plan.has_work or bool(gone and request.parts)
     if gone or any(wave.lease for wave in plan.waves) or (cluster.api and plan.manifests):
         plan.lease = {
             "replaces": held["identity"] if held and gone else "",

@@ -47,6 +47,8 @@ def per_host(plan: Plan) -> dict[str, str]:
 
 def cluster_wide(plan: Plan) -> list[str]:
     said = [f"L2: {', '.join(plan.l2['changes'])}"] if plan.l2.get("changes") else []
+    if plan.has_work and plan.lease.get("replaces"):
+        said.append(f"Lease: take it over from {plan.lease['replaces'].partition(' ')[0]}")
     return said + ([f"kubeconfig: write {plan.kubeconfig['path']}"] if plan.kubeconfig.get("write") else [])
 
 

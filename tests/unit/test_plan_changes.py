@@ -181,6 +181,14 @@ def test_a_held_lease_refuses_changes_unless_its_holder_is_dead():
     assert site.plan(is_dead=lambda holder: True).lease["replaces"] == "ann@laptop x 7"
 
 
+def test_a_dead_runs_lease_is_cleared_even_with_nothing_else_to_do_but_not_by_verifying():
+    site = Site(1).converge()
+    site.api["lease"] = {"identity": "ann@laptop x 7", "seconds_left": 90}
+    assert site.plan(is_dead=lambda holder: True).has_work
+    assert not site.plan(is_dead=lambda holder: True, parts=()).has_work
+    assert not site.plan().has_work
+
+
 def test_our_cordon_from_an_interrupted_run_is_lifted():
     site = Site(1, 1).converge()
     site.nodes["a1"].update(unschedulable=True)
