@@ -15,9 +15,11 @@ description:
 """
 
 EXAMPLES = r"""
-- ansible.builtin.import_playbook: kubemesh.cluster.read_inventory
+- name: Read the inventory
+  ansible.builtin.import_playbook: kubemesh.cluster.read_inventory
 
-- hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+- name: Converge the cluster
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
   roles: [kubemesh.cluster.rke2]
 """
 
