@@ -1,4 +1,4 @@
-"""Fetches the real Kubernetes programs from conda-forge."""
+"""Fetches the real Kubernetes programs, and the controller's tools, from conda-forge and Debian."""
 
 from __future__ import annotations
 
@@ -8,19 +8,37 @@ import os
 import shutil
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from .layout import CACHE, RELEASES, STABLE, VENV, LabError
-from .machine import say
+from .layout import CACHE, RELEASES, STABLE, VENV, LabError, content_key
+from .machine import KEYRING, call, say
 
 FOLDER = CACHE / "kubernetes"
-PACKAGES = ("kubernetes-server", "kubernetes-node", "kubernetes-client")
-PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "kubectl")
-TOOLS = FOLDER / RELEASES[STABLE]
+KUBERNETES_PACKAGES = ("kubernetes-server", "kubernetes-node", "kubernetes-client")
+KUBERNETES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "kubectl")
+TOOL_PACKAGES = {"kubernetes-helm": "4.2.0", "flux": "2.8.8", "go-sops": "3.13.1", "age": "1.3.1"}
+TOOL_PROGRAMS = ("helm", "flux", "sops", "age", "age-keygen")
+TOOLS = CACHE / f"tools-{content_key(str(TOOL_PACKAGES), *TOOL_PROGRAMS)}"
+PROMTOOL = CACHE / "promtool"
+PATH = os.pathsep.join(map(str, [FOLDER / RELEASES[STABLE], TOOLS, PROMTOOL]))
 
 
-def missing() -> list[str]:
-    return [version for version in RELEASES.values() if not (FOLDER / version).is_dir()]
+@dataclass(frozen=True)
+class Bundle:
+    title: str
+    folder: Path
+    packages: dict[str, str]
+    programs: tuple[str, ...]
+
+
+def missing() -> list[Bundle]:
+    bundles = [
+        Bundle(f"Kubernetes {version}", FOLDER / version, dict.fromkeys(KUBERNETES_PACKAGES, version), KUBERNETES)
+        for version in RELEASES.values()
+    ]
+    bundles.append(Bundle(", ".join(TOOL_PROGRAMS), TOOLS, TOOL_PACKAGES, TOOL_PROGRAMS))
+    return [bundle for bundle in bundles if not bundle.folder.is_dir()]
 
 
 def switch_to_venv_if_needed() -> None:
@@ -33,21 +51,33 @@ def switch_to_venv_if_needed() -> None:
 
 
 def ensure() -> None:
-    for version in missing():
-        say(f"fetching Kubernetes {version} (once)")
+    for bundle in missing():
+        say(f"fetching {bundle.title} (once)")
         FOLDER.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             prefix, programs = Path(scratch, "prefix"), Path(scratch, "programs")
-            asyncio.run(_install([f"{package}=={version}" for package in PACKAGES], prefix, Path(scratch, "cache")))
+            asyncio.run(_install(bundle.packages, prefix, Path(scratch, "cache")))
             programs.mkdir()
-            for program in PROGRAMS:
+            for program in bundle.programs:
                 shutil.move((prefix / "bin" / program).resolve(), programs / program)
-            programs.rename(FOLDER / version)
+            programs.rename(bundle.folder)
 
 
-async def _install(specs: list[str], prefix: Path, cache: Path) -> None:
+def ensure_promtool() -> None:
+    """conda-forge's Prometheus lacks it."""
+    if PROMTOOL.is_dir():
+        return
+    say("fetching promtool (once)")
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        root = Path(scratch, "root")
+        call("mmdebstrap", "--variant=extract", f"--keyring={KEYRING}", "--include=promtool", "trixie", root)
+        (root / "usr/bin").rename(PROMTOOL)
+
+
+async def _install(packages: dict[str, str], prefix: Path, cache: Path) -> None:
     import rattler  # Only a cold cache needs it.
 
+    specs = [f"{name}=={version}" for name, version in packages.items()]
     records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
-    wanted = [record for record in records if record.name.normalized in PACKAGES]
+    wanted = [record for record in records if record.name.normalized in packages]
     await rattler.install(wanted, prefix, cache_dir=cache, show_progress=False)

@@ -20,13 +20,19 @@ def packages(_: argparse.Namespace) -> None:
     print(" ".join(machine.missing_packages()))
 
 
+def path(_: argparse.Namespace) -> None:
+    """print the folders that hold the fetched programs, in the form of PATH"""
+    print(binaries.PATH)
+
+
 def prepare(_: argparse.Namespace) -> None:
-    """build the node image and fetch Kubernetes"""
+    """build the node image, and fetch Kubernetes and the controller's tools"""
     binaries.switch_to_venv_if_needed()
     layout.CACHE.mkdir(parents=True, exist_ok=True)
     with (layout.CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        containers.in_parallel(lambda step: step(), [image.ensure, binaries.ensure, releases.ensure])
+        steps = [image.ensure, binaries.ensure, binaries.ensure_promtool, releases.ensure]
+        containers.in_parallel(lambda step: step(), steps)
 
 
 def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
@@ -71,7 +77,7 @@ def run(args: argparse.Namespace) -> None:
     enter = ["nsenter", f"--net={containers.network_namespace()}", "--"]
     if not layout.real_rke2() and call(*enter, "ip", "route", "show", "default"):
         raise LabError("the lab's network has a default route, so traffic could leave it. Run: tests/lab/lab up")
-    os.environ["PATH"] = os.pathsep.join([str(layout.VENV / "bin"), str(binaries.TOOLS), os.environ["PATH"]])
+    os.environ["PATH"] = os.pathsep.join([str(layout.VENV / "bin"), binaries.PATH, os.environ["PATH"]])
     os.environ["KUBECONFIG"] = str(layout.STATE / "kubeconfig")
     os.execvp(enter[0], [*enter, *args.command])
 
@@ -142,6 +148,7 @@ def _parser() -> argparse.ArgumentParser:
     verb("add-nic", add_nic, "host")
     verb("prepare", prepare)
     verb("packages", packages)
+    verb("path", path)
     return parser
 
 
@@ -151,7 +158,7 @@ def main() -> int:
     if getattr(args, "command", None) == []:
         parser.error("a command is required")
     try:
-        if args.action is not packages:
+        if args.action not in (packages, path):
             machine.require()
         args.action(args)
     except LabError as error:
