@@ -123,6 +123,11 @@ def add_nic(args: argparse.Namespace) -> None:
     containers.route_through_second_nic(host)
 
 
+def mirror(args: argparse.Namespace) -> None:
+    """switch the mirror on, off, or to answering only its proxy"""
+    podman("exec", layout.MIRROR, "sh", "-c", 'echo "$0" > /run/mirror-mode', args.mode)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lab", description=__doc__)
     verbs = parser.add_subparsers(required=True, metavar="VERB")
@@ -146,6 +151,7 @@ def _parser() -> argparse.ArgumentParser:
     verb("stop", stop, "host")
     verb("start", start, "host")
     verb("add-nic", add_nic, "host")
+    verb("mirror", mirror).add_argument("mode", choices=("on", "off", "proxy"))
     verb("prepare", prepare)
     verb("packages", packages)
     verb("path", path)

@@ -105,6 +105,7 @@ def create_host(host: Host) -> None:
         "--device=/dev/kmsg:/dev/kmsg:r",
         # Overlay cannot nest, so containerd's and the kubelet's folders need a volume.
         "--volume=/var/lib",
+        "--volume=/srv",
         f"--volume={binaries.FOLDER}:/opt/lab/kubernetes:ro",
         *_upstream_data(),
         *gpus.run_options(host),

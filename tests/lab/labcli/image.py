@@ -9,11 +9,11 @@ from .machine import KEYRING, call, podman, say
 
 HOST_PACKAGES = (
     "systemd,systemd-sysv,dbus,libpam-systemd,openssh-server,sudo,procps,kmod,iproute2,iptables,tar,gzip,curl,"
-    "python3,python3-apt,gpg,ca-certificates"
+    "python3,python3-apt,gpg,ca-certificates,ufw,firewalld"
 )
 RUNTIME_PACKAGES = (
     "containerd,runc,containernetworking-plugins,etcd-server,etcd-client,busybox-static,"
-    "libpython3.13,python3-yaml,python3-cryptography"
+    "libpython3.13,python3-yaml,python3-cryptography,docker-registry,zstd"
 )
 CUSTOMIZE = CODE / "node" / "customize-image.sh"
 

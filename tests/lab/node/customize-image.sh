@@ -2,14 +2,16 @@
 
 # A blank host has no container runtime, etcd or PyYAML, so these move out of sight.
 mkdir -p /usr/lib/lab/bin /usr/lib/lab/python
-for program in containerd containerd-shim-runc-v2 ctr runc etcd etcdctl etcdutl busybox; do
+for program in containerd containerd-shim-runc-v2 ctr runc etcd etcdctl etcdutl busybox docker-registry zstd; do
     if path=$(command -v "$program"); then mv "$path" /usr/lib/lab/bin/; fi
 done
 cd /usr/lib/python3/dist-packages
 mv yaml cryptography* _cffi_backend* /usr/lib/lab/python/
-find /etc/systemd /usr/lib/systemd /etc/init.d /etc/rc?.d \( -name '*containerd*' -o -name '*etcd*' -o -name 'cni-*' \) -delete
+find /etc/systemd /usr/lib/systemd /etc/init.d /etc/rc?.d \
+    \( -name '*containerd*' -o -name '*etcd*' -o -name 'cni-*' -o -name '*docker-registry*' \) -delete
 rm -rf /etc/containerd /etc/cni /etc/default/etcd /var/lib/etcd
 userdel etcd
+systemctl disable firewalld.service
 
 useradd --create-home --shell /bin/bash --password '*' lab
 echo 'lab ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/lab
