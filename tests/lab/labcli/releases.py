@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
+import io
+import json
 import shutil
 import tarfile
 import tempfile
@@ -13,6 +16,7 @@ from .machine import call
 
 SOURCE = CODE / "release"
 ARCHITECTURES = ("amd64", "arm64")
+CILIUM_TAGS = {"v1.33.4+rke2r1": "v1.18.0", "v1.34.3+rke2r1": "v1.18.4"}
 
 
 def folder() -> Path:
@@ -46,15 +50,57 @@ def _lay_out(tree: Path, version: str, arch: str) -> None:
         (units / f"rke2-{role}.env").write_text("HOME=/root\n")
 
 
+def _images(version: str) -> dict[str, list[str]]:
+    """Each archive's images, under the names that the stand-ins use."""
+    core = [f"rke2-runtime:{version.replace('+', '-')}", "hardened-kubernetes:lab", "mirrored-pause:lab"]
+    core += ["klipper-helm:lab", "nginx-ingress-controller:lab"]
+    flavours = {
+        "": [*core, "hardened-calico:lab"],
+        "-core": core,
+        "-canal": ["hardened-calico:lab"],
+        "-cilium": [f"mirrored-cilium-{name}:{CILIUM_TAGS[version]}" for name in ("cilium", "operator-generic")],
+        "-traefik": ["hardened-traefik:lab"],
+    }
+    return {flavour: [f"docker.io/rancher/{name}" for name in names] for flavour, names in flavours.items()}
+
+
+def _image_archive(names: list[str], arch: str) -> bytes:
+    """Names and an architecture, without layers: a node supplies busybox for each."""
+    files = {
+        "manifest.json": [{"Config": "config.json", "RepoTags": names, "Layers": []}],
+        "config.json": {"architecture": arch, "os": "linux"},
+    }
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, content in files.items():
+            data, entry = json.dumps(content).encode(), tarfile.TarInfo(name)
+            entry.size = len(data)
+            archive.addfile(entry, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def _zstd(data: bytes) -> bytes:
+    """A frame with a window of 128 KiB and one raw block, which needs no compressor."""
+    return bytes.fromhex("28b52ffd0038") + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+def _pack_images(output: Path, arch: str) -> None:
+    flavours = _images(output.name)
+    for flavour, names in flavours.items():
+        stem, archive = f"rke2-images{flavour}.linux-{arch}", _image_archive(names, arch)
+        (output / f"{stem}.tar.gz").write_bytes(gzip.compress(archive, mtime=0))
+        (output / f"{stem}.tar.zst").write_bytes(_zstd(archive))
+        (output / f"{stem}.txt").write_text("\n".join(names) + "\n")
+    everything = sorted({name for names in flavours.values() for name in names})
+    (output / f"rke2-images-all.linux-{arch}.txt").write_text("\n".join(everything) + "\n")
+
+
 def _pack(tree: Path, output: Path, arch: str) -> None:
     with tarfile.open(output / f"rke2.linux-{arch}.tar.gz", "w:gz") as archive:
         for top in sorted(tree.iterdir()):
             archive.add(top, top.name, filter=_owned_by_root)
     shutil.copy(tree / "bin/rke2", output / f"rke2.linux-{arch}")
-    for flavour in ("", "-core", "-cilium", "-traefik"):
-        for suffix in ("gz", "zst"):
-            name = f"rke2-images{flavour}.linux-{arch}.tar.{suffix}"
-            (output / name).write_text(f"Placeholder for {name} of {output.name}.\n")
+    _pack_images(output, arch)
     artefacts = sorted(output.glob(f"rke2*{arch}*"))
     lines = [f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n" for path in artefacts]
     (output / f"sha256sum-{arch}.txt").write_text("".join(lines))

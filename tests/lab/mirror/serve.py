@@ -1,4 +1,4 @@
-"""The lab's mirror: releases, channels and dropped-in files on port 80, and S3 on port 9000."""
+"""The lab's mirror: releases, channels and dropped-in files on port 80, a proxy on 3128, and S3 on 9000."""
 
 from __future__ import annotations
 
@@ -7,10 +7,13 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from proxy import VIA, ProxyHandler
 from s3 import S3Handler
 
 RELEASES = Path("/srv/releases")
 FILES = Path("/srv/files")
+MODE = Path("/run/mirror-mode")
+LOG = Path("/run/mirror.log")
 DOWNLOADS = "/releases/download/"
 
 
@@ -20,6 +23,15 @@ def channels() -> dict[str, str]:
 
 
 class MirrorHandler(SimpleHTTPRequestHandler):
+    def parse_request(self) -> bool:
+        """Switched off, the mirror hangs up. In the mode `proxy` it does so unless its proxy asks."""
+        if not super().parse_request():
+            return False
+        with LOG.open("a") as log:
+            print(self.client_address[0], self.command, self.path, file=log)
+        mode = MODE.read_text().strip() if MODE.exists() else "on"
+        return mode == "on" or (mode == "proxy" and self.headers["Via"] == VIA)
+
     def translate_path(self, path: str) -> str:
         """A dropped-in file wins over a release file, so a test can serve a damaged one."""
         self.directory = str(FILES)
@@ -42,7 +54,7 @@ class MirrorHandler(SimpleHTTPRequestHandler):
         if folder == "/channels" and name in channels():
             self.send_response(302)
             self.send_header("Location", f"http://{self.headers['Host']}/releases/tag/{channels()[name]}")
-        elif folder == "/releases/tag":
+        elif folder in ("/releases/tag", "/v2"):
             self.send_response(200)
         else:
             return False
@@ -53,5 +65,6 @@ class MirrorHandler(SimpleHTTPRequestHandler):
 
 if __name__ == "__main__":
     ThreadingHTTPServer.request_queue_size = 128
-    threading.Thread(target=ThreadingHTTPServer(("", 9000), S3Handler).serve_forever, daemon=True).start()
+    for server in (ThreadingHTTPServer(("", 9000), S3Handler), ThreadingHTTPServer(("", 3128), ProxyHandler)):
+        threading.Thread(target=server.serve_forever, daemon=True).start()
     ThreadingHTTPServer(("", 80), MirrorHandler).serve_forever()

@@ -14,13 +14,14 @@ API = "/apis/helm.cattle.io/v1"
 LABEL = "helmcharts.helm.cattle.io/chart"
 HASH = "helmcharts.helm.cattle.io/configHash"
 BOOTSTRAP_TOLERATIONS = [
-    {"key": key, "operator": "Exists"}
-    for key in (
-        "node.kubernetes.io/not-ready",
-        "node-role.kubernetes.io/control-plane",
-        "node-role.kubernetes.io/etcd",
-        "CriticalAddonsOnly",
-    )
+    {"key": key, "operator": "Exists", "effect": effect}
+    for key, effect in {
+        "node.kubernetes.io/not-ready": "NoSchedule",
+        "node.kubernetes.io/network-unavailable": "NoSchedule",
+        "node-role.kubernetes.io/control-plane": "NoSchedule",
+        "node-role.kubernetes.io/etcd": "NoExecute",
+        "CriticalAddonsOnly": "",
+    }.items()
 ]
 
 

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from support.kube import ApiError
 from support.runtime import Fatal
 
-from . import pki
+from . import http_proxy, pki
 
 BOOTSTRAP_TOKEN = re.compile(r"[a-z0-9]{6}\.[a-z0-9]{16}")
 LOCAL_SUPERVISOR = "https://127.0.0.1:9345"
@@ -60,11 +60,12 @@ def full_token(ca: Path, credentials: str) -> str:
 class Supervisor:
     """A connection that trusts the CA which the token names; a short token trusts any."""
 
-    def __init__(self, url: str, token: Token, user: str, pair: Path | None = None) -> None:
+    def __init__(self, url: str, token: Token, user: str, pair: Path | None = None, *, direct: bool = True) -> None:
         parts = urlsplit(url)
         if parts.scheme != "https":
             raise Fatal(f"only https:// URLs are supported, invalid scheme: {url}")
         self.url, self._netloc, self._headers = url, parts.netloc, {}
+        self._proxy = "" if direct else http_proxy.for_host(parts.hostname or "")
         self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._context.check_hostname, self._context.verify_mode = False, ssl.CERT_NONE
         try:
@@ -88,7 +89,9 @@ class Supervisor:
         headers: dict[str, str] | None = None,
         timeout: int = 20,
     ) -> bytes:
-        connection = http.client.HTTPSConnection(self._netloc, context=self._context, timeout=timeout)
+        connection = http.client.HTTPSConnection(self._proxy or self._netloc, context=self._context, timeout=timeout)
+        if self._proxy:
+            connection.set_tunnel(self._netloc)
         try:
             connection.request(
                 method, path, None if body is None else json.dumps(body), self._headers | (headers or {})

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from support.kube import ApiError
 from support.runtime import Fatal, Json, forever, log, retry, spawn, write
 
-from . import node, pki
+from . import hardening, node, pki
 from .access import Supervisor, Token
-from .api_proxy import ApiProxy
+from .balancer import Balancer
 from .config import Config
 
 REJECTED = (
@@ -30,7 +30,7 @@ class Agent:
         self.state = config.agent / "etc/rke2-agent-load-balancer.json"
         saved = json.loads(self.state.read_text()) if self.state.exists() else {}
         known = saved["ServerAddresses"] if saved.get("ServerURL") == config.text("server") else []
-        self.proxy = ApiProxy([address.rpartition(":")[0] for address in known])
+        self.proxy = Balancer(6443, [address.rpartition(":")[0] for address in known])
 
     def connect(self) -> Supervisor:
         """Servers seen before come first, so a joined agent outlives the one in `server`."""
@@ -73,7 +73,7 @@ class Agent:
 
 def run(config: Config) -> None:
     notifier, agent = node.Notifier(), Agent(config)
-    node.check_profile(config)
+    hardening.check_profile(config)
     log(f"Starting rke2 agent {config.release} (stand-in)")
     retry(agent.connect, "Failed to validate connection to cluster", 2)
     cluster = retry(agent.fetch_configuration, "Waiting to retrieve agent configuration; server is not ready", 2)

@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import socket
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +22,7 @@ ENVIRONMENT = {
     "RKE2_URL": "server",
     "RKE2_NODE_NAME": "node-name",
     "RKE2_DATA_DIR": "data-dir",
+    "RKE2_DATASTORE_ENDPOINT": "datastore-endpoint",
     "RKE2_CONFIG_FILE": "config",
     "AWS_ACCESS_KEY_ID": "etcd-s3-access-key",
     "AWS_SECRET_ACCESS_KEY": "etcd-s3-secret-key",
@@ -38,6 +40,13 @@ DEFAULTS = {
     "ingress-controller": "ingress-nginx",
     "private-registry": "/etc/rancher/rke2/registries.yaml",
 }
+
+
+class Datastore(Enum):
+    EMBEDDED = auto()
+    OTHER_SERVERS = auto()
+    EXTERNAL = auto()
+    SQLITE = auto()
 
 
 def parse_flags(argv: list[str]) -> tuple[dict[str, list[str]], list[str]]:
@@ -135,6 +144,14 @@ class Config:
     def secret(self, key: str) -> str:
         file = self.text(f"{key}-file")
         return Path(file).read_text().strip() if file else self.text(key)
+
+    @property
+    def datastore(self) -> Datastore:
+        if self.text("datastore-endpoint"):
+            return Datastore.EXTERNAL
+        if self.enabled("disable-etcd"):
+            return Datastore.OTHER_SERVERS if self.text("server") else Datastore.SQLITE
+        return Datastore.EMBEDDED
 
     @cached_property
     def node_name(self) -> str:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
-import yaml
+from support.runtime import Fatal, log, retry, run, spawn, write
 
-from support.runtime import Fatal, Json, log, retry, run, spawn, write
-
-from . import images
+from . import http_proxy, images
 from .config import Config
+from .registries import Registries
 
 SOCKET = "/run/k3s/containerd/containerd.sock"
+CTR = ("ctr", f"--address={SOCKET}", "--namespace=k8s.io")
 RUNTIMES = {
     "nvidia": "nvidia-container-runtime",
     "nvidia-experimental": "nvidia-container-runtime-experimental",
@@ -38,7 +38,7 @@ def _snapshotter(config: Config) -> str:
     return "native" if nested else "overlayfs"
 
 
-def _base(config: Config) -> str:
+def _base(config: Config, registries: Registries) -> str:
     runtimes, default = _runtimes(), config.text("default-runtime", "runc")
     if default not in ("runc", *runtimes):
         raise Fatal(f"default runtime {default} was not found")
@@ -76,12 +76,12 @@ state = "/run/k3s/containerd"
     for handler, path in runtimes.items():
         table = f'{CRI}.containerd.runtimes."{handler}"'
         text += f'\n[{table}]\n  runtime_type = "io.containerd.runc.v2"\n\n[{table}.options]\n  BinaryName = "{path}"\n'
-    return text
+    return text + registries.credentials(CRI)
 
 
-def _render(config: Config, folder: Path) -> str:
+def _render(config: Config, folder: Path, registries: Registries) -> str:
     """Of Go's templates only the base template is known. Version 3 table names become containerd 1.7's."""
-    base = _base(config)
+    base = _base(config, registries)
     template = next(filter(Path.exists, (folder / "config-v3.toml.tmpl", folder / "config.toml.tmpl")), None)
     if not template:
         return base
@@ -89,39 +89,6 @@ def _render(config: Config, folder: Path) -> str:
     text = re.sub(r"""plugins\.["']io\.containerd\.cri\.v1\.(runtime|images)["']""", CRI, template.read_text())
     text = re.sub(r'\{\{-?\s*template\s+"base"\s+\.\s*-?\}\}', lambda _: base, text)
     return re.sub(r"(?m)^version = 3$", "version = 2", re.sub(r"(?m)^.*\{\{.*\n?", "", text))
-
-
-def _host_entry(url: str, tls: Json) -> str:
-    lines = [f'[host."{url}"]', '  capabilities = ["pull", "resolve"]']
-    if tls.get("ca_file"):
-        lines.append(f"  ca = {json.dumps([tls['ca_file']])}")
-    if tls.get("cert_file"):
-        lines.append(f"  client = {json.dumps([[tls['cert_file'], tls.get('key_file', '')]])}")
-    if tls.get("insecure_skip_verify"):
-        lines.append("  skip_verify = true")
-    return "\n".join(lines) + "\n"
-
-
-def _write_registries(config: Config, folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    file = Path(config.text("private-registry"))
-    if not file.exists():
-        return
-    log(f"Using private registry config file at {file}")
-    try:
-        content = yaml.safe_load(file.read_text()) or {}
-        tls = {host: (entry or {}).get("tls") or {} for host, entry in (content.get("configs") or {}).items()}
-        mirrors = {host: (entry or {}).get("endpoint") or [] for host, entry in (content.get("mirrors") or {}).items()}
-    except (yaml.YAMLError, AttributeError) as error:
-        raise Fatal(f"failed to load {file}: {error}") from error
-    for host, settings in tls.items():
-        for path in filter(None, map(settings.get, ("ca_file", "cert_file", "key_file"))):
-            if not Path(path).exists():
-                log(f"Failed to get TLS config for registry {host}: open {path}: no such file or directory", "error")
-    for host in mirrors | tls:
-        urls = mirrors.get(host) or ([] if host == "*" else [f"https://{host}"])
-        entries = [_host_entry(url, tls.get(url.split("//")[-1].split("/")[0]) or tls.get("*", {})) for url in urls]
-        write(folder / ("_default" if host == "*" else host) / "hosts.toml", "\n".join(entries))
 
 
 def _die_with(process: subprocess.Popen[bytes]) -> None:
@@ -133,15 +100,19 @@ def start(config: Config) -> None:
     folder, root = config.agent / "etc/containerd", config.agent / "containerd"
     root.mkdir(parents=True, exist_ok=True)
     Path("/etc/cni/net.d").mkdir(parents=True, exist_ok=True)
-    _write_registries(config, folder / "certs.d")
-    write(folder / "config.toml", _render(config, folder), 0o644)
+    registries = Registries(Path(config.text("private-registry")))
+    registries.write_hosts(folder / "certs.d")
+    write(folder / "config.toml", _render(config, folder, registries))
     log(f"Logging containerd to {root}/containerd.log")
     argv = ["containerd", "-c", str(folder / "config.toml"), "--root", str(root), "--address", SOCKET]
     with (root / "containerd.log").open("a") as output:
-        spawn(_die_with, subprocess.Popen(argv, stdout=output, stderr=output))
-    archive = root / "lab-images.tar"
-    images.write_archive(archive)
-    ctr = ["ctr", f"--address={SOCKET}", "--namespace=k8s.io"]
-    retry(lambda: run(*ctr, "version"), "Waiting for containerd startup", 0.1)
-    run(*ctr, "images", "import", f"--snapshotter={_snapshotter(config)}", archive)
+        spawn(_die_with, subprocess.Popen(argv, stdout=output, stderr=output, env=http_proxy.for_containerd()))
+    retry(lambda: run(*CTR, "version"), "Waiting for containerd startup", 0.1)
     log("containerd is now running")
+
+
+def import_archive(config: Config, archive: bytes) -> None:
+    with tempfile.NamedTemporaryFile(dir=config.agent / "containerd") as file:
+        file.write(archive)
+        file.flush()
+        run(*CTR, "images", "import", f"--snapshotter={_snapshotter(config)}", file.name)

@@ -12,10 +12,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from support.runtime import PROGRAMS, Fatal, Json, log, retry, run, write
 
-from .config import Config
+from .config import Config, Datastore
 
 LOCAL = "https://127.0.0.1:2379"
 
@@ -23,7 +24,9 @@ LOCAL = "https://127.0.0.1:2379"
 class Etcd:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.folder = config.server / "db/etcd"
+        # An etcd of one member, in a folder of its own, plays SQLite.
+        self.folder = config.server / ("db/sqlite" if config.datastore is Datastore.SQLITE else "db/etcd")
+        self.endpoints = config.text("datastore-endpoint", LOCAL)
         self._origin = self.folder / "config"
 
     @property
@@ -41,20 +44,32 @@ class Etcd:
     def url(self, port: int) -> str:
         return f"https://{self.config.node_ips[0]}:{port}"
 
-    def ctl(self, *args: str, endpoints: str = LOCAL, stdin: str = "", timeout: int = 5) -> str:
-        tls = self.config.tls / "etcd"
-        secure = [f"--cacert={tls}/server-ca.crt", f"--cert={tls}/client.crt", f"--key={tls}/client.key"]
+    @property
+    def client_files(self) -> dict[str, str]:
+        """A client's cafile, certfile and keyfile, as far as it has them."""
+        names = {"cafile": "server-ca.crt", "certfile": "client.crt", "keyfile": "client.key"}
+        if self.config.datastore is Datastore.EXTERNAL:
+            return {kind: path for kind in names if (path := self.config.text(f"datastore-{kind}"))}
+        return {kind: str(self.config.tls / "etcd" / name) for kind, name in names.items()}
+
+    def ctl(self, *args: str, endpoints: str = "", stdin: str = "", timeout: int = 5) -> str:
+        endpoints, flags = endpoints or self.endpoints, {"cafile": "cacert", "certfile": "cert", "keyfile": "key"}
+        secure = [f"--{flags[kind]}={path}" for kind, path in self.client_files.items()]
         options = [f"--endpoints={endpoints}", f"--command-timeout={timeout}s", "--write-out=json"]
         return run(
             PROGRAMS / "etcdctl", *options, *(secure if endpoints.startswith("https") else []), *args, stdin=stdin
         )
 
-    def membership(self, endpoints: str = LOCAL) -> Json:
+    def membership(self, endpoints: str = "") -> Json:
         return dict(json.loads(self.ctl("member", "list", endpoints=endpoints)))
 
-    def bootstrap_data(self, endpoints: str = LOCAL) -> dict[str, str]:
+    def bootstrap_data(self, endpoints: str = "") -> dict[str, str]:
         found = json.loads(self.ctl("get", "--prefix", "/bootstrap/", endpoints=endpoints)).get("kvs", [])
         return {base64.b64decode(kv["key"]).decode(): base64.b64decode(kv["value"]).decode() for kv in found}
+
+    def apiservers(self) -> list[str]:
+        found = json.loads(self.ctl("get", "--prefix", "--keys-only", "/registry/masterleases/")).get("kvs", [])
+        return [base64.b64decode(kv["key"]).decode().rpartition("/")[2] for kv in found]
 
     def remember(self, cluster: str, state: str, token: str = "") -> None:
         """Keeps the first start's options, so that a restart leaves the pod as it is."""
@@ -176,6 +191,10 @@ class Etcd:
                     yield endpoint
                 finally:
                     process.terminate()
+
+
+def addresses(members: list[Json]) -> list[str]:
+    return [host for url in _client_urls(members).split(",") if (host := urlsplit(url).hostname)]
 
 
 def _client_urls(members: list[Json]) -> str:

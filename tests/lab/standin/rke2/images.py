@@ -1,4 +1,4 @@
-"""The images that every node has: busybox, under each name that a stand-in uses."""
+"""The lab's images: busybox under each name that a stand-in uses, and kube-vip's stand-in."""
 
 from __future__ import annotations
 
@@ -6,16 +6,20 @@ import hashlib
 import io
 import json
 import platform
+import re
 import tarfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from helm import charts
 from helm.controller import JOB_IMAGE
-from support.runtime import PROGRAMS, run
+from support.runtime import CODE, PROGRAMS, run
 
 BUSYBOX_IMAGE = "docker.io/library/busybox:lab"
 PAUSE_IMAGE = "docker.io/rancher/mirrored-pause:lab"
 KUBERNETES_IMAGE = "docker.io/rancher/hardened-kubernetes:lab"
+KUBE_VIP = re.compile(r"[\w.:/-]*kube-vip/kube-vip:v[\w.-]+")
+ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
 
 
 def _archive(files: dict[str, bytes], links: dict[str, str] | None = None, folders: tuple[str, ...] = ()) -> bytes:
@@ -32,20 +36,45 @@ def _archive(files: dict[str, bytes], links: dict[str, str] | None = None, folde
     return buffer.getvalue()
 
 
-def write_archive(path: Path) -> None:
+@dataclass(frozen=True)
+class Image:
+    settings: bytes
+    layer: bytes
+
+    def archive(self, names: list[str]) -> bytes:
+        manifest = json.dumps([{"Config": "config.json", "RepoTags": names, "Layers": ["layer.tar"]}])
+        return _archive({"config.json": self.settings, "manifest.json": manifest.encode(), "layer.tar": self.layer})
+
+
+def _image(start: dict[str, list[str]], files: dict[str, bytes]) -> Image:
     applets = {f"bin/{name}": "busybox" for name in run(PROGRAMS / "busybox", "--list").split() if name != "busybox"}
     layer = _archive(
-        {"bin/busybox": (PROGRAMS / "busybox").read_bytes(), "etc/passwd": b"root:x:0:0::/:/bin/sh\n"},
+        {"bin/busybox": (PROGRAMS / "busybox").read_bytes(), "etc/passwd": b"root:x:0:0::/:/bin/sh\n"} | files,
         applets | {"lib": "usr/lib", "lib64": "usr/lib64"},
         ("bin", "etc", "tmp"),
     )
     settings = {
-        "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()],
+        "architecture": ARCHITECTURE,
         "os": "linux",
-        "config": {"Env": ["PATH=/usr/sbin:/usr/bin:/bin"], "Cmd": ["sleep", "inf"]},
+        "config": {"Env": ["PATH=/usr/sbin:/usr/bin:/bin"], **start},
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},
     }
-    names = [BUSYBOX_IMAGE, PAUSE_IMAGE, KUBERNETES_IMAGE, JOB_IMAGE, *charts.images()]
-    manifest = [{"Config": "config.json", "RepoTags": names, "Layers": ["layer.tar"]}]
-    files = {"config.json": json.dumps(settings).encode(), "manifest.json": json.dumps(manifest).encode()}
-    path.write_bytes(_archive(files | {"layer.tar": layer}))
+    return Image(json.dumps(settings).encode(), layer)
+
+
+def busybox() -> Image:
+    return _image({"Cmd": ["sleep", "inf"]}, {})
+
+
+def kube_vip() -> Image:
+    """Its pod mounts nothing of the host, so the image brings the part of Python that the stand-in loads."""
+    command = ["/usr/bin/python3", "-S", str(CODE / "launch.py"), "kubevip.manager"]
+    paths = [command[0], command[2], *run(*command, "files").split()]
+    libraries = re.findall(r"\s(/\S+) \(", run("ldd", command[0], *(path for path in paths if path.endswith(".so"))))
+    files = {re.sub("^/lib", "/usr/lib", path)[1:]: Path(path).read_bytes() for path in paths + libraries}
+    return _image({"Entrypoint": command}, files)
+
+
+def public() -> list[str]:
+    """What a node with a way to the internet can pull."""
+    return [PAUSE_IMAGE, KUBERNETES_IMAGE, JOB_IMAGE, *charts.images()]

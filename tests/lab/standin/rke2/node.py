@@ -13,18 +13,12 @@ import time
 from pathlib import Path
 
 from support.kube import NODES, Kube
-from support.runtime import CODE, PROGRAMS, Fatal, Json, link, log, retry, spawn, write
+from support.runtime import CODE, PROGRAMS, Json, link, log, retry, spawn, write
 
-from . import containerd, pki, static_pods
+from . import containerd, http_proxy, image_sources, pki, static_pods
 from .config import Config, persistent_secret
 
 PASSWORD_FILE = Path("/etc/rancher/node/password")
-KERNEL_DEFAULTS = {
-    "vm/overcommit_memory": "1",
-    "vm/panic_on_oom": "0",
-    "kernel/panic": "10",
-    "kernel/panic_on_oops": "1",
-}
 SECRET_KEY = re.compile(r"(agent-)?token|datastore-endpoint|etcd-s3-(access-key|secret-key|session-token)")
 KUBECONFIGS = {
     "kubelet": "client-kubelet",
@@ -37,20 +31,10 @@ def password() -> str:
     return persistent_secret(PASSWORD_FILE, 16)
 
 
-def check_profile(config: Config) -> None:
-    profile = config.text("profile")
-    if profile not in ("", "cis", "etcd"):
-        raise Fatal(f"invalid value provided for --profile flag: {profile}")
-    if profile and config.role == "server" and "\netcd:" not in Path("/etc/passwd").read_text():
-        raise Fatal("missing required: user: unknown user etcd")
-    for name, wanted in KERNEL_DEFAULTS.items():
-        found = Path("/proc/sys", name).read_text().strip()
-        if profile == "cis" and found != wanted:
-            raise Fatal(f"invalid kernel parameter value {name.replace('/', '.')}={found} - expected {wanted}")
-
-
-def _unpack_runtime(config: Config) -> None:
+def _unpack_runtime(config: Config, sources: image_sources.Sources) -> None:
     folder = config.data / "data" / config.release.replace("+", "-") / "bin"
+    if not folder.exists():
+        sources.require_runtime()
     programs = [config.programs / "kubectl", config.programs / "kubelet", CODE / "rke2/crictl"]
     for program in programs + [PROGRAMS / name for name in ("containerd", "containerd-shim-runc-v2", "ctr", "runc")]:
         link(folder / program.name, program)
@@ -113,7 +97,9 @@ def _keep_kubelet_running(config: Config, command: list[str]) -> None:
 
 def start(config: Config, cluster: Json) -> None:
     """Needs the node's certificates in the agent folder."""
-    _unpack_runtime(config)
+    http_proxy.exempt(cluster)
+    sources = image_sources.Sources(config)
+    _unpack_runtime(config, sources)
     (config.agent / "pod-manifests").mkdir(exist_ok=True)
     Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
     for name, pair in KUBECONFIGS.items():
@@ -123,6 +109,7 @@ def start(config: Config, cluster: Json) -> None:
     else:
         static_pods.kube_proxy(config, cluster["ClusterIPRanges"])
     containerd.start(config)
+    sources.load()
     spawn(_keep_kubelet_running, config, _kubelet_command(config, cluster))
 
 

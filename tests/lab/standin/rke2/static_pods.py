@@ -16,7 +16,9 @@ from support.kube import resource
 from support.pods import host_pod
 from support.runtime import KUBERNETES, PROGRAMS, Json, write
 
+from . import hardening, http_proxy
 from .config import Config
+from .etcd import Etcd
 from .images import KUBERNETES_IMAGE
 
 # Generous, because all lab hosts share a few cores.
@@ -48,12 +50,17 @@ def kill_control_plane(config: Config) -> None:
 
 def _write(config: Config, name: str, command: list[str], inputs: list[Path], **extra: Json) -> None:
     """As upstream, a hash of the files that a pod reads makes new certificates restart it."""
+    named = [path for word in command[1:] if (path := Path(word.partition("=")[2])).is_absolute() and path.is_file()]
+    foreign = [path for path in named if not path.is_relative_to(config.data)]
+    inputs = inputs + foreign
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs) + config.release.encode()).hexdigest()
     container = {"name": name, "image": KUBERNETES_IMAGE, "command": command[:1], "args": command[1:], **extra}
     mounts = (str(config.data), "/etc/rancher", *(entry.split(":")[0] for entry in config.each(f"{name}-extra-mount")))
-    env = {"FILE_HASH": digest, "GOGC": "200"}
+    mounts += tuple({str(p.parent): None for p in foreign if not str(p).startswith(("/etc/rancher/", "/usr/"))})
+    mounts += tuple(str(Path(w.partition("=")[2]).parent) for w in command if w.startswith("--audit-log-path=/"))
+    env = {"FILE_HASH": digest, "GOGC": "200"} | http_proxy.variables()
     env |= dict(entry.partition("=")[::2] for entry in config.values.get(f"{name}-extra-env", []))
-    spec = host_pod(container, env=env, writable=mounts)
+    spec = host_pod(container, env=env, writable=tuple(dict.fromkeys(mounts)))
     spec |= {"priorityClassName": "system-cluster-critical", "terminationGracePeriodSeconds": GRACE_SECONDS}
     pod = resource("v1", "Pod", name, "kube-system", spec=spec)
     pod["metadata"]["labels"] = {"component": name, "tier": "control-plane"}
@@ -101,7 +108,7 @@ def etcd(config: Config, arguments: list[str]) -> None:
     _write(config, "etcd", [str(PROGRAMS / "etcd"), *arguments], sorted((config.tls / "etcd").glob("*.crt")))
 
 
-def apiserver(config: Config) -> None:
+def apiserver(config: Config, store: Etcd) -> None:
     tls = config.tls
     defaults = {
         "advertise-address": config.text("advertise-address", config.node_ips[0]),
@@ -113,10 +120,8 @@ def apiserver(config: Config) -> None:
         "enable-admission-plugins": "NodeRestriction",
         "enable-bootstrap-token-auth": True,
         "encryption-provider-config": config.server / "cred/encryption-config.json",
-        "etcd-cafile": tls / "etcd/server-ca.crt",
-        "etcd-certfile": tls / "etcd/client.crt",
-        "etcd-keyfile": tls / "etcd/client.key",
-        "etcd-servers": "https://127.0.0.1:2379",
+        **{f"etcd-{kind}": path for kind, path in store.client_files.items()},
+        "etcd-servers": store.endpoints,
         "kubelet-certificate-authority": tls / "server-ca.crt",
         "kubelet-client-certificate": tls / "client-kube-apiserver.crt",
         "kubelet-client-key": tls / "client-kube-apiserver.key",
@@ -136,11 +141,15 @@ def apiserver(config: Config) -> None:
         "service-node-port-range": config.text("service-node-port-range", "30000-32767"),
         "tls-cert-file": tls / "serving-kube-apiserver.crt",
         "tls-private-key-file": tls / "serving-kube-apiserver.key",
+        **hardening.apiserver_arguments(config),
     }
     _component(config, "kube-apiserver", defaults, [tls / "serving-kube-apiserver.crt", tls / "etcd/client.crt"])
 
 
 def _leader_elected(config: Config, name: str, identity: str, defaults: Json) -> None:
+    if config.enabled(f"disable-{name.removeprefix('kube-')}"):
+        remove(config, name)
+        return
     common = {"kubeconfig": config.server / f"cred/{identity}.kubeconfig", "secure-port": 0, "profiling": False}
     _component(config, name, common | ELECTION | defaults, [config.tls / f"client-{identity}.crt"])
 

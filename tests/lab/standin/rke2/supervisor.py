@@ -18,7 +18,7 @@ from support.runtime import Fatal, Json, log, timestamp
 
 from . import credentials, node_passwords, pki, snapshots
 from .access import BOOTSTRAP_TOKEN, password_of
-from .config import Config
+from .config import Config, Datastore
 from .etcd import Etcd
 
 AGENT, SERVER = "node", "server"
@@ -96,11 +96,11 @@ class Handler(BaseHTTPRequestHandler):
             "/v1-rke2/server-ca.crt": (AGENT, (config.tls / "server-ca.crt").read_bytes),
             "/v1-rke2/client-ca.crt": (AGENT, (config.tls / "client-ca.crt").read_bytes),
             **{f"/v1-rke2/{name}.crt": (AGENT, self._node_certificate) for name in NODE_CERTIFICATES},
-            "/v1-rke2/server-bootstrap": (SERVER, lambda: credentials.export_shared(config)),
+            "/v1-rke2/server-bootstrap": (SERVER, self._bootstrap),
             "/v1-rke2/encrypt/status": (SERVER, lambda: {"stage": "start", "activekey": "aescbckey", "enable": True}),
             "/v1-rke2/token": (SERVER, self._rotate_token),
-            "/db/info": (SERVER, self.server.etcd.membership),
-            "/db/snapshot": (SERVER, lambda: snapshots.serve(config, self._body())),
+            "/db/info": (SERVER, self._members),
+            "/db/snapshot": (SERVER, self._snapshot),
         }
 
     def _handle(self) -> None:
@@ -145,6 +145,25 @@ class Handler(BaseHTTPRequestHandler):
         data = secret_data(self.server.kube.find(f"{SYSTEM}/secrets/bootstrap-token-{token[:6]}") or {})
         usable = data.get("usage-bootstrap-authentication") == "true" and data.get("expiration", "9") > timestamp()
         return usable and data.get("token-secret") == token[7:]
+
+    def _require_managed_etcd(self) -> None:
+        if self.server.config.datastore in (Datastore.EXTERNAL, Datastore.SQLITE):
+            raise ApiError(400, "etcd datastore disabled")
+
+    def _bootstrap(self) -> bytes:
+        self._require_managed_etcd()
+        return credentials.export_shared(self.server.config)
+
+    def _members(self) -> Json:
+        self._require_managed_etcd()
+        return self.server.etcd.membership()
+
+    def _snapshot(self) -> object:
+        self._require_managed_etcd()
+        request = self._body()
+        if request["operation"] == "save" and not self.server.etcd.initialized:
+            raise ApiError(500, "etcd database not found in data dir")
+        return snapshots.serve(self.server.config, request)
 
     def _require_ready(self) -> bytes:
         if not self.server.ready.is_set():

@@ -1,4 +1,4 @@
-"""An agent's proxy on 127.0.0.1:6443. It stays with one server until that one fails."""
+"""A loopback port that leads to the same port of a server. It stays with one server until that one fails."""
 
 from __future__ import annotations
 
@@ -7,23 +7,25 @@ from contextlib import suppress
 
 from support.runtime import log, spawn
 
+NAMES = {6443: "rke2-api-server-agent-load-balancer", 2379: "rke2-etcd-server-load-balancer"}
 
-class ApiProxy:
-    def __init__(self, servers: list[str]) -> None:
-        self.servers = servers
+
+class Balancer:
+    def __init__(self, port: int, servers: list[str]) -> None:
+        self.port, self.servers = port, servers
         self._current = ""
 
     def serve(self) -> None:
-        with socket.create_server(("127.0.0.1", 6443), backlog=128) as listener:
+        with socket.create_server(("127.0.0.1", self.port), backlog=128) as listener:
             while True:
                 spawn(self._relay, listener.accept()[0])
 
     def _connect(self) -> socket.socket | None:
         for server in sorted(self.servers, key=lambda server: server != self._current):
             with suppress(OSError):
-                upstream = socket.create_connection((server, 6443), 2)
+                upstream = socket.create_connection((server, self.port), 2)
                 if server != self._current:
-                    log(f"Server {server}:6443 is now active in load balancer rke2-api-server-agent-load-balancer")
+                    log(f"Server {server}:{self.port} is now active in load balancer {NAMES[self.port]}")
                 self._current = server
                 return upstream
         return None

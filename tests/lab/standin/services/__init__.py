@@ -1,0 +1,1 @@
+"""Real servers that a site runs beside its cluster. They start on the mirror when asked for."""
