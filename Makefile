@@ -33,12 +33,12 @@ lint: $(VENV)/installed
 	ruff check .
 	ruff format --check .
 	MYPYPATH=collections mypy -p ansible_collections.kubemesh.cluster.plugins
-	cd tests/lab && mypy --config-file= --strict labcli mirror
+	cd tests/lab && mypy --config-file= --strict labcli mirror api_server.py
 	cd tests/lab/standin && mypy --config-file= --strict .
 	ansible-lint
 
-unit: $(VENV)/installed
-	pytest -q
+unit: lab-tools
+	PATH="$$(tests/lab/lab path):$$PATH" pytest -q
 
 molecule: lab-tools
 	@set -e; for scenario in $(SCENARIO); do molecule test --scenario-name $$scenario; done

@@ -37,4 +37,4 @@ def _files(task_vars: Vars) -> dict[str, str | None]:
     elif steps["credentials"]:
         read = {result["item"]: plain(result["token"]) for result in task_vars["__rke2_tokens"]["results"]}
         tokens = _node_config.credentials(steps["role"], steps["credentials"], read.get("server", ""), read["agent"])
-    return _node_config.files(settings, steps["config"], tokens, on_disk)
+    return _node_config.files(settings, steps["config"], steps["no_proxy"], tokens, on_disk)

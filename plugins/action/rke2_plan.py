@@ -15,10 +15,10 @@ class ActionModule(Action):
     def work(self, args: Vars, task_vars: Vars) -> Vars:
         cluster = cluster_of(task_vars, self._templar)
         answer = plain(args.get("channel_answer"))
-        from_channel = answer and unquote(answer.get("location", "").rpartition("/")[2])
+        from_channel = answer and unquote((answer.get("location") or "").rpartition("/")[2])
         if answer and not _version.read(from_channel):
             cause = answer.get("msg") or "no redirect"
-            problem = f"{answer.get('url')} names no release ({cause}). Set rke2_version, or correct rke2_channel."
+            problem = f"{args['channel_url']} names no release ({cause}). Set rke2_version, or correct rke2_channel."
             return {"refusal": refusal([problem]), "plan": _plan.Plan().as_dict()}
         path = _kubeconfig.path(cluster.leading)
         request = _plan.Request(

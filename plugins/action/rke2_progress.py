@@ -33,6 +33,8 @@ def _obstacle(progress: _progress.Progress, wave: Vars | None, args: Vars, task_
         reasons += [_progress.failure_of(result, "token") for result in plain(task_vars["__rke2_tokens"]["results"])]
     if wave and wave["guarded"]:
         reasons.append(_progress.against_wave(progress.plan, wave, plain(args["etcd"])))
+    vip = plain(args.get("vip")) or {}
+    reasons += [_progress.failure_of(vip, "problems"), *vip.get("problems", [])]
     if failure := _progress.failure_of(plain(args.get("snapshot")), "name"):
         reasons.append(f"no etcd snapshot could be taken: {failure}")
     return next(filter(None, reasons), "")

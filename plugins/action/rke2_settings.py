@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from ansible.errors import AnsibleError
 
-from ..plugin_utils import _groups, _settings, _spec
+from ..plugin_utils import _groups, _settings, _shapes, _spec
 from ..plugin_utils._action import Action, Vars, plain
 from ..plugin_utils._local_files import LocalFiles
 
@@ -28,7 +28,7 @@ class ActionModule(Action):
         local = LocalFiles([str(folder) for folder in folders if folder], self._read)
         settings = _settings.resolve("server" if servers in groups else "agent", values, map(str, task_vars), local)
         settings.problems += sorted(problems)
-        return {"settings": asdict(settings)}
+        return {"settings": asdict(settings), "needed_files": _shapes.needed_files(settings.config)}
 
     def _read(self, path: str) -> str:
         """Through the loader, which decrypts a vaulted file."""

@@ -12,6 +12,13 @@ options:
     default: /var/lib/rancher/rke2
 """
 
+    ENVIRONMENT = r"""
+options:
+  environment:
+    description: C(rke2_environment) as JSON. Its proxy settings are used.
+    type: str
+"""
+
     INTERNAL = r"""
 options: {}
 notes:

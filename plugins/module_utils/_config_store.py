@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from . import _files, _inputs, _paths
+from . import _files, _inputs, _paths, _process
 
 
 def is_ours(path: str, text: str) -> bool:
@@ -18,6 +18,11 @@ def store(service: str, wanted: dict[str, str | None]) -> list[str]:
     if not differing:
         return differing
     _inputs.record(service)
+    if wanted.get(_paths.ENVIRONMENT) and _paths.ENVIRONMENT in differing:
+        # The unit's own environment files belong to the user or to the RPM. This one is read after them.
+        drop_in = f"{_paths.HEADER}[Service]\nEnvironmentFile=-{_paths.ENVIRONMENT}\n"
+        _files.write(_paths.UNIT_DROP_IN.format(service=service), drop_in, 0o644)
+        _process.run(["systemctl", "daemon-reload"], timeout=120)
     # config.yaml goes last: once it is ours, the credentials that a foreign one held are in their drop-in.
     for path in sorted(differing, key=lambda path: path == _paths.CONFIG):
         _keep_foreign(path)

@@ -18,6 +18,13 @@ def read(path: str) -> str | None:
         return None
 
 
+def nearest(path: str) -> str:
+    """The path, or the closest folder above it that exists."""
+    while not os.path.exists(path):
+        path = os.path.dirname(path) or "/"
+    return path
+
+
 def tail(path: str, size: int = 1 << 16) -> list[str]:
     """The last lines of a log; none when there is no such file."""
     try:

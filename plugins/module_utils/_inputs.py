@@ -29,12 +29,14 @@ def installed_version() -> str | None:
 
 
 def on_disk() -> dict[str, str]:
-    """Config, drop-ins, registries.yaml and the TLS files that it names: path to content."""
+    """Config, drop-ins, our environment and policies, registries.yaml and the files that it names, by path."""
     named = re.findall(r"""\b(?:ca|cert|key)_file"?:\s*["']?(/[^"',}\s]+)""", _files.read(_paths.REGISTRIES) or "")
     paths = [
         _paths.CONFIG,
         *glob.glob(f"{_paths.DROP_IN_DIR}/*.yaml"),
         *glob.glob(f"{_paths.DROP_IN_DIR}/*.yml"),
+        _paths.ENVIRONMENT,
+        *_paths.POLICIES.values(),
         _paths.REGISTRIES,
         *glob.glob(f"{_paths.REGISTRY_TLS_DIR}/*"),
         *named,

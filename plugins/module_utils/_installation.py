@@ -7,7 +7,7 @@ import glob
 import os
 from typing import Any
 
-from . import _backups, _certificates, _files, _inputs, _paths, _snapshots, _systemd, _x509
+from . import _backups, _certificates, _files, _inputs, _paths, _shape, _snapshots, _systemd, _x509
 from ._errors import KubemeshError
 
 _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
@@ -16,7 +16,7 @@ _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state
 def observe(wanted_data_dir: str) -> dict[str, Any]:
     files = _inputs.on_disk()
     data_dir = _data_dir(files, wanted_data_dir)
-    units = _systemd.units("rke2-server", "rke2-agent", "firewalld")
+    units = _systemd.units("rke2-server", "rke2-agent")
     services = {role: units[f"rke2-{role}"] for role in ("server", "agent")}
     version = _inputs.installed_version()
     active = services["server" if services["server"].state == "active" else "agent"]
@@ -25,7 +25,6 @@ def observe(wanted_data_dir: str) -> dict[str, Any]:
         "version": version,
         "data_dir": data_dir,
         "services": {role: unit._asdict() for role, unit in services.items()},
-        "firewalld": units["firewalld"].state == "active",
         "files": files,
         "exposed": [path for path in files if os.stat(path).st_mode & 0o077],
         "running": _inputs.running(active, files, version),
@@ -37,13 +36,14 @@ def observe(wanted_data_dir: str) -> dict[str, Any]:
         "token": _files.read(f"{data_dir}/server/token"),
         "agent_token": _files.read(f"{data_dir}/server/agent-token"),
         "manifests": _manifests(f"{data_dir}/server/manifests"),
+        "images": _images(data_dir),
         "kubeconfig": _files.read(_paths.KUBECONFIG),
         "l2_staged": _files.read(_paths.L2_STAGED),
         "renew_certificates": _certificates.requested(),
         "token_retired": _backups.is_retired(data_dir),
         "restoring": os.path.exists(_paths.RESTORING),
         "first_expiry": _first_expiry(data_dir),
-        "last_snapshot": _last_snapshot(data_dir),
+        "last_snapshot": _last_snapshot(data_dir) if _shape.here().etcd else None,
     }
 
 
@@ -67,6 +67,12 @@ def _manifests(folder: str) -> dict[str, str]:
             relevant = text.startswith(_paths.MARKER) or "HelmChartConfig" in text
             found[os.path.relpath(path, folder)] = text if relevant else ""
     return found
+
+
+def _images(data_dir: str) -> dict[str, int]:
+    """The image archives that we placed, with their sizes. Each name holds its digest, so none has to be read."""
+    paths = glob.glob(f"{glob.escape(data_dir)}/{_paths.IMAGES}/{_paths.IMAGE_PREFIX}*")
+    return {os.path.basename(path): os.path.getsize(path) for path in paths}
 
 
 def _first_expiry(data_dir: str) -> dict[str, Any] | None:

@@ -2,43 +2,62 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
+import grp
 import os
+import pwd
 import re
 import shutil
 import socket
 from typing import Any
 
-from . import _files, _network, _paths
+from . import _files, _firewall, _network, _paths, _release, _systemd
 
 # Each kernel module, with a path that exists when it is loaded or built in.
 MODULES = {"overlay": "/sys/module/overlay", "br_netfilter": "/proc/sys/net/bridge"}
 
 SYSCTLS = (
     "net.ipv4.ip_forward",
+    "net.ipv4.conf.all.forwarding",
     "net.ipv6.conf.all.forwarding",
     "net.bridge.bridge-nf-call-iptables",
     "net.bridge.bridge-nf-call-ip6tables",
     "fs.inotify.max_user_instances",
     "fs.inotify.max_user_watches",
+    "vm.overcommit_memory",
+    "vm.panic_on_oom",
+    "kernel.panic",
+    "kernel.panic_on_oops",
 )
+_UNITS = ("firewalld", "fapolicyd", "NetworkManager", "wicked", "nm-cloud-setup.service", "nm-cloud-setup.timer")
+_FILES = (_paths.NETWORK_MANAGER, _paths.FAPOLICYD, *_paths.REPOSITORIES.values())
 
 
 def observe(data_dir: str) -> dict[str, Any]:
-    system = os.uname()
+    system, prefix, units = os.uname(), _release.prefix(), _systemd.units(*_UNITS)
     return {
         "hostname": socket.gethostname(),
         "os": _os_release(),
         "machine": system.machine,
         "kernel": system.release,
-        "systemd": os.path.isdir("/run/systemd/system"),
+        "package_manager": next((name for name in _paths.REPOSITORIES if shutil.which(name)), None),
+        "transactional": os.path.exists("/usr/sbin/transactional-update"),
+        "upstream_repository": _has_upstream_repository(),
         "selinux_enforcing": _files.read("/sys/fs/selinux/enforce") == "1",
-        "selinux_policy": bool(glob.glob("/var/lib/selinux/*/active/modules/*/rke2")),
-        "ufw": "ENABLED=yes" in (_files.read("/etc/ufw/ufw.conf") or "").split(),
-        "free_bytes": shutil.disk_usage(_nearest(data_dir)).free,
-        "prefix_writable": os.access(_nearest(f"{_paths.PREFIX}/bin"), os.W_OK),
+        "selinux_policy": any(glob.glob(f"{top}/selinux/*/active/modules/*/rke2") for top in ("/var/lib", "/etc")),
+        "selinux_aliases": _selinux_aliases(),
+        "units": [name for name, unit in units.items() if unit.enabled or unit.state == "active"],
+        "firewalls": _firewall.observe(units["firewalld"].state == "active"),
+        "files": {path: text for path in _FILES if (text := _files.read(path)) is not None},
+        "fapolicyd_rules": (_files.read("/etc/fapolicyd/compiled.rules") or "").splitlines(),
+        "etcd_account": _has_etcd_account(),
+        "free_bytes": shutil.disk_usage(_files.nearest(data_dir)).free,
+        "prefix": prefix,
+        "prefix_writable": _release.is_writable(prefix),
         "interfaces": _network.interfaces(),
         "addresses": _network.addresses(),
+        "default_route": _network.has_default_route(),
         "listening": _network.listening_ports(),
         "modules": {name: _module_state(name, system.release) for name in MODULES},
         "modules_at_boot": (_files.read(_paths.MODULES_LOAD) or "").splitlines(),
@@ -53,10 +72,22 @@ def _os_release() -> dict[str, str]:
     return {"id": fields.get("ID", ""), "like": fields.get("ID_LIKE", ""), "version": fields.get("VERSION_ID", "")}
 
 
-def _nearest(path: str) -> str:
-    while not os.path.exists(path):
-        path = os.path.dirname(path) or "/"
-    return path
+def _has_upstream_repository() -> bool:
+    """Whether the repositories of RKE2's own installer are enabled."""
+    paths = (f"{os.path.dirname(path)}/rancher-rke2.repo" for path in _paths.REPOSITORIES.values())
+    return any(re.search(r"^enabled\s*=\s*1", _files.read(path) or "", re.M) for path in paths)
+
+
+def _selinux_aliases() -> list[str]:
+    """The folders that `semanage fcontext --equal` has labelled like RKE2's own."""
+    text = "".join(_files.read(path) or "" for path in glob.glob("/etc/selinux/*/contexts/files/file_contexts.subs"))
+    return re.findall(rf"^(\S+)\s+{_paths.DEFAULT_DATA_DIR}$", text, re.M)
+
+
+def _has_etcd_account() -> bool:
+    with contextlib.suppress(KeyError):
+        return bool(pwd.getpwnam("etcd") and grp.getgrnam("etcd"))
+    return False
 
 
 def _module_state(name: str, release: str) -> str:

@@ -10,6 +10,8 @@ from ._errors import KubemeshError
 from ._paths import DEFAULT_DATA_DIR
 
 DATA_DIR = {"data_dir": {"type": "path", "default": DEFAULT_DATA_DIR}}
+# Text, not a map: Ansible would blank each value of a map wherever it occurs in the result.
+ENVIRONMENT = {"environment": {"type": "str", "no_log": True}}
 
 
 def run_module(

@@ -66,6 +66,12 @@ def _attributes(data: bytes) -> Iterator[tuple[int, bytes]]:
         data = data[(max(length, 4) + 3) & ~3 :]
 
 
+def has_default_route() -> bool:
+    ipv4 = (line.split() for line in (_files.read("/proc/net/route") or "").splitlines()[1:])
+    ipv6 = (line.split() for line in (_files.read("/proc/net/ipv6_route") or "").splitlines())
+    return any(row[7] == "00000000" for row in ipv4) or any(row[1] == "00" and row[-1] != "lo" for row in ipv6)
+
+
 def listening_ports() -> list[int]:
     tables = (_files.read(f"/proc/net/{name}") or "" for name in ("tcp", "tcp6"))
     rows = (line.split() for table in tables for line in table.splitlines()[1:])

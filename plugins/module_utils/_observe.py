@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import _etcd, _gpu_cluster, _gpu_host, _installation, _l2, _lease, _machine, _nodes
+from . import _etcd, _gpu_cluster, _gpu_host, _installation, _l2, _lease, _machine, _nodes, _shape
 from ._errors import KubemeshError
 from ._kubectl import Kubectl
 
 _HELM = "/apis/helm.cattle.io/v1"
 
 
-def observe(data_dir: str, gpu_host: bool = False, gpu_cluster: bool = False) -> dict[str, Any]:
-    machine = _machine.observe(data_dir)
-    if not machine["systemd"]:
+def observe(data_dir: str, gpu_host: bool, gpu_cluster: bool, needed_files: list[str]) -> dict[str, Any]:
+    if not os.path.isdir("/run/systemd/system"):
         raise KubemeshError("the host does not run systemd, which RKE2's services need")
     rke2 = _installation.observe(data_dir)
-    seen = {"machine": machine, "rke2": rke2, "etcd": None, "cluster": None}
+    seen: dict[str, Any] = {"machine": _machine.observe(data_dir), "rke2": rke2, "etcd": None, "cluster": None}
+    seen["missing_files"] = [path for path in needed_files if not os.path.isfile(path)]
     seen["gpu"] = _gpu_host.observe(gpu_host, rke2["data_dir"])
     if rke2["server_data"]:
-        seen["etcd"] = etcd = _etcd.observe(rke2["data_dir"])
-        if etcd["healthy"]:
+        shape = _shape.here()
+        seen["etcd"] = _etcd.observe(rke2["data_dir"]) if shape.etcd else None
+        if shape.api and (not shape.etcd or seen["etcd"]["healthy"]):
             seen["cluster"] = _cluster(Kubectl(rke2["data_dir"]), gpu_cluster)
     return {**seen, "time": time.time()}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -20,6 +21,11 @@ class Finished(NamedTuple):
         """The end of what the program said, for an error message."""
         lines = (self.stderr.strip() or self.stdout.strip() or f"exit status {self.rc}").splitlines()
         return "\n".join(lines[-10:])
+
+
+def without_passwords(text: str) -> str:
+    """With the credentials in any URL blanked."""
+    return re.sub(r"(?<=://)[^/\s]+@", "<secret>@", text)
 
 
 def attempt(

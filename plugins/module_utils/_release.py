@@ -10,27 +10,47 @@ from . import _files, _inputs, _paths, _process
 from ._errors import KubemeshError
 
 _BINARY = "bin/rke2"
+CANDIDATE = "bin/.rke2-next"
 
 
-def install(archive: str, version: str, service: str) -> None:
+def is_writable(folder: str) -> bool:
+    return os.access(_files.nearest(f"{folder}/bin"), os.W_OK)
+
+
+def prefix() -> str:
+    """Where RKE2 is, or where its own installer would put it."""
+    if binary := _inputs.binary():
+        return os.path.dirname(os.path.dirname(binary))
+    usable = is_writable(_paths.PREFIX) and not os.path.ismount(_paths.PREFIX)
+    return _paths.PREFIX if usable or not is_writable(_paths.OTHER_PREFIX) else _paths.OTHER_PREFIX
+
+
+def install(archive: str, version: str) -> None:
     """Replace each file in one step and the binary last, so that a host that reports `version` has all of it."""
-    prefix = os.path.dirname(os.path.dirname(_inputs.binary() or _paths.BINARIES[0]))
-    _inputs.record(service)
+    top = prefix()
     try:
         with tarfile.open(archive) as release:
             members = {os.path.normpath(member.name): member for member in release if member.isfile()}
             if _BINARY not in members or any(name.startswith(("/", "..")) for name in members):
                 raise KubemeshError(f"{archive} is not an RKE2 release. Check rke2_download_url.")
-            candidate = os.path.join(prefix, "bin", ".rke2-next")
+            candidate = os.path.join(top, CANDIDATE)
             _unpack(release, members.pop(_BINARY), candidate)
             _check_version(candidate, version)
             for name, member in members.items():
-                _unpack(release, member, _destination(prefix, name), prefix)
+                _unpack(release, member, _destination(top, name), top)
     except tarfile.TarError as error:
         raise KubemeshError(f"{archive} cannot be unpacked: {error}") from error
+    _relabel([_destination(top, name) for name in members])
     _process.run(["systemctl", "daemon-reload"], timeout=120)
-    os.replace(candidate, os.path.join(prefix, _BINARY))
+    os.replace(candidate, os.path.join(top, _BINARY))
+    _relabel([os.path.join(top, _BINARY)])
     os.unlink(archive)
+
+
+def _relabel(paths: list[str]) -> None:
+    """SELinux labels a new file like its folder, and RKE2's policy goes by the file's own name."""
+    if os.path.exists("/sys/fs/selinux/enforce"):
+        _process.run(["restorecon", "-i", *paths])
 
 
 def _destination(prefix: str, name: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any
 
-from . import _etcd, _paths, _wait
+from . import _etcd, _paths, _shape, _wait
 from ._errors import KubemeshError
 from ._kubectl import Kubectl
 
@@ -28,7 +28,12 @@ def kubelet_is_alive(kubectl: Kubectl, name: str) -> bool:
 def remove_member(kubectl: Kubectl, data_dir: str, node: str, member: dict[str, Any], timeout: int) -> None:
     """Have RKE2's controller remove the member. etcd itself refuses if that would cost its quorum."""
 
+    has_etcd = _shape.here().etcd
+
     def present() -> bool:
+        if not has_etcd:  # then the controller's receipt has to do
+            metadata = (kubectl.get(f"/api/v1/nodes/{node}") or {}).get("metadata", {})
+            return not metadata.get("annotations", {}).get(f"{_ETCD}/removed-node-name")
         members = _etcd.members(data_dir)
         if members is None:
             raise KubemeshError("this server's etcd does not answer")

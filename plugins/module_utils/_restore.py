@@ -106,7 +106,8 @@ def load(data_dir: str, timeout: int) -> None:
     """Run RKE2's restore as a unit: it gets the service's proxy settings, outlives SSH, and leaves no process."""
     since = time.time()
     properties = ["Type=oneshot", f"TimeoutStartSec={timeout}", "Delegate=yes", "Environment=HOME=/root"]
-    properties += [f"EnvironmentFile=-/etc/{folder}/rke2-server" for folder in ("default", "sysconfig")]
+    files = ("/etc/default/rke2-server", "/etc/sysconfig/rke2-server", _paths.ENVIRONMENT)
+    properties += [f"EnvironmentFile=-{path}" for path in files]
     argv = ["systemd-run", f"--unit={UNIT}", "--collect", "--quiet", *(f"--property={item}" for item in properties)]
     argv += [_inputs.binary() or "rke2", "server", "--cluster-reset", f"--cluster-reset-restore-path={STAGED}"]
     done = _process.attempt([*argv, "--etcd-s3=false"], timeout + 120)

@@ -6,7 +6,7 @@ import re
 import time
 from typing import Any
 
-from . import _certificates, _etcd, _files, _inputs, _process, _systemd, _wait
+from . import _certificates, _etcd, _files, _inputs, _process, _shape, _systemd, _wait
 from ._errors import KubemeshError
 from ._kubectl import Kubectl
 
@@ -20,6 +20,9 @@ HOPELESS = {
     ),
     "duplicate node name found": (
         "etcd still has a member with this name. Remove it with playbooks/remove_node.yml, then run again."
+    ),
+    "bootstrap data already found and encrypted with different token": (
+        "The datastore already holds a cluster. Set rke2_token to that cluster's token, or empty the datastore."
     ),
     "token CA hash does not match": "The host holds the token of another cluster. Clear it with playbooks/reset.yml.",
 }
@@ -72,12 +75,11 @@ class Service:
     def _unhealthy_part(self) -> str:
         if _etcd.get("http://127.0.0.1:10248/healthz") is None:
             return "the kubelet is not healthy."
-        if self.role == "server":
-            if not _etcd.healthy():
-                return "its etcd member is not healthy."
-            answer = Kubectl(self.data_dir).attempt("get", "--raw", "/readyz")
-            if answer.rc:
-                return f"its API server is not ready ({answer.complaint[:300]})."
+        shape = _shape.here() if self.role == "server" else _shape.AGENT
+        if shape.etcd and not _etcd.healthy():
+            return "its etcd member is not healthy."
+        if shape.api and (answer := Kubectl(self.data_dir).attempt("get", "--raw", "/readyz")).rc:
+            return f"its API server is not ready ({answer.complaint[:300]})."
         return ""
 
     def _telling_lines(self, since: float) -> list[str]:

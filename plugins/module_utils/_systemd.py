@@ -49,4 +49,4 @@ def journal(name: str, since: float, secrets: Iterable[str] = ()) -> list[str]:
     text = re.sub(r"K10[0-9a-f]{64}::[^\s\"']+", "<token>", _process.attempt(argv).stdout)
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "<secret>")
-    return text.splitlines()
+    return _process.without_passwords(text).splitlines()

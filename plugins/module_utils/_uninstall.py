@@ -10,7 +10,7 @@ import re
 import shutil
 from typing import Any
 
-from . import _backups, _files, _inputs, _paths, _process, _snapshots, _systemd
+from . import _backups, _files, _firewall, _inputs, _paths, _process, _snapshots, _systemd, _vip
 from ._errors import KubemeshError
 
 SERVICES = ("rke2-server", "rke2-agent")
@@ -19,7 +19,17 @@ SET_ASIDE = "before-restore-"
 # Only these are removed from the data folder, since a custom one may hold other things.
 _DATA = ("agent", "bin", "data", "server", f"{SET_ASIDE}*")
 _RKE2 = (_paths.CONFIG_DIR, os.path.dirname(_paths.NODE_PASSWORD))
-_OURS = (_paths.MODULES_LOAD, _paths.SYSCTL_FILE, "/var/cache/kubemesh", "/run/kubemesh", _paths.STATE_DIR)
+_OURS = (
+    _paths.MODULES_LOAD,
+    _paths.SYSCTL_FILE,
+    _paths.NETWORK_MANAGER,
+    _paths.FAPOLICYD,
+    *_paths.REPOSITORIES.values(),
+    *(_paths.UNIT_DROP_IN.format(service=name) for name in SERVICES),
+    _paths.DOWNLOAD_DIR,
+    "/run/kubemesh",
+    _paths.STATE_DIR,
+)
 _MOUNTED = ("/var/lib/kubelet/", "/run/k3s/", "/run/cilium/")
 # Removing a pinned link detaches its eBPF program.
 _CILIUM = (
@@ -44,6 +54,7 @@ def stop(timeout: int) -> bool:
 def kill_pods(data_dir: str, timeout: int) -> None:
     if script := _script("rke2-killall.sh"):
         _process.run([script], timeout, env={"RKE2_DATA_DIR": data_dir})
+    _vip.release(data_dir)
 
 
 def traces(data_dir: str) -> list[str]:
@@ -62,6 +73,7 @@ def uninstall(data_dir: str, keep_snapshots: bool, timeout: int) -> dict[str, An
         kill_pods(data_dir, timeout)
         _unmount(timeout)
         _clear_cilium()
+        _firewall.remove_ours()
         _remove_rke2(data_dir, timeout)
     _remove(unwanted + _existing(*_OURS), timeout)
     return {"changed": bool(found or unwanted), "kept": _existing(_backups.FOLDER)}
@@ -78,9 +90,8 @@ def _existing(*patterns: str) -> list[str]:
 def _in_data(data_dir: str) -> list[str]:
     """A custom folder counts as RKE2's only once a node has run in it: `data` and `bin` are common names."""
     folder = glob.escape(data_dir)
-    used = data_dir == _paths.DEFAULT_DATA_DIR or _existing(
-        f"{folder}/agent/pod-manifests", f"{folder}/server/manifests", f"{folder}/data/v1.*rke2*"
-    )
+    signs = ("agent/pod-manifests", "server/manifests", "data/v1.*rke2*", f"{_paths.IMAGES}/{_paths.IMAGE_PREFIX}*")
+    used = data_dir == _paths.DEFAULT_DATA_DIR or _existing(*(f"{folder}/{sign}" for sign in signs))
     return [f"{folder}/{name}" for name in _DATA] if used else []
 
 

@@ -36,7 +36,7 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _release
+from ..module_utils import _inputs, _release
 from ..module_utils._module import run_module
 
 OPTIONS = {
@@ -47,7 +47,8 @@ OPTIONS = {
 
 
 def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
-    _release.install(args["archive"], args["version"], f"rke2-{args['role']}")
+    _inputs.record(f"rke2-{args['role']}")
+    _release.install(args["archive"], args["version"])
     return {"changed": True}
 
 

@@ -20,6 +20,11 @@ options:
     description: On a server, also list the NVIDIA device plugins and operators in the cluster.
     type: bool
     default: false
+  needed_files:
+    description: Paths that should exist. Those that do not are returned.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = r"""
@@ -37,11 +42,12 @@ OPTIONS = {
     **DATA_DIR,
     "gpu_host": {"type": "bool", "default": False},
     "gpu_cluster": {"type": "bool", "default": False},
+    "needed_files": {"type": "list", "elements": "str", "default": []},
 }
 
 
 def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
-    return {"observed": _observe.observe(args["data_dir"], args["gpu_host"], args["gpu_cluster"])}
+    return {"observed": _observe.observe(**args)}
 
 
 def main() -> None:

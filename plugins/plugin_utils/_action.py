@@ -87,7 +87,8 @@ def cluster_of(task_vars: Vars, templar: Any) -> Cluster:
     results = registered(task_vars, task_vars["ansible_play_batch"], "__rke2_settings", "__rke2_observation")
     inventory = inventory_of(task_vars, templar, results)
     answers = {host: results[host]["__rke2_observation"] for host in inventory.settings}
-    answers.update({answer["item"]: answer for answer in plain(task_vars["__rke2_other_servers"].get("results", []))})
+    others = plain(task_vars.get("__rke2_other_servers", {}).get("results", []))
+    answers.update({answer["item"]: answer for answer in others})
     hosts = {}
     for name, answer in answers.items():
         settings = inventory.settings.get(name)

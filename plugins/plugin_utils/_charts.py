@@ -107,8 +107,11 @@ def _cilium_values(config: Config, node_count: int) -> Values:
             l2announcements={"enabled": True},
             k8sClientRateLimit={"qps": 50, "burst": 100},  # leases for 250 Services
         )
-    if any(":" in cidr for cidr in config.get("cluster-cidr", [])):
+    families = {":" in cidr for cidr in config.get("cluster-cidr", [])}
+    if True in families:
         values["ipv6"] = {"enabled": True}
+    if families == {True}:
+        values.update(ipv4={"enabled": False}, underlayProtocol="ipv6")
     return values
 
 

@@ -14,9 +14,9 @@ TOKENS = ("token", "agent-token")
 # Read only when a node first joins, or kept up through the API.
 NEVER_RESTART = ("server", "node-label", "node-taint", "token-file", "agent-token-file")
 
+DEFAULT_RANGES = {"cluster-cidr": ["10.42.0.0/16"], "service-cidr": ["10.43.0.0/16"]}
 _DEFAULTS = {
-    "cluster-cidr": ["10.42.0.0/16"],
-    "service-cidr": ["10.43.0.0/16"],
+    **DEFAULT_RANGES,
     "cluster-dns": ["10.43.0.10"],
     "cluster-domain": ["cluster.local"],
     "cni": ["canal"],

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from . import _keys, _spec
+from . import _keys, _shapes, _spec
 from ._errors import InvalidValue, suggestion
 
 Config = dict[str, Any]
@@ -22,7 +22,6 @@ COMMA_SEPARATED = {
     "tls-san",
 }
 
-_NO_SHAPES = "This release runs etcd and the control plane together on every server. Remove it."
 _RESTORE = "It would reset the cluster at every start. Use playbooks/restore.yml."
 REFUSED = {
     "token": "Set rke2_token instead.",
@@ -41,13 +40,9 @@ REFUSED = {
     "cluster-reset-restore-path": _RESTORE,
     "disable-agent": (
         "RKE2 accepts it but cannot work with it: its control plane is static pods, which need the kubelet. "
-        "To keep workloads off a server, put CriticalAddonsOnly=true:NoExecute in its rke2_node_taints."
+        "To keep workloads off a server, put CriticalAddonsOnly=true:NoExecute in its rke2_node_taints. "
+        f"{_shapes.DOC} compares that with split servers and an external datastore."
     ),
-    "disable-etcd": _NO_SHAPES,
-    "disable-apiserver": _NO_SHAPES,
-    "disable-controller-manager": _NO_SHAPES,
-    "disable-scheduler": _NO_SHAPES,
-    "datastore-endpoint": _NO_SHAPES,
 }
 _CHOICES = {
     "cni": ("cilium", "canal", "calico", "flannel", "multus", "none"),
@@ -132,8 +127,8 @@ def _typed(key: str, value: Any) -> Any:
         raise InvalidValue(f'was read as {value}. Write an octal mode in quotes, such as "0640".')
     if isinstance(value, (bool, float)):
         raise InvalidValue(f"was read as a {type(value).__name__} value, not as text. Put it in quotes.")
-    if key == "data-dir" and not str(value).startswith("/"):
-        raise InvalidValue(f'is "{value}". Use an absolute path.')
+    if key == "data-dir" and not re.fullmatch(r"/[^\s'\"#/][^\s'\"#]*", str(value)):
+        raise InvalidValue(f'is "{value}". Use an absolute path with no spaces, quotes or "#".')
     return _checked(key, [str(value).rstrip("/") if key == "data-dir" else str(value)])[0]
 
 
@@ -161,4 +156,6 @@ def _combinations(config: Config) -> list[str]:
         problems.append('"disable" lists rke2-cilium, which would uninstall the network. Remove it from the list.')
     if config.get("node-external-ip") and config.get("cloud-provider-name"):
         problems.append('RKE2 refuses "node-external-ip" together with "cloud-provider-name". Remove one.')
-    return problems
+    if config.get("profile") == "cis" and config.get("protect-kernel-defaults") is False:
+        problems.append('RKE2 refuses "protect-kernel-defaults: false" with "profile: cis". Remove it.')
+    return [*problems, *_shapes.server_problems(config)]

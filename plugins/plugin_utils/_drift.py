@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..module_utils import _paths, _token
-from . import _charts, _config, _keys, _labels, _node_config, _registries, _yaml
+from . import _charts, _config, _environment, _keys, _labels, _node_config, _registries, _yaml
 from ._config_layers import REFUSED, Config, as_list
 from ._errors import some
 from ._state import Cluster, Findings, Host, playbook
@@ -21,6 +21,13 @@ def restart_reasons(host: Host, files: dict[str, str]) -> list[str]:
     reasons = [f"changed {some(keys)}"] if keys else []
     if _registries.meaning(host.rke2["running"]["files"]) != _registries.meaning(files):
         reasons.append("changed registries")
+    read = host.rke2["running"]["files"]
+    if _environment.read(read.get(_paths.ENVIRONMENT)) != _environment.read(files.get(_paths.ENVIRONMENT)):
+        reasons.append("changed environment")
+    if changed := [
+        key for key, path in _paths.POLICIES.items() if key not in keys and read.get(path) != files.get(path)
+    ]:
+        reasons.append(f"changed the content of {some(changed)}")
     if host.rke2["renew_certificates"]:
         reasons.append("its certificates are to be renewed")
     return reasons
@@ -74,7 +81,7 @@ def check_adoption(host: Host, cluster: Cluster, files: dict[str, str], findings
         _check_keys(host, _config.effective(files), findings)
         _check_metadata(host, findings)
         address = _node_config.join_address(host)
-        api_address = cluster.leading["rke2_api_address"]
+        api_address = cluster.leading.api_address
         if host.member and address and not api_address and not _node_config.is_a_server(address, cluster):
             findings.refuse(
                 host, f'it joins through "{address}", which is none of the servers. Set rke2_api_address to it.'

@@ -39,13 +39,26 @@ class Chart:
     repository: str
     version: str
     oldest: str
+    image: str
 
 
 CHARTS = {
     "device_plugin": Chart(
-        "nvidia-device-plugin", "device plugin", "https://nvidia.github.io/k8s-device-plugin", "0.20.0", "0.17.4"
+        "nvidia-device-plugin",
+        "device plugin",
+        "https://nvidia.github.io/k8s-device-plugin",
+        "0.20.0",
+        "0.17.4",
+        "nvcr.io/nvidia/k8s-device-plugin",
     ),
-    "operator": Chart("gpu-operator", "GPU Operator", "https://helm.ngc.nvidia.com/nvidia", "v26.7.0", "v25.10.0"),
+    "operator": Chart(
+        "gpu-operator",
+        "GPU Operator",
+        "https://helm.ngc.nvidia.com/nvidia",
+        "v26.7.0",
+        "v25.10.0",
+        "nvcr.io/nvidia/gpu-operator",
+    ),
 }
 
 
@@ -255,6 +268,16 @@ def plan_cluster(
     values = merge(_values(mode, _unique(tolerated), configs), extra)
     (values["daemonsets"] if mode == "operator" else values)["tolerations"] = _unique(tolerated)
     return ClusterPlan([_namespace(), _helm_chart(CHARTS[mode], hosts[0], values)])
+
+
+def images(hosts: Sequence[Data]) -> list[str]:
+    """The image of the chart, unless the user's values name another, and those of the test pods."""
+    found = [host["nvidia_gpu_test_image"] for host in hosts if host["nvidia_gpu_test_pod"]]
+    chart, own = CHARTS.get(hosts[0]["nvidia_gpu_mode"]), hosts[0]["nvidia_gpu_chart_values"].get("image") or {}
+    if chart:
+        tag = "v" + (hosts[0]["nvidia_gpu_chart_version"] or chart.version).lstrip("v")
+        found.append(f"{own.get('repository') or chart.image}:{own.get('tag') or tag}")
+    return found
 
 
 def expectation(node: str, settings: Data, facts: Data) -> dict[str, Any]:

@@ -62,10 +62,11 @@ def plan_hosts(cluster: Cluster, parts: tuple[str, ...], findings: Findings) -> 
 
 
 def plan_manifest(cluster: Cluster, parts: tuple[str, ...], findings: Findings) -> None:
-    """Set `cluster.gpu_manifests`. A run that is not for this role keeps what the servers hold."""
-    held = _shared.ours(cluster.api_server or cluster.members[0]) if cluster.members else {}
+    """Add the manifest to `cluster.addon_manifests`. A run that is not for this role keeps what the servers hold."""
+    held = _shared.held(cluster)
     current = _yaml.load_all(held.get(MANIFEST, ""))
-    cluster.gpu_manifests = {MANIFEST: held[MANIFEST]} if current else {}
+    if current:
+        cluster.addon_manifests[MANIFEST] = held[MANIFEST]
     if PART not in parts:
         return
     known = cluster.inventory.settings
@@ -76,7 +77,7 @@ def plan_manifest(cluster: Cluster, parts: tuple[str, ...], findings: Findings) 
     findings.refusals += [("", text) for text in wanted.refusals]
     if wanted.refusals or wanted.objects == current:
         return
-    cluster.gpu_manifests = {MANIFEST: _paths.HEADER + _yaml.dump(*wanted.objects)}
+    cluster.addon_manifests[MANIFEST] = _paths.HEADER + _yaml.dump(*wanted.objects)
     if hosts and not any(server.settings for server in cluster.servers):
         findings.refuse(
             None,

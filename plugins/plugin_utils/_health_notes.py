@@ -27,8 +27,7 @@ def collect(cluster: Cluster, findings: Findings) -> None:
         findings.note(
             None, f"No etcd snapshot was taken in {min(ages) / DAY:.0f} days. Take one with {playbook('snapshot')}."
         )
-    inventory = cluster.inventory
-    if all(name in cluster.hosts and cluster.hosts[name].reachable for name in inventory.servers + inventory.agents):
+    if cluster.all_seen:
         strangers = sorted(cluster.nodes.keys() - {host.node_name for host in cluster.hosts.values()})
         if strangers:
             findings.note(

@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
-from urllib.parse import quote
 
 from ..module_utils import _paths
-from . import _config, _drift, _node_config, _preflight, _upgrade
+from . import (
+    _artifacts,
+    _config,
+    _drift,
+    _environment,
+    _firewall_steps,
+    _host_setup,
+    _node_config,
+    _node_networks,
+    _preflight,
+    _sources,
+    _upgrade,
+)
 from ._config_layers import Config
 from ._state import Cluster, Findings, Host
 from ._version import Version
-
-DOWNLOAD_DIR = "/var/cache/kubemesh"
 
 # What happens to the service:
 FOUND = "found"  # it starts a new cluster
@@ -36,9 +46,17 @@ class Steps:
     config: Config
     action: str = NOTHING
     reasons: list[str] = field(default_factory=list)
-    release: dict[str, str] = field(default_factory=dict)  # to download; empty when the right one is installed
+    no_proxy: list[str] = field(default_factory=list)
+    proxy: dict[str, str] = field(default_factory=dict)  # for tasks' own environment
     install: bool = False
-    kernel: dict[str, Any] = field(default_factory=dict)  # empty when the kernel is ready
+    # Each of these is empty when it has nothing to do.
+    release: dict[str, str] = field(default_factory=dict)  # the tarball to get
+    packages: dict[str, Any] = field(default_factory=dict)
+    images: dict[str, Any] = field(default_factory=dict)
+    kernel: dict[str, Any] = field(default_factory=dict)
+    system: dict[str, Any] = field(default_factory=dict)
+    firewall: dict[str, Any] = field(default_factory=dict)
+    preparation: list[str] = field(default_factory=list)  # the task files for those
     credentials: list[str] = field(default_factory=list)  # tokens to write
     probes: list[dict[str, Any]] = field(default_factory=list)
     enable: bool = False
@@ -52,39 +70,56 @@ class Steps:
 class Context:
     cluster: Cluster
     founder: Host | None
-    entry: Host  # the server that newcomers join through
     token_holder: Host
     shared: Config | None
+    folders: dict[str, _artifacts.Folder] = field(default_factory=dict)
+
+    def entry(self, host: Host) -> Host:
+        """The server to join through. Servers need one with the data; agents one with the API, if there is a choice."""
+        servers = [self.founder] if self.founder else self.cluster.members
+        return min(
+            servers,
+            key=lambda server: (
+                host.role == "server" and not server.holds_data,
+                not (server.up and server.healthy),
+                server is not self.cluster.api_server,
+                not server.changeable,
+            ),
+        )
+
+    def folder(self, host: Host) -> _artifacts.Folder | None:
+        path = host.wanted["rke2_artifacts_dir"]
+        return self.folders.setdefault(path, _artifacts.Folder(path)) if path else None
+
+    @cached_property
+    def networks(self) -> list[_node_networks.Network]:
+        return _node_networks.of_nodes(self.cluster)
 
 
 def decide(host: Host, version: Version, context: Context, findings: Findings) -> Steps:
     cluster = context.cluster
     copies = context.shared if host.role == "server" and not host.member else None
-    config = _node_config.public(host, cluster, context.entry, copies)
+    config = _node_config.public(host, cluster, context.entry(host), copies)
     data_dir = host.rke2["data_dir"] if host.member else host.wanted.data_dir
     steps = Steps(host.role, host.node_name, host.node_ip, data_dir, str(version), config)
-    kernel = _preflight.kernel_steps(host)
-    steps.kernel = kernel if any(kernel.values()) else {}
-    if host.installed != version or not host.service["loaded"]:
-        _preflight.check_install(host, findings)
-        steps.release, steps.install = _release(host, version), True
+    steps.no_proxy = _node_config.no_proxy(host, cluster, context.networks)
+    _decide_preparation(host, version, steps, context, findings)
 
     tokens = _tokens_to_write(host, context.token_holder, steps)
-    wanted = _node_config.files(host.wanted, config, tokens, host.files)
+    wanted = _node_config.files(host.wanted, config, steps.no_proxy, tokens, host.files)
     files = _node_config.overlay(host.files, wanted)
     _drift.check_drop_ins(host, config, files, findings)
     _drift.check_adoption(host, cluster, files, findings)
     if not host.member:
         _preflight.check_newcomer(host, findings)
         steps.action = FOUND if host is context.founder else JOIN
-        steps.probes = _probes(host, context) if steps.action == JOIN else []
         return steps
 
     _drift.check_fixed(host, files, findings)
     steps.enable = not host.service["enabled"]
     steps.action, steps.reasons = _member_action(host, version, files, cluster)
     stale = files != host.files or bool(set(host.rke2["exposed"]) & wanted.keys())
-    if steps.action == NOTHING and (stale or steps.install or steps.enable):
+    if steps.action == NOTHING and (stale or steps.install or steps.enable or steps.images.get("remove")):
         steps.action = REFRESH
     node = cluster.nodes.get(host.node_name, {"ready": cluster.api is None})
     steps.drain = (
@@ -94,14 +129,30 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     return steps
 
 
-def _release(host: Host, version: Version) -> dict[str, str]:
-    architecture = _preflight.ARCHITECTURES.get(host.machine["machine"])
-    folder = f"{host.wanted['rke2_download_url']}/{quote(str(version))}"
-    return {
-        "url": f"{folder}/rke2.linux-{architecture}.tar.gz",
-        "checksum": f"sha256:{folder}/sha256sum-{architecture}.txt",
-        "path": f"{DOWNLOAD_DIR}/rke2-{version}.linux-{architecture}.tar.gz",
+def _decide_preparation(host: Host, version: Version, steps: Steps, context: Context, findings: Findings) -> None:
+    cluster, folder = context.cluster, context.folder(host)
+    steps.proxy = _environment.without_secrets(host.wanted["rke2_environment"])
+    steps.install = host.installed != version or not host.service["loaded"]
+    _sources.check_method(host, findings)
+    _preflight.check_files(host, findings)
+    if steps.install:
+        _preflight.check_install(host, findings)
+    if steps.install and host.architecture and host.install_method == "tarball":
+        steps.release = _sources.tarball(host, version, folder, findings)
+    if folder and host.architecture:
+        names = _artifacts.archive_names(cluster.server_config, version, host.architecture, cluster.charts)
+        steps.images = folder.images(host, version, names, findings)
+    steps.packages = _sources.packages(host, version, steps.install, findings)
+    steps.kernel, steps.system = _host_setup.kernel_steps(host), _host_setup.system_steps(host, steps.data_dir)
+    steps.firewall = _firewall_steps.decide(host, cluster, context.networks, findings)
+    due = {
+        "packages": steps.packages,
+        "release": steps.release,
+        "images": steps.images.get("copy"),
+        "kernel": steps.kernel,
+        "system": steps.system or steps.firewall,
     }
+    steps.preparation = [name for name, step in due.items() if step]
 
 
 def _tokens_to_write(host: Host, holder: Host, steps: Steps) -> Config | None:
@@ -120,12 +171,14 @@ def _member_action(host: Host, version: Version, files: dict[str, str], cluster:
     upgrade = [f"upgrade from {ran}"] if ran != version else []
     if not host.up:
         # Stopping rke2-server leaves etcd running, and starting it may replace etcd: that is a restart like any other.
-        return RESTART if host.etcd_healthy else REPAIR, [f"rke2-{host.role} is {host.service['state']}", *upgrade]
-    if host.role == "server" and host.etcd_members is None and not host.etcd_healthy:
+        return RESTART if host.healthy else REPAIR, [f"rke2-{host.role} is {host.service['state']}", *upgrade]
+    if host.shape.etcd and host.etcd_members is None and not host.etcd_healthy:
         return REPAIR, ["its etcd member is not running", *upgrade]
+    if host.role == "server" and not host.shape.etcd and cluster.api is None and _data_is_there(cluster):
+        return REPAIR, ["its API server does not answer", *upgrade]
     reasons = upgrade + _drift.restart_reasons(host, files) + host.gpu_reasons
-    if host.role == "server" and not host.etcd_healthy and cluster.api:
-        reasons.append("its etcd member is not healthy")
+    if host.role == "server" and not host.healthy and cluster.api:
+        reasons.append("its etcd member is not healthy" if host.shape.etcd else "its API server does not answer")
     if cluster.api and host.node_name not in cluster.nodes and host.role == "agent":
         reasons.append("its Node is missing from the cluster")
     if not reasons:
@@ -133,20 +186,26 @@ def _member_action(host: Host, version: Version, files: dict[str, str], cluster:
     return RESTART if host.wanted["rke2_allow_restart"] else DEFER, reasons
 
 
+def _data_is_there(cluster: Cluster) -> bool:
+    """Whether a missing API is the API servers' own fault. Of an external datastore, nothing is known."""
+    return any(server.etcd_healthy or server.shape.external for server in cluster.members)
+
+
 def _has_room(cluster: Cluster) -> bool:
     """Draining the only node would just stop everything, while a restart keeps pods running."""
     return len(cluster.nodes) > 1 or (cluster.api is None and len(cluster.hosts) > 1)
 
 
-def _probes(host: Host, context: Context) -> list[dict[str, Any]]:
-    cluster = context.cluster
-    ports = (9345, 6443, 2379, 2380) if host.role == "server" else (9345, 6443)
-    probes = [
-        {"address": server.node_ip[0], "port": port, "listening": server.up and server.serves_api}
-        for server in cluster.servers
-        if server is not host and server.node_ip
-        for port in ports
-    ]
-    if host.role == "agent" and cluster.leading["rke2_api_address"]:
-        probes.append({"address": cluster.leading["rke2_api_address"], "port": 9345, "listening": False})
-    return probes
+def probes(host: Host, cluster: Cluster, steps: dict[str, Steps]) -> list[dict[str, Any]]:
+    """The ports that a newcomer must reach, apart from those behind a firewall that this run is yet to open."""
+    found = []
+    for server in cluster.servers:
+        if server is not host and server.node_ip and not (server.name in steps and steps[server.name].firewall):
+            ports = [9345, *([6443] if server.shape.api else [])]
+            ports += [2379, 2380] if host.role == "server" and server.shape.etcd else []
+            listening = server.up and server.healthy
+            found += [{"address": server.node_ip[0], "port": port, "listening": listening} for port in ports]
+    # A name that leads to our own floating address has nothing behind it before the first server is up.
+    if host.role == "agent" and cluster.leading["rke2_api_address"] and not cluster.leading["rke2_api_vip"]:
+        found.append({"address": cluster.leading["rke2_api_address"], "port": 9345, "listening": False})
+    return found

@@ -97,7 +97,7 @@ def _new_address(host: Host, cluster: Cluster, findings: Findings) -> list[str]:
     return list(asked)
 
 
-def _candidates(host: Host, family: int, api_address: str | None, interface: str | None = None) -> list[Address]:
+def _candidates(host: Host, family: int, floating: list[str], interface: str | None = None) -> list[Address]:
     found = [
         entry
         for entry in host.machine["addresses"]
@@ -107,15 +107,15 @@ def _candidates(host: Host, family: int, api_address: str | None, interface: str
         and (entry["interface"] == interface if interface else not _VIRTUAL.match(entry["interface"]))
     ]
     # A floating address shares a link with the host's own, and is the API address or has no network around it.
-    fixed = [entry for entry in found if entry["address"] != api_address and entry["prefix"] < (32, 128)[family == 6]]
+    fixed = [entry for entry in found if entry["address"] not in floating and entry["prefix"] < (32, 128)[family == 6]]
     links = {entry["interface"] for entry in fixed}
     return [entry for entry in found if entry in fixed or entry["interface"] not in links]
 
 
 def _choose(host: Host, family: int, cluster: Cluster, findings: Findings) -> str | None:
     interface = host.settings["rke2_node_interface"] if host.settings else None
-    api_address = cluster.leading["rke2_api_address"]
-    candidates = _candidates(host, family, api_address, interface)
+    floating = cluster.leading.api_addresses
+    candidates = _candidates(host, family, floating, interface)
     if not candidates:
         cause = f'rke2_node_interface "{interface}" has' if interface else "the host has"
         present = _listing(host.machine["addresses"])
@@ -126,7 +126,7 @@ def _choose(host: Host, family: int, cluster: Cluster, findings: Findings) -> st
             entry["address"]
             for other in cluster.hosts.values()
             if other.reachable and other is not host
-            for entry in _candidates(other, family, api_address)
+            for entry in _candidates(other, family, floating)
         ]
         scores = [_neighbours(entry, peers) for entry in candidates]
         candidates = [entry for entry, score in zip(candidates, scores) if score == max(scores)]

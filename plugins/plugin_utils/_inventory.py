@@ -7,20 +7,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import _gpu_settings, _keys, _pools, _spec
+from ..module_utils import _shape
+from . import _gpu_settings, _keys, _policies, _pools, _shapes, _spec
+from ._config import DEFAULT_RANGES
 from ._errors import InvalidValue, closest, grouped, some
 from ._settings import Settings, is_address
 
 Problem = tuple[str, str]  # a host, or "" for the whole inventory, and the message
 
-DEFAULT_RANGES = {"cluster-cidr": ["10.42.0.0/16"], "service-cidr": ["10.43.0.0/16"]}
-
 # One value for the whole cluster, taken from the servers.
 CLUSTER_WIDE = (
     "rke2_version", "rke2_channel", "rke2_token", "rke2_cluster_name", "rke2_api_address", "rke2_chart_values",
     "rke2_manifests", "rke2_kubeconfig_path", "cilium_l2_pools", "cilium_l2_interfaces", "cilium_l2_ingress_vip",
+    "rke2_api_vip", "rke2_api_vip_image", "rke2_audit_policy", "rke2_admission_config",
 )  # fmt: skip
-_UNQUOTABLE = {*_spec.SECRET, *_keys.SECRET, "rke2_chart_values", "rke2_manifests"}
+_UNQUOTABLE = {*_spec.SECRET, *_keys.SECRET, "rke2_chart_values", "rke2_manifests", *_policies.KEYS}
 
 
 @dataclass
@@ -52,7 +53,7 @@ def problems(inventory: Inventory) -> list[str]:
     found = list(_groups(inventory))
     found += [(host, problem) for host, settings in inventory.settings.items() for problem in settings.problems]
     if inventory.settings:
-        found += [*_agreement(inventory), *_identities(inventory), *_ranges(inventory)]
+        found += [*_agreement(inventory), *_identities(inventory), *_ranges(inventory), *_parts(inventory)]
         values = {host: settings.values for host, settings in inventory.settings.items()}
         found += _gpu_settings.problems(inventory.groups, {*inventory.servers, *inventory.agents}, values)
     return grouped(found)
@@ -60,9 +61,11 @@ def problems(inventory: Inventory) -> list[str]:
 
 def notes(inventory: Inventory) -> list[str]:
     found = []
-    if len(inventory.servers) % 2 == 0:
-        count = len(inventory.servers)
-        found.append(f"{count} servers survive no more failures than {count - 1}. An odd number is better.")
+    known = [inventory.settings[name].config for name in inventory.servers if name in inventory.settings]
+    count = sum(_shape.of(config.get).etcd for config in known)
+    if count and count % 2 == 0 and len(known) == len(inventory.servers):
+        what = "servers" if count == len(known) else "etcd servers"
+        found.append(f"{count} {what} survive no more failures than {count - 1}. An odd number is better.")
     if inventory.groups.get("slurm_nodes"):
         found.append("The group slurm_nodes has hosts, and this release does not install Slurm.")
     return found
@@ -116,6 +119,12 @@ def _agreement(inventory: Inventory) -> Iterator[Problem]:
         yield from _disagreement(f'The RKE2 key "{key}"', key, {host: s.config.get(key) for host, s in servers.items()})
 
 
+def _parts(inventory: Inventory) -> Iterator[Problem]:
+    if inventory.servers and inventory.settings.keys() >= set(inventory.servers):
+        servers = {name: inventory.settings[name].config for name in inventory.servers}
+        yield from (("", problem) for problem in _shapes.cluster_problems(servers))
+
+
 def duplicates(claims: Iterable[tuple[str, str]], what: str, fix: str) -> Iterator[Problem]:
     """`claims` are (host, value) pairs."""
     holders: dict[str, list[str]] = {}
@@ -144,9 +153,12 @@ def _ranges(inventory: Inventory) -> Iterator[Problem]:
         for address in filter(is_address, {settings.ansible_host or host, *settings["rke2_node_ip"]}):
             if holder := _pools.holding(leading.values, _pools.span(address)):
                 yield host, _pools.node_address_refusal(holder, address)
-    api = leading["rke2_api_address"]
-    if is_address(api) and (holder := _pools.holding(leading.values, _pools.span(api))):
-        yield "", f"{holder} holds rke2_api_address {api}, and announcing needs a working API. Use another address."
+            if address == leading["rke2_api_vip"]:
+                yield host, f"rke2_api_vip {address} is this host's address too. Use one that no host has."
+    for name in ("rke2_api_address", "rke2_api_vip"):
+        api = leading[name]
+        if is_address(api) and (holder := _pools.holding(leading.values, _pools.span(api))):
+            yield "", f"{holder} holds {name} {api}, and announcing needs a working API. Use another address."
     if leading.role == "server":
         host = next(host for host, settings in inventory.settings.items() if settings is leading)
         yield from ((host, problem) for problem in _cluster_range_problems(leading))
@@ -168,9 +180,13 @@ def _cluster_range_problems(server: Settings) -> Iterator[str]:
                 yield f"{key} {one.text} overlaps {other_key} {other.text}. Choose ranges that are apart."
         if holder := _pools.holding(server.values, one):
             yield f"{holder} overlaps {key} {one.text}. Use free addresses of the nodes' own network."
+        if (vip := server["rke2_api_vip"]) and one.overlaps(_pools.span(vip)):
+            yield f"rke2_api_vip {vip} lies in {key} {one.text}. Use a free address of the servers' own network."
     families = {key: [span.family for name, span in ranges if name == key] for key in DEFAULT_RANGES}
     if families["cluster-cidr"] != families["service-cidr"]:
         yield "cluster-cidr and service-cidr differ in their address families. Give both the same, in the same order."
+    if vip and _pools.span(vip).family not in families["cluster-cidr"]:
+        yield f"rke2_api_vip {vip} is of an address family that cluster-cidr lacks. Use one of the nodes' family."
     services = [ipaddress.ip_network(span.text) for key, span in ranges if key == "service-cidr"]
     for dns in server.config.get("cluster-dns", []):
         if not is_address(dns) or not any(ipaddress.ip_address(dns) in network for network in services):

@@ -71,9 +71,9 @@ SECRET = _names("""
 
 # Equal on all servers. RKE2 compares most; the chart settings must agree since each server applies its own.
 SHARED = _names("""
-    agent-token cluster-cidr cluster-dns cluster-domain cni disable disable-cloud-controller disable-kube-proxy
-    egress-selector-mode embedded-registry enable-servicelb ingress-controller secrets-encryption-provider
-    service-cidr supervisor-metrics
+    agent-token cluster-cidr cluster-dns cluster-domain cni datastore-endpoint disable disable-cloud-controller
+    disable-kube-proxy egress-selector-mode embedded-registry enable-servicelb ingress-controller
+    secrets-encryption-provider service-cidr supervisor-metrics
 """)
 
 # Never changed on a node that has joined.

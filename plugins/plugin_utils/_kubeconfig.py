@@ -56,7 +56,7 @@ def _reached_at(server: Host) -> str:
 
 def endpoint(cluster: Cluster, servers: list[Host], existing: str | None) -> dict[str, str]:
     """The `cluster` fields that lead to the API. One that is in the file and still right is kept."""
-    api_address, name = cluster.leading["rke2_api_address"], cluster.leading["rke2_cluster_name"]
+    api_address, name = cluster.leading.api_address, cluster.leading["rke2_cluster_name"]
     if api_address:
         return {"server": _node_config.url(api_address, API_PORT)}
     options = []

@@ -24,6 +24,14 @@ class LocalFiles:
         tried = ", ".join(map(str, candidates))
         raise InvalidValue(f'names "{name}", which is not a file on the controller (tried {tried}). Correct the path.')
 
+    def folder(self, name: str) -> str:
+        """One that does not exist yet is taken to be in the first folder."""
+        candidates = [Path(folder, Path(name).expanduser()) for folder in self.folders]
+        path = next((path for path in candidates if path.exists()), candidates[0])
+        if path.is_file():
+            raise InvalidValue(f'names "{name}", which is a file. Name a folder.')
+        return str(path.absolute())
+
     def read(self, name: str) -> str:
         path = self.find(name)
         try:

@@ -71,7 +71,9 @@ def founder(cluster: Cluster, findings: Findings) -> Host | None:
         )
         return None
     candidates = begun or [cluster.hosts[name] for name in cluster.inventory.servers]
-    chosen = next((server for server in candidates if server.changeable), None)
+    # One that runs the API as well needs no second server to be of use.
+    candidates = sorted(candidates, key=lambda server: (not server.holds_data, not server.shape.api))
+    chosen = next((server for server in candidates if server.changeable and server.holds_data), None)
     if chosen is None:
         findings.refuse(
             None, f"There is no cluster yet. Run site.yml with {candidates[0].name} inside --limit and --tags."
@@ -94,7 +96,7 @@ def check_stale_members(cluster: Cluster, findings: Findings) -> None:
             for member in own:
                 if not (member["learner"] and _has_begun(server)):
                     findings.refuse(server, stale_member(member["name"], member["node"] or server.node_name))
-        elif list_is_current and not own:
+        elif list_is_current and server.shape.etcd and not own:
             findings.refuse(
                 server,
                 "it was removed from etcd and still has its old data. Started, it could found a second cluster. "

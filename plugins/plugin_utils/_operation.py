@@ -74,6 +74,14 @@ def check_settled(cluster: Cluster, findings: Findings) -> None:
             findings.refuse(server, f"a restore has begun here and did not finish. Run {playbook('restore')} again.")
 
 
+def check_has_snapshots(cluster: Cluster, findings: Findings) -> None:
+    if any(server.shape.external for server in cluster.servers):
+        findings.refuse(
+            None,
+            'The cluster has a "datastore-endpoint", and RKE2 keeps no snapshots of that. Use the datastore\'s tools.',
+        )
+
+
 def api_server(cluster: Cluster, findings: Findings) -> Host | None:
     if cluster.api_server is None:
         names = some(server.name for server in cluster.servers)

@@ -22,8 +22,8 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     rest = _operation.variant(cluster, (other for other in cluster.hosts if not host or other != host.name))
     if (host is None and name in cluster.inventory.agents) or (host and not host.selected):
         findings.refuse(None, f"{host.name if host else name} is outside --limit. Include it.")
-    if host and host.reachable and host.rke2["etcd_data"] and not any(s.member or s.error for s in rest.servers):
-        findings.refuse(host, f"it is the last server. To end the cluster, use {playbook('reset')}.")
+    if host and (last := _last_of_its_kind(host, rest)):
+        findings.refuse(host, f"it is the last {last}. To end the cluster, use {playbook('reset')}.")
         return Operation()
     _operation.check_settled(rest, findings)
     api = _operation.api_server(rest, findings)
@@ -41,8 +41,9 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     ready = bool(rest.nodes.get(node, {}).get("ready")) and (host.wanted if host else cluster.leading)["rke2_drain"]
     observed = bool(host and host.reachable)
     drain = "" if not ready else "if alive" if not observed else "yes" if wipe and _operation.is_running(wipe) else ""
-    snapshot = bool(member) and api.up
-    kubeconfig = _kubeconfig(rest, controller) if member else {}
+    snapshot = next((server.name for server in rest.members if member and server.up and server.etcd_healthy), "")
+    was_server = bool(member) or "node-role.kubernetes.io/control-plane" in rest.nodes.get(node, {}).get("labels", {})
+    kubeconfig = _kubeconfig(rest, controller) if was_server else {}
 
     said = ["etcd snapshot"] if snapshot else []
     said += {"yes": ["drain"], "if alive": ["drain, if its kubelet is alive"]}.get(drain, [])
@@ -55,7 +56,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
             f"{name}: {', '.join(said) or 'it is not part of the cluster'}",
             *([f"kubeconfig: write {kubeconfig['path']}"] if kubeconfig else []),
         ],
-        closing=_closing(name, host, wipe, keep, member is not None),
+        closing=_closing(name, host, wipe, keep, was_server),
         has_work=bool(said),
         steps={
             "api": _operation.address(api),
@@ -71,6 +72,17 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
         lease=_operation.lease(rest, controller, findings),
         stats={"node": node, "host": host.name if host else None, "wiped": wipe is not None},
     )
+
+
+def _last_of_its_kind(host: Host, rest: Cluster) -> str | None:
+    others = [server for server in rest.servers if server.member or server.error]
+    if not (host.reachable and (host.rke2["etcd_data"] or (host.role == "server" and host.member))):
+        return None
+    if not others:
+        return "server"
+    if not any(server.holds_data for server in others):
+        return "server with etcd"
+    return None if any(server.shape.api for server in others) else "server with an API"
 
 
 def _own_name(host: Host) -> str:

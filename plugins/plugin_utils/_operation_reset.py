@@ -34,7 +34,12 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     holders = [host for host in cluster.changeable if host.rke2["etcd_data"]]
     for host in holders:
         _check_member(host, holders, staying, cluster, findings)
-    ends = bool(holders) and not any(server.member for server in staying)
+    going = holders or [server for server in cluster.members if server.changeable]
+    ends = bool(going) and not any(server.member for server in staying)
+    if ends and going[0].shape.external:
+        findings.note(
+            None, "The datastore keeps the cluster's data, which only the kept token opens. Empty it yourself."
+        )
     for host in [] if ends else cluster.changeable:
         if host.node_name in cluster.nodes:
             findings.note(host, f"its Node stays. Before it joins again, run {removal_command(host.node_name)}.")

@@ -43,6 +43,7 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
     consequence = "A restore stops every server, and undoes all that has happened since the snapshot."
     _operation.confirm(cluster, settings["rke2_cluster_name"], consequence, findings)
     _operation.lease(cluster, controller, findings)
+    _operation.check_has_snapshots(cluster, findings)
     if not name:
         listing = playbook("snapshot", snapshot_action="list")
         findings.refuse(None, f"rke2_restore_snapshot is not set. Give a name or a path; {listing} shows them.")
@@ -62,9 +63,12 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
             "etcd-s3-secret-key. Set them, or download the snapshot and restore from the controller.",
         )
     chosen = _operation.chosen_server(cluster, "rke2_restore_server", findings)
+    if chosen and not chosen.holds_data:
+        findings.refuse(chosen, "it is rke2_restore_server, and runs no etcd. Choose a server that does.")
     if findings.refusals:
         return Operation()
-    asked = {"server": [chosen] if chosen else cluster.servers, "s3": [chosen or cluster.servers[0]]}.get(place, [])
+    able = [chosen] if chosen else _with_etcd(cluster)
+    asked = {"server": able, "s3": able[:1]}.get(place, [])
     calls = [{**_operation.address(server), "snapshot": name if server in asked else ""} for server in cluster.servers]
     return Operation(steps={"calls": calls}, secrets={"bucket": json.dumps(bucket) if bucket else ""})
 
@@ -80,7 +84,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
 
     cluster = _without_api(cluster, findings)
     first = cluster.hosts.get(holder) or _operation.chosen_server(cluster, "rke2_restore_server", findings)
-    first = first or cluster.servers[0]
+    first = first or _with_etcd(cluster)[0]
     replaced = _check_clusters(cluster, snapshot, controller, findings)
     _check_settings(cluster, snapshot, findings)
     tokens = _tokens(cluster, snapshot, answers, findings)
@@ -88,13 +92,15 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
     if tokens is None or version is None or findings.refusals:
         return Operation()
 
-    context = _host_steps.Context(cluster, first, first, first, None)
+    context = _host_steps.Context(cluster, first, first, None)
     hosts = {server.name: _host_steps.decide(server, version, context, findings) for server in cluster.servers}
-    files = _files(first, hosts[first.name].config, tokens, findings)
+    files = _files(first, hosts[first.name], tokens, findings)
     agents = [agent.name for agent in cluster.agents if agent.changeable and agent.member]
     _note_left_out(cluster, strangers, findings)
     others = [server.name for server in cluster.servers if server is not first]
     joining = [host for host in cluster.changeable if host is not first and not host.rke2["node_password"]]
+    if joining and not first.shape.api:
+        findings.note(None, "A reinstalled agent whose Node is in the snapshot joins only after remove_node.yml.")
     origin = "S3" if bucket else holder
     return Operation(
         lines=[
@@ -116,6 +122,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
             "source": _restore.STAGED if holder == CONTROLLER else source,
             "digest": snapshot["digest"],
             "nodes": [host.node_name for host in cluster.changeable],
+            "admit": first.shape.api,
             "replaced": [host.node_name for host in joining],
             "forget": {"path": _kubeconfig.path(cluster.leading), "cas": replaced},
         },
@@ -123,6 +130,11 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
         lease=lease,
         stats={"snapshot": source, "server": first.name, "version": str(version)},
     )
+
+
+def _with_etcd(cluster: Cluster) -> list[Host]:
+    """Those that have an API too come first."""
+    return sorted((server for server in cluster.servers if server.shape.etcd), key=lambda server: not server.shape.api)
 
 
 def _holder(cluster: Cluster, answers: Answers, findings: Findings) -> str | None:
@@ -271,10 +283,10 @@ def _choose_version(cluster: Cluster, snapshot: dict[str, Any], findings: Findin
     return version
 
 
-def _files(first: Host, config: dict[str, Any], tokens: dict[str, str], findings: Findings) -> dict[str, str | None]:
+def _files(first: Host, steps: _host_steps.Steps, tokens: dict[str, str], findings: Findings) -> dict[str, str | None]:
     """RKE2 refuses to restore while `server` is set, and takes the token from its config."""
-    alone = {key: value for key, value in config.items() if key != "server"}
-    files = _node_config.files(first.wanted, alone, tokens, first.files)
+    alone = {key: value for key, value in steps.config.items() if key != "server"}
+    files = _node_config.files(first.wanted, alone, steps.no_proxy, tokens, first.files)
     result = _config.effective(_node_config.overlay(first.files, files))
     for key in _config.differing(tokens, result, ("server", "token", "token-file")):
         findings.refuse(first, f'a file in {_paths.DROP_IN_DIR} sets "{key}", which a restore must set. Remove it.')

@@ -122,7 +122,7 @@ def _under_way(cluster: Cluster, servers: list[Host], findings: Findings) -> str
 def _check_ready(cluster: Cluster, findings: Findings) -> None:
     _operation.api_server(cluster, findings)
     for server in cluster.members:
-        if not (server.up and server.etcd_healthy):
+        if not (server.up and server.healthy):
             findings.refuse(server, "rke2-server or its etcd is down. Bring it up with site.yml first.")
         elif server.foreign or server.rke2["running"] is None:
             findings.refuse(server, "it does not run the configuration that site.yml gives it. Run site.yml first.")

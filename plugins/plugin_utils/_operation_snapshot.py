@@ -18,6 +18,9 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
     action, name, keep = (settings[f"rke2_snapshot_{key}"] for key in ("action", "name", "keep"))
     folder = settings["rke2_snapshot_fetch_dir"]
     _check_values(action, name, keep, folder, findings)
+    _operation.check_has_snapshots(cluster, findings)
+    if findings.refusals:
+        return Operation()
     if action != "list":
         _operation.check_settled(cluster, findings)
     servers = _servers(cluster, action, findings)
@@ -60,14 +63,16 @@ def _check_values(action: str, name: str, keep: int | None, folder: str | None, 
 
 def _servers(cluster: Cluster, action: str, findings: Findings) -> list[Host]:
     chosen = _operation.chosen_server(cluster, "rke2_snapshot_server", findings)
-    asked = [chosen] if chosen else [server for server in cluster.servers if server.selected]
+    asked = [s for s in ([chosen] if chosen else cluster.servers) if s.shape.etcd and (chosen or s.selected)]
     able = [s for s in asked if s.reachable and (action == "list" or (s.member and s.up and s.etcd_healthy))]
     unable = [server for server in asked if server not in able]
     for server in unable if not able or action != "save" else []:
         cause = "rke2-server or its etcd is down" if server.reachable else f"it could not be observed ({server.error})"
         (findings.note if able else findings.refuse)(server, f"{cause}. Bring it up with site.yml.")
     if not asked:
-        findings.refuse(None, "No server is inside --limit, and only servers have snapshots. Include one.")
+        findings.refuse(
+            None, "No server with etcd is chosen or inside --limit, and only those have snapshots. Include one."
+        )
     return able[:1] if action == "save" else able
 
 

@@ -9,7 +9,10 @@ from ..module_utils import _lease
 from ..module_utils._errors import KubemeshError
 from . import (
     _addon_steps,
+    _api_vip,
+    _artifacts,
     _config,
+    _control_plane,
     _gpu_steps,
     _health_notes,
     _host_steps,
@@ -24,7 +27,7 @@ from . import (
 )
 from ._config_layers import uses_cilium
 from ._errors import InvalidValue, grouped, some
-from ._host_steps import DEFER, NOTHING, REPAIR, Steps
+from ._host_steps import DEFER, JOIN, NOTHING, REPAIR, Steps
 from ._state import Cluster, Findings, Host, playbook
 from ._version import Version
 
@@ -61,6 +64,7 @@ class Plan:
     gpu: dict[str, Any] = field(default_factory=dict)  # empty with no GPU host in this run
     kubeconfig: dict[str, Any] = field(default_factory=dict)
     cilium: dict[str, Any] = field(default_factory=dict)  # empty with another CNI
+    api_vip: str = ""
     lease: dict[str, Any] = field(default_factory=dict)  # empty when none is needed
     servers: list[dict[str, Any]] = field(default_factory=list)  # those that run or will, the best for API work first
     token_server: dict[str, Any] = field(default_factory=dict)
@@ -105,14 +109,19 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
     _membership.check_roles(cluster, findings)
     _membership.check_one_cluster(cluster, findings)
     _membership.check_stale_members(cluster, findings)
+    _control_plane.check(cluster, findings)
     _preflight.check_clocks(cluster, findings)
     _preflight.check_l2_interfaces(cluster, findings)
     _health_notes.collect(cluster, findings)
     founder = _membership.founder(cluster, findings)
     holder = _membership.token_holder(cluster, findings) or founder
-    version = _upgrade.for_newcomers(cluster, founder, request.from_channel)
+    offline = founder.wanted["rke2_artifacts_dir"] if founder else None
+    newest = str(_artifacts.Folder(offline).newest()) if offline else request.from_channel
+    version = _upgrade.for_newcomers(cluster, founder, newest)
     if holder is None or version is None:
-        if founder:
+        if offline:
+            findings.refuse(founder, f"rke2_artifacts_dir {offline} holds no release. Run {playbook('download')}.")
+        elif founder:
             settings = founder.wanted
             plan.ask_channel = {
                 "host": founder.name,
@@ -125,12 +134,13 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
         return {}
 
     plan.version, plan.new_cluster = str(version), founder is not None
-    entry = founder or cluster.api_server or min(cluster.members, key=lambda server: not server.changeable)
-    context = _host_steps.Context(cluster, founder, entry, holder, _shared.config_to_copy(cluster, findings))
+    context = _host_steps.Context(cluster, founder, holder, _shared.config_to_copy(cluster, findings))
     targets = {host.name: _upgrade.target(host, cluster, version) for host in cluster.changeable}
     _upgrade.check(cluster, targets, findings)
     gpus = _gpu_steps.plan_hosts(cluster, request.parts, findings)
     plan.hosts = {name: _host_steps.decide(cluster.hosts[name], to, context, findings) for name, to in targets.items()}
+    for name, steps in plan.hosts.items():
+        steps.probes = _host_steps.probes(cluster.hosts[name], cluster, plan.hosts) if steps.action == JOIN else []
     plan.gpu = _gpu_steps.summary(cluster, request.parts, gpus, plan.hosts, findings)
     _hold_back_agents(plan, cluster, findings)
     _check_api_address(plan, cluster, findings)
@@ -138,14 +148,12 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
     if any(not host.node_ip for host in cluster.changeable):
         return {}
 
-    first_up = plan.waves[0].hosts[0] if plan.waves and cluster.api is None else entry.name
-    running = sorted(
-        (server for server in cluster.servers if server.member or server.changeable),
-        key=lambda server: (server.name != first_up, not server.serves_api),
-    )
+    running = _best_first(plan, cluster)
     plan.servers, plan.token_server = [_address(server) for server in running], _address(holder)
     for name, steps in plan.hosts.items():
-        own = steps.role == "server" and (cluster.hosts[name].serves_api or cluster.api is None)
+        own = steps.role == "server" and (
+            cluster.hosts[name].serves_api or (cluster.api is None and cluster.hosts[name].shape.api)
+        )
         api = _address(cluster.hosts[name] if own else running[0])
         steps.api_host, steps.api_data_dir = api["host"], api["data_dir"]
     manifests = _decide_addons(plan, cluster, request, running, _chart_version(plan, cluster, version), findings)
@@ -157,10 +165,20 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
         or plan.l2.get("changes")
         or any(gpu.tasks for gpu in gpus.values())
         or plan.kubeconfig.get("write")
-        or any(steps.kernel for steps in plan.hosts.values())
+        or any(steps.preparation for steps in plan.hosts.values())
     )
     _decide_lease(plan, cluster, request, findings)
     return manifests
+
+
+def _best_first(plan: Plan, cluster: Cluster) -> list[Host]:
+    """The servers that run or will. First is one whose API answers, or else the first that is to have one."""
+    starting = (name for wave in plan.waves for name in wave.hosts if cluster.hosts[name].shape.api)
+    first = cluster.api_server.name if cluster.api_server else next(starting, None)
+    return sorted(
+        (server for server in cluster.servers if server.member or server.changeable),
+        key=lambda server: (server.name != first, not server.serves_api, not server.shape.api),
+    )
 
 
 def _nodes_to_report(cluster: Cluster, parts: tuple[str, ...]) -> dict[str, dict[str, Any]]:
@@ -180,7 +198,13 @@ def _nodes_to_report(cluster: Cluster, parts: tuple[str, ...]) -> dict[str, dict
 
 def _address(server: Host) -> dict[str, Any]:
     data_dir = server.rke2["data_dir"] if server.member else server.wanted.data_dir
-    return {"host": server.name, "node": server.node_name, "data_dir": data_dir, "member": server.member}
+    return {
+        "host": server.name,
+        "node": server.node_name,
+        "data_dir": data_dir,
+        "member": server.member,
+        **server.shape._asdict(),
+    }
 
 
 def _chart_version(plan: Plan, cluster: Cluster, version: Version) -> Version:
@@ -202,15 +226,17 @@ def _decide_addons(
     if writable:
         _upgrade.check_ingress(cluster, version, findings)
     _gpu_steps.plan_manifest(cluster, request.parts, findings)
+    _api_vip.plan(cluster, findings)
+    plan.api_vip = cluster.leading["rke2_api_vip"] or ""
     manifests, steps = _shared.manifests(cluster, writable, version, findings)
     folders = {server["host"]: f"{server['data_dir']}/server/manifests" for server in plan.servers}
     plan.manifests = {name: {**step, "folder": folders[name]} for name, step in steps.items()}
     plan.metadata = _addon_steps.node_metadata(cluster, plan.hosts)
     if "cilium_l2" in request.parts or not request.parts:
-        plan.l2 = _addon_steps.l2(cluster, in_run, findings)
+        plan.l2 = _addon_steps.l2(cluster, [server for server in in_run if server.shape.api], findings)
         if plan.l2 and not request.parts:
             plan.l2["changes"] = []
-    if in_run and "rke2_server" in request.parts and _kubeconfig.path(cluster.leading):
+    if in_run and running[0].shape.api and "rke2_server" in request.parts and _kubeconfig.path(cluster.leading):
         plan.kubeconfig = _addon_steps.kubeconfig(cluster, running, request.kubeconfig, findings)
     if uses_cilium(cluster.server_config):
         plan.cilium = {
@@ -241,7 +267,8 @@ def _hold_back_agents(plan: Plan, cluster: Cluster, findings: Findings) -> None:
 
 def _check_api_address(plan: Plan, cluster: Cluster, findings: Findings) -> None:
     """Agents are pointed at the address only once every server's certificate names it."""
-    address = cluster.leading["rke2_api_address"]
+    address = cluster.leading.api_address
+    variable = "rke2_api_address" if cluster.leading["rke2_api_address"] else "rke2_api_vip"
     lacking = [
         server.name
         for server in cluster.members
@@ -251,7 +278,7 @@ def _check_api_address(plan: Plan, cluster: Cluster, findings: Findings) -> None
     if lacking and any(steps.role == "agent" for steps in plan.hosts.values()):
         findings.refuse(
             None,
-            f'rke2_api_address is "{address}", which {some(lacking)} must be restarted for. Run on the servers first.',
+            f'{variable} is "{address}", which {some(lacking)} must be restarted for. Run on the servers first.',
         )
 
 

@@ -17,11 +17,24 @@ _ACTIONS = {
     DEFER: "restart deferred by rke2_allow_restart",
     REFRESH: "update files, with no restart",
 }
+_SYSTEM = {
+    "etcd_account": "add the etcd account",
+    "fapolicyd": "add fapolicyd rules",
+    "network_manager": "keep NetworkManager off the pods' links",
+    "disable_units": "disable nm-cloud-setup",
+}
 
 
 def _steps(steps: Steps) -> list[str]:
-    said = [f"install {steps.version}" if steps.install else f"download {steps.version}"] if steps.release else []
+    said = [f"install {name}" for name in steps.packages.get("first", [])]
+    if steps.release or steps.packages.get("turn"):
+        said.append(f"{'install' if steps.install else 'fetch'} {steps.version}{'' if steps.release else ' from RPMs'}")
+    if copies := len(steps.images.get("copy", [])):
+        said.append(f"copy {copies} image archive{'s' * (copies > 1)}")
     said += ["prepare the kernel"] if steps.kernel else []
+    said += [_SYSTEM[name] for name in steps.system]
+    said += [f"open ports in {name}" for name in steps.firewall.get("allow", [])]
+    said += [f"turn {name} off" for name in steps.firewall.get("disable", [])]
     said += ["drain"] if steps.drain else []
     if steps.action != NOTHING:
         action = _ACTIONS[steps.action] + (f" as {steps.role}" if steps.action == JOIN else "")

@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from ..module_utils import _paths
 from ._errors import some
 from ._state import Cluster, Findings, Host
 
-ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 MAX_CLOCK_SKEW = 30
 GIB = 1 << 30
 NEEDED_DISK = 5 * GIB
 
 _OLDEST = {"debian": (11,), "ubuntu": (22, 4)}
-_PORTS = {"server": (2379, 2380, 2381, 6443, 9345, 10250), "agent": (6443, 10250)}
-_AT_LEAST = {
-    "net.ipv4.ip_forward": 1,
-    "net.bridge.bridge-nf-call-iptables": 1,
-    "net.bridge.bridge-nf-call-ip6tables": 1,
-    "fs.inotify.max_user_instances": 8192,
-    "fs.inotify.max_user_watches": 524288,
-}
+_FAMILIES = {*_OLDEST, "rhel", "centos", "fedora", "suse", "opensuse"}
 
 
 def _numbers(text: str) -> tuple[int, ...]:
@@ -32,17 +23,22 @@ def _numbers(text: str) -> tuple[int, ...]:
 def check_newcomer(host: Host, findings: Findings) -> None:
     machine = host.machine
     _check_system(host, findings)
-    if machine["selinux_enforcing"] and not machine["selinux_policy"]:
-        findings.refuse(host, "SELinux is enforcing, and RKE2's policy is missing. Install the package rke2-selinux.")
+    data_dir = host.wanted.data_dir
+    if machine["selinux_enforcing"] and data_dir not in (_paths.DEFAULT_DATA_DIR, *machine["selinux_aliases"]):
+        findings.refuse(
+            host,
+            f'SELinux is enforcing, and RKE2\'s policy does not label data-dir "{data_dir}". Run '
+            f"`semanage fcontext --add --equal {_paths.DEFAULT_DATA_DIR} {data_dir}` there, or mount the disk "
+            "at the default path.",
+        )
     if machine["modules"]["overlay"] == "missing":
         findings.refuse(host, f"the kernel {machine['kernel']} has no overlay module. Install its modules, or reboot.")
-    busy = [str(port) for port in _PORTS[host.role] if port in machine["listening"]]
+    ports = [*((2379, 2380, 2381) if host.shape.etcd else ()), 6443, *((9345,) if host.role == "server" else ()), 10250]
+    busy = [str(port) for port in ports if port in machine["listening"]]
     if busy and not (host.service["enabled"] or host.service["state"] in ("active", "activating")):
         findings.refuse(host, f"RKE2 needs port {', '.join(busy)}, which is in use. Find the program with `ss -ltnp`.")
-    if machine["ufw"] or host.rke2["firewalld"]:
-        findings.note(
-            host, "a host firewall is on, and is left as it is. It must pass the ports in docs/networking.md."
-        )
+    if host.wanted["rke2_artifacts_dir"] and not machine["default_route"]:
+        findings.note(host, "it has no default route, and RKE2 needs one, even to nowhere. See docs/air-gap.md.")
 
 
 def _check_system(host: Host, findings: Findings) -> None:
@@ -51,25 +47,28 @@ def _check_system(host: Host, findings: Findings) -> None:
     name = f"{system['id']} {system['version']}".strip() or "unknown"
     if system["version"] and _numbers(system["version"]) < _OLDEST.get(system["id"], ()):
         findings.refuse(host, f"the system is {name}. Use Debian 11, Ubuntu 22.04, or later.")
-    elif not _OLDEST.keys() & {system["id"], *system["like"].split()}:
-        findings.note(host, f"the system is {name}. It gets the tarball, as Debian and Ubuntu do; that is untested.")
+    elif not _FAMILIES & {system["id"], *system["like"].split()}:
+        findings.note(host, f"the system is {name}. It is of no family that we know, and gets the tarball.")
     if _numbers(kernel) < (5, 10) and ".el8_10" not in kernel:
         findings.refuse(host, f"the kernel is {kernel}, and Cilium needs 5.10 or later. Upgrade it.")
 
 
 def check_install(host: Host, findings: Findings) -> None:
     machine = host.machine
-    if machine["machine"] not in ARCHITECTURES:
+    if not host.architecture:
         findings.refuse(host, f"the architecture is {machine['machine']}. RKE2 exists for amd64 and arm64 only.")
     if machine["free_bytes"] < NEEDED_DISK:
         free = f"{machine['free_bytes'] / GIB:.1f} GiB"
         findings.refuse(
             host, f"{host.rke2['data_dir']} has {free} free, and RKE2 needs {NEEDED_DISK // GIB}. Make room."
         )
-    if host.rke2["binary"] == "/usr/bin/rke2":
-        findings.refuse(host, "RKE2 came from an RPM here, and this release installs tarballs. Upgrade the package.")
-    elif not host.rke2["binary"] and not machine["prefix_writable"]:
-        findings.refuse(host, f"{_paths.PREFIX} is read-only, and RKE2 is installed there. Make it writable.")
+    if host.install_method == "tarball" and not machine["prefix_writable"]:
+        findings.refuse(host, f"{machine['prefix']} is read-only, and RKE2 is installed there. Make it writable.")
+
+
+def check_files(host: Host, findings: Findings) -> None:
+    for path in host.seen["missing_files"]:
+        findings.refuse(host, f"its RKE2 config names {path}, which is not on the host. Put the file there first.")
 
 
 def check_clocks(cluster: Cluster, findings: Findings) -> None:
@@ -101,24 +100,3 @@ def check_l2_interfaces(cluster: Cluster, findings: Findings) -> None:
                     f"cilium_l2_interfaces {patterns} matches none of its interfaces: {some(names, 12)}. "
                     "Add a pattern for it, or leave the variable empty to announce on all.",
                 )
-
-
-def kernel_steps(host: Host) -> dict[str, Any]:
-    """The modules to load and the sysctls to set, now or for the next boot. A higher limit is never lowered."""
-    machine = host.machine
-    available = [name for name, state in machine["modules"].items() if state != "missing"]
-    wanted = {**_AT_LEAST, **({"net.ipv6.conf.all.forwarding": 1} if ":" in "".join(host.node_ip) else {})}
-    sysctls = {}
-    for name, least in wanted.items():
-        now = machine["sysctls"][name]
-        if name.startswith("net.bridge.") and "br_netfilter" not in available:
-            continue
-        # A switch that is on may have been turned on by a program, and be off after a reboot.
-        if (now or 0) < least or (least == 1 and name not in machine["sysctls_at_boot"]):
-            sysctls[name] = least
-    at_boot = _paths.HEADER + "".join(f"{name}\n" for name in sorted(available))
-    return {
-        "modules": [name for name in available if machine["modules"][name] == "loadable"],
-        "modules_at_boot": at_boot if at_boot.splitlines() != machine["modules_at_boot"] else "",
-        "sysctls": sysctls,
-    }

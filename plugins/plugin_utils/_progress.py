@@ -33,7 +33,7 @@ class Progress:
 
     def api_server(self) -> dict[str, Any]:
         """A server that can be asked; empty when a new cluster did not come up."""
-        usable = [server for server in self.plan["servers"] if server["member"] or server["host"] in self.done]
+        usable = [s for s in self.plan["servers"] if s["api"] and (s["member"] or s["host"] in self.done)]
         return min(usable, key=lambda server: server["host"] in self.failures, default={})
 
     def to_verify(self) -> dict[str, str]:

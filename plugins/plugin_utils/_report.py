@@ -79,6 +79,8 @@ def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, 
     plan = progress.plan
     rows = [_row(host, node, progress, checks) for host, node in plan["nodes"].items()]
     text = table([["HOST", "NODE", "ROLE", "ADDRESS", "STATUS", "VERSION", "CILIUM", "THIS RUN"], *rows])
+    if holder := checks.get("VIP", {}).get("holder"):
+        text.append(f"The API is at {plan['api_vip']}, held by {holder}.")
     if announcer := checks.get("L2", {}).get("announcer"):
         text.append(f"The ingress is at {plan['l2']['values']['cilium_l2_ingress_vip']}, announced by {announcer}.")
     text += checks.get("GPUs", {}).get("lines", [])

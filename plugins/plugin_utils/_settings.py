@@ -16,7 +16,9 @@ from ..module_utils import _paths, _token
 from . import (
     _charts,
     _config_layers,
+    _environment,
     _labels,
+    _policies,
     _pools,
     _registries,
     _spec,
@@ -27,6 +29,8 @@ from . import (
 )
 from ._errors import InvalidValue
 from ._local_files import LocalFiles
+
+ARCHITECTURES = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 
 
 @dataclass
@@ -43,6 +47,15 @@ class Settings:
 
     def __getitem__(self, variable: str) -> Any:
         return self.values[variable]
+
+    @property
+    def api_addresses(self) -> list[str]:
+        """The stable addresses of the API. Agents and the kubeconfig use the first."""
+        return list(dict.fromkeys(filter(None, (self["rke2_api_address"], self["rke2_api_vip"]))))
+
+    @property
+    def api_address(self) -> str | None:
+        return next(iter(self.api_addresses), None)
 
     @property
     def data_dir(self) -> str:
@@ -68,6 +81,7 @@ def resolve(role: str, variables: Mapping[str, Any], other_names: Iterable[str],
     settings.problems += [*problems, *_variable_names.problems(other_names)]
     if role == "server":
         settings.problems += _charts.cilium_problems(settings.values, settings.config)
+        settings.problems += _policies.problems(settings.values, settings.config)
     if settings["rke2_node_ip"] and settings["rke2_node_interface"]:
         settings.problems.append("rke2_node_ip and rke2_node_interface are both set. Keep one.")
     return settings
@@ -82,6 +96,14 @@ def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
         ),
         "rke2_channel_url": _url,
         "rke2_download_url": _url,
+        "rke2_rpm_url": _url,
+        "rke2_artifacts_dir": local.folder,
+        "rke2_architectures": _architectures,
+        "rke2_environment": _environment.check,
+        "rke2_audit_policy": lambda name: _policies.audit_policy(name, local),
+        "rke2_admission_config": lambda name: _policies.admission_config(name, local),
+        "rke2_api_vip": address,
+        "rke2_api_vip_image": _matching(r"[\w.:/@-]+", "Write an image with its tag."),
         "rke2_token": password,
         "rke2_cluster_name": _matching(r"[A-Za-z0-9][\w.-]*", "Use letters, digits, '-', '_' and '.'."),
         "rke2_api_address": _endpoint,
@@ -174,6 +196,13 @@ def _node_addresses(written: list[Any]) -> list[str]:
     if len({":" in item for item in found}) != len(found):
         raise InvalidValue(f"is {found}. Give one address, or one IPv4 and one IPv6 address.")
     return found
+
+
+def _architectures(written: list[Any]) -> list[str]:
+    for name in written:
+        if name not in ARCHITECTURES:
+            raise InvalidValue(f'has "{name}". Use amd64, arm64 or both.')
+    return sorted({ARCHITECTURES[name] for name in written})
 
 
 def _not_a_folder(path: str) -> str:

@@ -55,16 +55,21 @@ def ours(server: Host) -> dict[str, str]:
     return {name: text for name, text in server.rke2["manifests"].items() if text.startswith(_paths.MARKER)}
 
 
+def held(cluster: Cluster) -> dict[str, str]:
+    """Our manifests that are in force."""
+    return ours(cluster.api_server or cluster.members[0]) if cluster.members else {}
+
+
 def _wanted(cluster: Cluster, version: Version, findings: Findings) -> tuple[dict[str, str], dict[str, list[str]]]:
     """The manifests by file name, and for each server the foreign files that these replace."""
-    inventory, installed = cluster.inventory, (cluster.api or {}).get("charts", [])
+    inventory, installed = cluster.inventory, cluster.charts
     count = len(inventory.servers) + len(inventory.agents)
     charts = _charts.chart_values(cluster.leading.values, cluster.server_config, version, count, installed)
     files = {
         f"{chart}-config.yaml": _paths.HEADER + _yaml.dump(_charts.chart_config(chart, values, version))
         for chart, values in charts.items()
     }
-    files.update(cluster.gpu_manifests)
+    files.update(cluster.addon_manifests)
     for name, text in cluster.leading["rke2_manifests"].items():
         files[f"{EXTRA_PREFIX}{name}.yaml"] = _paths.HEADER + text
     for server in cluster.members:
@@ -118,9 +123,8 @@ def manifests(
     cluster: Cluster, writable: list[Host], version: Version, findings: Findings
 ) -> tuple[dict[str, str], dict[str, dict[str, list[str]]]]:
     """What every server is to hold, and for each writable one the names to `write` and to `remove`."""
-    held = ours(cluster.api_server or cluster.members[0]) if cluster.members else {}
     if not writable:
-        return held, {}
+        return held(cluster), {}
     files, replaced = _wanted(cluster, version, findings)
 
     def steps(server: Host) -> dict[str, list[str]]:
@@ -131,7 +135,7 @@ def manifests(
         }
 
     if not _may_change(cluster, writable, lambda server: [*steps(server)["write"], *steps(server)["remove"]], findings):
-        files, replaced = held, {}
+        files, replaced = held(cluster), {}
         writable = [server for server in writable if not server.member]
     found = {server.name: steps(server) for server in writable}
     for name in {name for step in found.values() for name in step["remove"] if name.startswith(EXTRA_PREFIX)}:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..module_utils import _paths
+from ..module_utils import _paths, _shape
 from . import _config, _version
 from ._config_layers import Config
 from ._inventory import Inventory
-from ._settings import Settings
+from ._settings import ARCHITECTURES, Settings
 from ._version import Version
 
 
@@ -64,8 +64,50 @@ class Host:
 
     @property
     def member(self) -> bool:
-        """Whether it holds a part of a cluster: etcd's data on a server, a kubelet's identity on an agent."""
-        return self.reachable and bool(self.rke2["etcd_data" if self.role == "server" else "agent_data"])
+        """Whether it holds a part of a cluster: etcd's data on a server that runs etcd, or a kubelet's identity."""
+        if not self.reachable:
+            return False
+        rke2 = self.seen["rke2"]
+        if self.role == "agent":
+            return bool(rke2["agent_data"])
+        joined = rke2["server_data"] and rke2["agent_data"]
+        return bool(rke2["etcd_data"] or (joined and not _shape.of(self.live_config.get).etcd))
+
+    @property
+    def shape(self) -> _shape.Shape:
+        """The one that it joined with, or else the one that it is to have."""
+        if self.role == "agent":
+            return _shape.AGENT
+        config = self.settings.config if self.settings and not self.member else self.live_config if self.seen else {}
+        return _shape.of(config.get)
+
+    @property
+    def holds_data(self) -> bool:
+        """Whether it can run with no other server, which a control-plane-only one cannot."""
+        return self.shape.etcd or self.shape.external
+
+    @property
+    def healthy(self) -> bool:
+        return self.etcd_healthy if self.shape.etcd else self.serves_api
+
+    @property
+    def architecture(self) -> str:
+        return ARCHITECTURES.get(self.machine["machine"], "")
+
+    @property
+    def install_method(self) -> str:
+        """A host keeps the one that it has. Otherwise `auto` chooses as RKE2's own installer does."""
+        machine, asked = self.machine, self.wanted["rke2_install_method"]
+        if binary := self.rke2["binary"]:
+            return "rpm" if binary == _paths.RPM_BINARY else "tarball"
+        system = machine["os"]
+        by_rpm = machine["package_manager"] == "dnf" and not {"debian", "ubuntu"} & {
+            system["id"],
+            *system["like"].split(),
+        }
+        by_rpm = by_rpm or (system["id"] == "sles" and system["version"].startswith("16"))
+        by_rpm = by_rpm and not (machine["transactional"] or self.wanted["rke2_artifacts_dir"])
+        return str(asked) if asked != "auto" else "rpm" if by_rpm else "tarball"
 
     @property
     def etcd_healthy(self) -> bool:
@@ -108,7 +150,7 @@ class Host:
 class Cluster:
     inventory: Inventory
     hosts: dict[str, Host]  # those of this run, and every server
-    gpu_manifests: dict[str, str] = field(default_factory=dict)  # decided by _gpu_steps
+    addon_manifests: dict[str, str] = field(default_factory=dict)  # decided by _gpu_steps and _api_vip
 
     @cached_property
     def servers(self) -> list[Host]:
@@ -128,6 +170,11 @@ class Cluster:
         return [host for host in self.servers + self.agents if host.changeable]
 
     @cached_property
+    def all_seen(self) -> bool:
+        names = self.inventory.servers + self.inventory.agents
+        return all(name in self.hosts and self.hosts[name].reachable for name in names)
+
+    @cached_property
     def leading(self) -> Settings:
         return self.inventory.leading
 
@@ -145,6 +192,11 @@ class Cluster:
     def nodes(self) -> dict[str, dict[str, Any]]:
         nodes: dict[str, dict[str, Any]] = self.api["nodes"] if self.api else {}
         return nodes
+
+    @property
+    def charts(self) -> list[str]:
+        charts: list[str] = self.api["charts"] if self.api else []
+        return charts
 
     @cached_property
     def etcd_members(self) -> list[dict[str, Any]]:

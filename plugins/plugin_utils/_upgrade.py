@@ -94,7 +94,7 @@ def _check_left_behind(cluster: Cluster, targets: dict[str, Version], findings: 
 
 def check_ingress(cluster: Cluster, version: Version, findings: Findings) -> None:
     """1.36 makes Traefik the default, and 1.37 does not start with ingress-nginx alone."""
-    config, installed = cluster.server_config, (cluster.api or {}).get("charts", [])
+    config, installed = cluster.server_config, cluster.charts
     chosen = config.get("ingress-controller")
     chart = _charts.ingress_chart(config, version, installed)
     crossing = any((last_run(server, cluster) or version).minor < 36 for server in cluster.members)

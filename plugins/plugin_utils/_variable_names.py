@@ -14,6 +14,10 @@ _ELSEWHERE = {
     "rke2_labels": "rke2_node_labels",
     "rke2_taints": "rke2_node_taints",
     "rke2_api_ip": "rke2_api_address",
+    "rke2_ha_mode_kubevip": "rke2_api_vip",
+    "rke2_airgap_mode": "rke2_artifacts_dir",
+    "rke2_environment_options": "rke2_environment",
+    "rke2_cis_profile": "the profile key of rke2_config",
     "rke2_additional_sans": "the tls-san key of rke2_config",
     "rke2_custom_manifests": "rke2_manifests",
     "rke2_custom_registry_mirrors": "rke2_registries",
@@ -22,7 +26,6 @@ _ELSEWHERE = {
     "rke2_server_options": "rke2_server_config",
     "rke2_agent_options": "rke2_agent_config",
 }
-UNSUPPORTED = ("rke2_api_vip", "rke2_artifacts_dir", "rke2_environment", "rke2_firewall", "rke2_install_method")
 
 
 def problems(names: Iterable[str]) -> Iterator[str]:
@@ -30,9 +33,7 @@ def problems(names: Iterable[str]) -> Iterator[str]:
     known = _spec.options()
     for name in sorted(name for name in names if name not in known and name.lower().startswith(_PREFIXES)):
         key = name.removeprefix("rke2_").replace("_", "-")
-        if name in UNSUPPORTED:
-            yield f"{name} is set, and this release does not support it. Remove it."
-        elif name in _ELSEWHERE:
+        if name in _ELSEWHERE:
             yield f"{name} is not a variable of this collection. Use {_ELSEWHERE[name]}."
         elif match := closest(name.lower().replace("-", "_"), known, cutoff=0.88):
             yield f'{name} is not a variable of this collection. Did you mean "{match}"? If it is your own, rename it.'

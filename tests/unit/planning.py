@@ -1,9 +1,16 @@
 """Hosts as the module rke2_observe reports them, and a cluster that follows a plan, for tests of the planner."""
 
 import copy
+import os
 
-from ansible_collections.kubemesh.cluster.plugins.module_utils import _machine, _nodes, _paths
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _inventory, _node_config, _plan, _settings
+from ansible_collections.kubemesh.cluster.plugins.module_utils import _machine, _nodes, _paths, _shape
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils import (
+    _config,
+    _inventory,
+    _node_config,
+    _plan,
+    _settings,
+)
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files import LocalFiles
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._state import Cluster, Host
 
@@ -29,7 +36,17 @@ def blank(name, ip):
         "kernel": "6.8.0-51-generic",
         "selinux_enforcing": False,
         "selinux_policy": False,
-        "ufw": False,
+        "selinux_aliases": [],
+        "package_manager": None,
+        "transactional": False,
+        "upstream_repository": False,
+        "units": [],
+        "firewalls": {},
+        "files": {},
+        "fapolicyd_rules": [],
+        "etcd_account": False,
+        "default_route": True,
+        "prefix": _paths.PREFIX,
         "free_bytes": 100 << 30,
         "prefix_writable": True,
         "interfaces": ["lo", "eth0"],
@@ -41,11 +58,11 @@ def blank(name, ip):
         "sysctls_at_boot": {},
     }
     rke2 = dict.fromkeys(("binary", "version", "running", "ca", "token", "agent_token", "kubeconfig", "l2_staged"))
-    rke2.update(dict.fromkeys(("server_data", "etcd_data", "agent_data", "node_password", "firewalld"), False))
+    rke2.update(dict.fromkeys(("server_data", "etcd_data", "agent_data", "node_password"), False))
     rke2.update(renew_certificates=False, restoring=False, token_retired=False)
-    rke2.update(files={}, exposed=[], manifests={}, first_expiry=None, last_snapshot=None)
+    rke2.update(files={}, exposed=[], manifests={}, images={}, first_expiry=None, last_snapshot=None)
     rke2.update(data_dir=_paths.DEFAULT_DATA_DIR, services={"server": dict(STOPPED), "agent": dict(STOPPED)})
-    return {"machine": machine, "rke2": rke2, "time": 1e9, "clock": [-0.1, 0.1], "reached_at": []}
+    return {"machine": machine, "rke2": rke2, "time": 1e9, "clock": [-0.1, 0.1], "reached_at": [], "missing_files": []}
 
 
 class Site:
@@ -67,6 +84,9 @@ class Site:
     def rke2(self, name):
         return self.seen[name]["rke2"]
 
+    def shape(self, name):
+        return _shape.of(_config.effective(self.rke2(name)["files"]).get)
+
     def has_quorum(self):
         running = [member for member in self.etcd_members if member["node"] in self.etcd_running]
         return len(running) > len(self.etcd_members) // 2
@@ -74,9 +94,10 @@ class Site:
     def _observed(self, name):
         seen = {**copy.deepcopy(self.seen[name]), "etcd": None, "cluster": None}
         if seen["rke2"]["server_data"]:
-            running = name in self.etcd_running
-            seen["etcd"] = {"healthy": running and self.has_quorum(), "members": self.etcd_members if running else None}
-            seen["cluster"] = {**self.api, "nodes": self.nodes} if seen["etcd"]["healthy"] and self.api else None
+            shape, running = self.shape(name), name in self.etcd_running
+            works = (running if shape.etcd else bool(seen["rke2"]["running"])) and (shape.external or self.has_quorum())
+            seen["etcd"] = {"healthy": works, "members": self.etcd_members if running else None} if shape.etcd else None
+            seen["cluster"] = {**self.api, "nodes": self.nodes} if works and shape.api and self.api else None
         return seen
 
     def cluster(self, limit=None):
@@ -129,6 +150,11 @@ class Site:
                 machine["modules_at_boot"] = steps.kernel["modules_at_boot"].splitlines() or machine["modules_at_boot"]
                 machine["sysctls"].update(steps.kernel["sysctls"])
                 machine["sysctls_at_boot"].update(steps.kernel["sysctls"])
+            self.seen[name]["rke2"]["images"].update(
+                {file: os.path.getsize(path) for file, path in steps.images.get("copy", {}).items()}
+            )
+            for firewall, rules in steps.firewall.get("allow", {}).items():
+                self.seen[name]["machine"]["firewalls"][firewall] += rules
         for name, step in plan.manifests.items():
             held = self.rke2(name)["manifests"]
             held.update({file: self.manifests[file] for file in step["write"]})
@@ -141,10 +167,14 @@ class Site:
         tokens = (
             _node_config.credentials(steps.role, steps.credentials, own, AGENT_TOKEN) if steps.credentials else None
         )
-        wanted = _node_config.files(self.planned_for.hosts[name].wanted, steps.config, tokens, rke2["files"])
+        wanted = _node_config.files(
+            self.planned_for.hosts[name].wanted, steps.config, steps.no_proxy, tokens, rke2["files"]
+        )
         rke2["files"] = _node_config.overlay(rke2["files"], wanted)
         if steps.install:
-            rke2.update(binary="/usr/local/bin/rke2", version=steps.version)
+            rke2.update(binary="/usr/local/bin/rke2" if steps.release else "/usr/bin/rke2", version=steps.version)
+        for file in steps.images.get("remove", []):
+            del rke2["images"][file]
 
     def take_turn(self, name, steps):
         self.write_files(name, steps)
@@ -158,7 +188,9 @@ class Site:
         rke2.update(running={"version": rke2["version"], "files": dict(rke2["files"])}, ca="the CA")
         rke2.update(agent_data=True, node_password=True)
         if role == "server":
-            rke2.update(server_data=True, etcd_data=True, token=SERVER_TOKEN, agent_token=AGENT_TOKEN)
+            rke2.update(server_data=True, token=SERVER_TOKEN, agent_token=AGENT_TOKEN)
+        if role == "server" and self.shape(name).etcd:
+            rke2.update(etcd_data=True)
             self.etcd_running.add(name)
             if node not in [member["node"] for member in self.etcd_members]:
                 self.etcd_members.append(

@@ -12,8 +12,19 @@ KEYWORDS = ("when", "failed_when", "changed_when", "until")
 # What a condition may use bare: Ansible's own booleans, and the fields that our typed code gives as bool.
 FLAGS = {
     *("ansible_check_mode", "__rke2_operations_is_first", "__rke2_operations_is_server"),
-    *("at_start", "drain", "enable", "has_work", "in_cluster", "install", "lease", "look_again", "may_roll_back"),
-    *("reboot_at_turn", "snapshot", "tokens", "write"),
+    *(
+        "admit",
+        "at_start",
+        "drain",
+        "enable",
+        "has_work",
+        "in_cluster",
+        "install",
+        "lease",
+        "look_again",
+        "may_roll_back",
+    ),
+    *("reboot_at_turn", "tokens", "vip", "write"),
 }
 
 

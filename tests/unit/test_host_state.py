@@ -110,7 +110,7 @@ def test_a_foreign_config_is_kept_aside_and_comes_back_in_a_rollback(machine):
 
 def test_a_new_binary_is_a_pending_restart_and_is_never_rolled_back(machine, tmp_path):
     _config_store.store("s", {_paths.CONFIG: OURS + "v: 2\n"})
-    _release.install(release(tmp_path, {"./bin/rke2": binary("v1.34.3+rke2r1")}), "v1.34.3+rke2r1", "s")
+    _release.install(release(tmp_path, {"./bin/rke2": binary("v1.34.3+rke2r1")}), "v1.34.3+rke2r1")
     assert (_inputs.installed_version(), machine.running()["version"]) == ("v1.34.3+rke2r1", "v1.33.4+rke2r1")
     assert _config_store.roll_back("s") == []
 
@@ -121,7 +121,7 @@ def test_a_new_binary_is_a_pending_restart_and_is_never_rolled_back(machine, tmp
 )
 def test_a_tarball_that_is_not_the_release_replaces_nothing(machine, tmp_path, files):
     with pytest.raises(KubemeshError, match="Check rke2_download_url"):
-        _release.install(release(tmp_path, files), "v1.34.3+rke2r1", "s")
+        _release.install(release(tmp_path, files), "v1.34.3+rke2r1")
     assert (os.listdir(f"{_paths.PREFIX}/bin"), _inputs.installed_version()) == (["rke2"], "v1.33.4+rke2r1")
 
 

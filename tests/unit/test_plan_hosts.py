@@ -106,7 +106,7 @@ def test_each_host_downloads_for_its_own_architecture():
     folder, hosts = "https://mirror.example/rke2/v1.34.3%2Brke2r1", site.plan().hosts
     assert hosts["s1"].release["url"] == f"{folder}/rke2.linux-amd64.tar.gz"
     assert hosts["a1"].release["url"] == f"{folder}/rke2.linux-arm64.tar.gz"
-    assert hosts["a1"].release["checksum"] == f"sha256:{folder}/sha256sum-arm64.txt"
+    assert hosts["a1"].release["checksums"] == f"{folder}/sha256sum-arm64.txt"
 
 
 def test_a_higher_limit_is_never_lowered():

@@ -13,7 +13,7 @@ def test_the_first_server_founds_the_others_join_in_turn_and_the_agents_together
 
 
 def test_a_converged_cluster_has_no_work_in_any_inventory_order():
-    site = Site(3, 2, rke2_node_labels={"a": "b"}, rke2_node_taints=["a=b:NoSchedule"]).converge()
+    site = Site(3, 2, rke2_node_labels={"a": "b"}, rke2_node_taints=["a=b:PreferNoSchedule"]).converge()
     site.servers.reverse()
     site.agents.reverse()
     assert not site.plan().has_work

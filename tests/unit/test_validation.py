@@ -38,7 +38,7 @@ def problems(hosts, **groups):
         ({"rke2_chanel": "latest"}, 'Did you mean "rke2_channel"?'),
         ({"cilium_l2_pool": []}, 'Did you mean "cilium_l2_pools"?'),
         ({"rke2_tls_san": []}, 'Put "tls-san" in rke2_config'),
-        ({"rke2_api_vip": "203.0.113.9"}, "does not support it"),
+        ({"rke2_api_vip": "203.0.113.9/24"}, "with no prefix length"),
         ({"rke2_version": "v1.34.3"}, 'Did you mean "v1.34.3+rke2r1"?'),
         ({"rke2_version": "1.34"}, "set rke2_channel to v1.34"),
         ({"rke2_version": 1.3}, "Put it in quotes"),

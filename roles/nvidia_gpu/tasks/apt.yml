@@ -1,18 +1,9 @@
 ---
-- name: Ensure apt's folder for keys
-  ansible.builtin.file:
-    path: /etc/apt/keyrings
-    state: directory
-    mode: "0755"
-
 - name: Fetch the keys that sign NVIDIA's repositories
-  ansible.builtin.get_url:
+  kubemesh.cluster.rke2_download:
     url: "{{ item.key_url }}"
     dest: "{{ item.key_file }}"
-    force: true
-    mode: "0644"
-  vars:
-    ansible_remote_tmp: /tmp # or the module warns that it had to create one in root's home
+    environment: "{{ __rke2_environment | to_json }}"
   loop: "{{ __nvidia_gpu_plan.signing_keys }}"
   loop_control:
     label: "{{ item.key_url }}"

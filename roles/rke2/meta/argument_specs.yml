@@ -41,6 +41,49 @@ argument_specs:
         description: Where hosts find C(<version>/rke2.linux-<arch>.tar.gz) and its checksum file.
         type: str
         default: https://github.com/rancher/rke2/releases/download
+      rke2_install_method:
+        description:
+          - V(auto) takes RPMs on the RHEL family and SLES 16, and the tarball elsewhere and in an air gap.
+          - A host keeps the method that it was installed by.
+        type: str
+        choices: [auto, tarball, rpm]
+        default: auto
+      rke2_rpm_url:
+        description: The site of RKE2's RPM repositories, or a mirror with the same paths and C(public.key).
+        type: str
+        default: https://rpm.rancher.io
+      rke2_rpm_channel:
+        description: The RPM repositories' channel. A release reaches V(latest) before V(stable).
+        type: str
+        choices: [stable, latest]
+        default: stable
+      rke2_artifacts_dir:
+        description:
+          - An air-gap folder on the controller, filled by C(playbooks/download.yml). Hosts then download no release.
+          - Without O(rke2_version), a new cluster takes the newest release in it.
+        type: path
+      rke2_architectures:
+        description: For C(playbooks/download.yml), C(amd64), C(arm64) or both. A host that has none set is asked.
+        type: list
+        elements: str
+        default: []
+      rke2_environment:
+        description:
+          - Variables for RKE2's service. C(HTTP_PROXY), C(HTTPS_PROXY) and C(NO_PROXY) serve hosts' downloads too.
+          - The nodes' networks, the API address and the cluster's ranges are added to the service's C(NO_PROXY).
+        type: dict
+        default: {}
+      rke2_firewall:
+        description: What to do about ufw or firewalld where it is on. V(open) adds the cluster's ports.
+        type: str
+        choices: [open, leave, disable]
+        default: open
+      rke2_audit_policy:
+        description: The API server's audit policy, as a file on the controller.
+        type: path
+      rke2_admission_config:
+        description: The API server's admission configuration, as a file on the controller, in place of RKE2's.
+        type: path
       rke2_config:
         description:
           - RKE2's own keys, for every node. Server-only keys reach servers only.
@@ -73,6 +116,15 @@ argument_specs:
           - A DNS name or address of your own that leads to the servers' ports 6443 and 9345.
           - It goes into the certificates and the kubeconfig, and agents join through it.
         type: str
+      rke2_api_vip:
+        description:
+          - A free address of the servers' network, which kube-vip keeps on one of them.
+          - It goes into the certificates. The kubeconfig and agents use it, unless O(rke2_api_address) is set too.
+        type: str
+      rke2_api_vip_image:
+        description: The image of kube-vip.
+        type: str
+        default: ghcr.io/kube-vip/kube-vip:v1.2.3
       rke2_node_name:
         description: The node's name. Unset, the lower-cased hostname. A joined node keeps its name.
         type: str

@@ -23,11 +23,13 @@
       ansible.builtin.include_role:
         name: kubemesh.cluster.nvidia_gpu
         tasks_from: prepare
+        apply:
+          environment: "{{ __rke2_host.proxy }}"
       when: __rke2_plan.gpu.work[inventory_hostname].tasks | default([]) | length > 0
 
     - name: Prepare the host
       ansible.builtin.include_tasks: prepare.yml
-      when: __rke2_host.release | default({}) | length > 0 or __rke2_host.kernel | default({}) | length > 0
+      when: __rke2_host.preparation | default([]) | length > 0
 
     - name: Place the manifests
       ansible.builtin.include_role:

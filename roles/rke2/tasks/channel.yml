@@ -1,9 +1,8 @@
 ---
 - name: Ask the channel for its release
-  ansible.builtin.uri:
+  kubemesh.cluster.rke2_download:
     url: "{{ __rke2_plan.ask_channel.url }}"
-    follow_redirects: none
-    status_code: [301, 302, 307]
+    environment: "{{ hostvars[__rke2_plan.ask_channel.host].__rke2_settings.settings['values'].rke2_environment | to_json }}"
   delegate_to: "{{ __rke2_plan.ask_channel.host }}"
   register: __rke2_channel
   run_once: true
@@ -13,6 +12,7 @@
 - name: Work out the plan for that release
   kubemesh.cluster.rke2_plan:
     parts: "{{ __rke2_parts | default('all') }}"
+    channel_url: "{{ __rke2_plan.ask_channel.url }}"
     channel_answer: "{{ __rke2_channel }}"
   register: __rke2_planned
   run_once: true

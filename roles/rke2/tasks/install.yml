@@ -5,9 +5,5 @@
     role: "{{ __rke2_host.role }}"
   register: __rke2_files
 
-- name: The release is installed
-  kubemesh.cluster.rke2_install:
-    archive: "{{ __rke2_host.release.path }}"
-    version: "{{ __rke2_host.version }}"
-    role: "{{ __rke2_host.role }}"
-  when: __rke2_host.install
+- name: Install the release
+  ansible.builtin.import_tasks: release.yml

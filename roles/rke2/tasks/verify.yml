@@ -33,6 +33,16 @@
       failed_when: false
       when: __rke2_plan.cilium | length > 0
 
+    - name: The floating address answers
+      kubemesh.cluster.rke2_api_vip:
+        address: "{{ __rke2_plan.api_vip }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        timeout: "{{ __rke2_progress.timeout }}"
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      register: __rke2_vip
+      failed_when: false
+      when: __rke2_plan.api_vip | length > 0 and not __rke2_progress.stopped
+
 - name: Load balancer addresses are as wanted
   ansible.builtin.include_role:
     name: kubemesh.cluster.cilium_l2
@@ -52,6 +62,7 @@
       kubeconfig: __rke2_kubeconfig
       nodes: __rke2_verified
       Cilium: __rke2_cilium
+      VIP: __rke2_vip
       L2: __cilium_l2_result
       GPUs: __nvidia_gpu_result
   register: __rke2_report

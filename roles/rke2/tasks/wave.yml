@@ -31,7 +31,7 @@
         data_dir: "{{ item.data_dir }}"
         timeout: 15
       delegate_to: "{{ item.host }}"
-      loop: "{{ __rke2_plan.servers if __rke2_wave.guarded and not __rke2_progress.stopped | default('') else [] }}"
+      loop: "{{ __rke2_plan.servers | selectattr('etcd') if __rke2_wave.guarded and not __rke2_progress.stopped | default('') else [] }}"
       loop_control:
         label: "{{ item.host }}"
       register: __rke2_etcd
@@ -45,12 +45,23 @@
       failed_when: false
       when: __rke2_wave.snapshot | length > 0
 
+    - name: The floating address answers
+      kubemesh.cluster.rke2_api_vip:
+        address: "{{ __rke2_plan.api_vip }}"
+        data_dir: "{{ __rke2_plan.servers[0].data_dir }}"
+        timeout: "{{ __rke2_timeout }}"
+      delegate_to: "{{ __rke2_plan.servers[0].host }}"
+      register: __rke2_vip
+      failed_when: false
+      when: __rke2_wave.vip and not __rke2_progress.stopped | default('') and hostvars[__rke2_plan.servers[0].host].__rke2_outcome.failure is not defined
+
 - name: The wave may go
   kubemesh.cluster.rke2_progress:
     wave: "{{ __rke2_wave }}"
     lease: "{{ __rke2_renewal }}"
     etcd: "{{ __rke2_etcd.results }}"
     snapshot: "{{ __rke2_snapshot }}"
+    vip: "{{ __rke2_vip }}"
   register: __rke2_progress
   run_once: true
 

@@ -3,3 +3,4 @@
 __rke2_plan: "{{ __rke2_planned.plan }}"
 __rke2_host: "{{ __rke2_planned.plan.hosts[inventory_hostname] }}"
 __rke2_timeout: "{{ __rke2_planned.plan.timeout }}"
+__rke2_environment: "{{ __rke2_settings.settings['values'].rke2_environment }}"

@@ -19,7 +19,8 @@
         - name: Take an etcd snapshot to return to
           kubemesh.cluster.rke2_safety_snapshot:
             timeout: "{{ __rke2_operations_timeout }}"
-          when: __rke2_operations_steps.snapshot
+          delegate_to: "{{ __rke2_operations_steps.snapshot or inventory_hostname }}"
+          when: __rke2_operations_steps.snapshot | length > 0
 
         - name: The node is drained
           kubemesh.cluster.rke2_node_removal:

@@ -37,11 +37,12 @@
   when: __rke2_operations_is_first
   block:
     - name: The release is installed
-      kubemesh.cluster.rke2_install:
-        archive: "{{ __rke2_operations_host.release.path }}"
-        version: "{{ __rke2_operations_host.version }}"
-        role: server
-      when: __rke2_operations_host.install
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: release
+        rolespec_validate: false
+      vars:
+        __rke2_host: "{{ __rke2_operations_host }}"
 
     - name: The snapshot is loaded
       kubemesh.cluster.rke2_restore:
@@ -64,6 +65,7 @@
         replaced: "{{ __rke2_operations_steps.replaced }}"
         data_dir: "{{ __rke2_operations_host.data_dir }}"
         timeout: "{{ __rke2_operations_timeout }}"
+      when: __rke2_operations_steps.admit
 
 - name: The marks are gone, and site.yml can finish from here
   kubemesh.cluster.rke2_restore:

@@ -1,0 +1,35 @@
+---
+- name: Validate the inventory
+  ansible.builtin.import_tasks: validate.yml
+
+- name: Ask the hosts whose architecture is not given
+  kubemesh.cluster.rke2_observe:
+    data_dir: "{{ __rke2_settings.settings.config['data-dir'] | default(omit) }}"
+  register: __rke2_observation
+  become: true
+  no_log: true
+  when: __rke2_settings.settings is not none and __rke2_settings.settings['values'].rke2_architectures | length == 0
+
+- name: Fetch on the controller
+  run_once: true
+  block:
+    - name: List the files that this inventory needs
+      kubemesh.cluster.rke2_artifacts:
+      register: __rke2_artifacts
+
+    - name: Each file is there, and matches its checksum
+      kubemesh.cluster.rke2_artifacts:
+        file: "{{ item }}"
+      loop: "{{ __rke2_artifacts.files }}"
+      loop_control:
+        label: "{{ item.path | basename }}"
+
+    - name: The folder
+      ansible.builtin.debug:
+        msg: "{{ __rke2_artifacts.lines }}"
+
+    - name: Publish the result
+      ansible.builtin.set_stats:
+        data:
+          kubemesh_download: "{{ __rke2_artifacts.stats }}"
+        aggregate: false

@@ -1,0 +1,18 @@
+---
+- name: The folder for image archives exists
+  ansible.builtin.file:
+    path: "{{ __rke2_host.data_dir }}/agent/images"
+    state: directory
+    mode: "0755"
+
+# No .cache.json beside them: with it, RKE2 would never bring back an image that the kubelet has pruned.
+- name: The image archives are copied from the controller
+  ansible.builtin.copy:
+    src: "{{ item.value }}"
+    dest: "{{ __rke2_host.data_dir }}/agent/images/{{ item.key }}"
+    mode: "0644"
+    decrypt: false
+  loop: "{{ __rke2_host.images['copy'] | dict2items }}"
+  loop_control:
+    label: "{{ item.value | basename }}"
+  diff: false

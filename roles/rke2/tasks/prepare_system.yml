@@ -1,0 +1,58 @@
+---
+- name: The account that RKE2's profile runs etcd under exists
+  when: "'etcd_account' in __rke2_host.system"
+  block:
+    - name: The group etcd exists
+      ansible.builtin.group:
+        name: etcd
+        system: true
+
+    - name: The user etcd exists
+      ansible.builtin.user:
+        name: etcd
+        group: etcd
+        system: true
+        create_home: false
+        shell: /sbin/nologin
+
+- name: RKE2's programs pass fapolicyd
+  when: "'fapolicyd' in __rke2_host.system"
+  block:
+    - name: Our rules are in place
+      ansible.builtin.copy:
+        content: "{{ __rke2_host.system.fapolicyd }}"
+        dest: /etc/fapolicyd/rules.d/80-kubemesh.rules
+        mode: "0644"
+
+    # Its unit compiles the rules at each start.
+    - name: The rules are in force
+      ansible.builtin.systemd_service:
+        name: fapolicyd
+        state: restarted
+
+- name: NetworkManager leaves the pods' links alone
+  when: "'network_manager' in __rke2_host.system"
+  block:
+    - name: Our section is in place
+      ansible.builtin.copy:
+        content: "{{ __rke2_host.system.network_manager }}"
+        dest: /etc/NetworkManager/conf.d/90-kubemesh.conf
+        mode: "0644"
+
+    - name: NetworkManager has read it
+      ansible.builtin.systemd_service:
+        name: NetworkManager
+        state: reloaded
+
+- name: No routes from nm-cloud-setup divert the pods' traffic
+  ansible.builtin.systemd_service:
+    name: "{{ item }}"
+    enabled: false
+    state: stopped
+  loop: "{{ __rke2_host.system.disable_units | default([]) }}"
+
+- name: The firewall is as rke2_firewall says
+  kubemesh.cluster.rke2_firewall:
+    allow: "{{ __rke2_host.firewall.allow | default({}) }}"
+    disable: "{{ __rke2_host.firewall.disable | default([]) }}"
+  when: __rke2_host.firewall | length > 0

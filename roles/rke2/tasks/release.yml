@@ -1,0 +1,22 @@
+---
+- name: The release is installed
+  kubemesh.cluster.rke2_install:
+    archive: "{{ __rke2_host.release.path }}"
+    version: "{{ __rke2_host.version }}"
+    role: "{{ __rke2_host.role }}"
+  when: __rke2_host.install and __rke2_host.release | length > 0
+
+- name: The packages are installed
+  kubemesh.cluster.rke2_packages:
+    manager: "{{ __rke2_host.packages.manager }}"
+    names: "{{ __rke2_host.packages.turn }}"
+    environment: "{{ __rke2_environment | to_json }}"
+    timeout: "{{ __rke2_settings.settings['values'].rke2_timeout }}"
+  when: __rke2_host.install and __rke2_host.release | length == 0
+
+# RKE2 imports every archive at each start.
+- name: Image archives that are no longer needed are gone
+  ansible.builtin.file:
+    path: "{{ __rke2_host.data_dir }}/agent/images/{{ item }}"
+    state: absent
+  loop: "{{ __rke2_host.images.remove | default([]) }}"
