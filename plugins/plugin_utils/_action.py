@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ansible import constants
@@ -15,6 +16,7 @@ from ..module_utils._errors import KubemeshError
 from . import _groups
 from ._errors import InvalidValue
 from ._inventory import Inventory
+from ._local_files import LocalFiles
 from ._progress import Progress
 from ._settings import Settings
 from ._state import Cluster, Host
@@ -67,6 +69,35 @@ def registered(task_vars: Vars, hosts: list[str], *names: str) -> dict[str, dict
         variables = task_vars["hostvars"].raw_get(host)
         found[plain(host)] = {name: plain(variables[name]) for name in names if name in variables}
     return found
+
+
+def templated(task_vars: Vars, templar: Any, names: Iterable[str]) -> tuple[Vars, list[str]]:
+    """The values of those of these variables that are set, and why any cannot be evaluated."""
+    values, problems = {}, []
+    for name in task_vars.keys() & set(names):
+        try:
+            values[name] = plain(templar.template(task_vars[name]))
+        except AnsibleError as error:
+            problems.append(f"{name} cannot be evaluated: {error.message}")
+    return values, sorted(problems)
+
+
+def local_files(task_vars: Vars, loader: Any) -> LocalFiles:
+    """Files are read through the loader, which decrypts a vaulted one."""
+
+    def read(path: str) -> str:
+        try:
+            decrypted = loader.get_real_file(path, decrypt=True)
+        except AnsibleError as error:
+            raise OSError(error.message) from error
+        try:
+            with open(decrypted, encoding="utf-8-sig") as stream:
+                return stream.read()
+        finally:
+            loader.cleanup_tmp_file(decrypted)
+
+    folders = [task_vars.get("inventory_dir"), os.getcwd(), task_vars.get("playbook_dir")]
+    return LocalFiles([str(folder) for folder in folders if folder], read)
 
 
 def settings_of(result: Mapping[str, Any]) -> Settings:

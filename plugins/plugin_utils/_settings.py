@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import ipaddress
 import math
 import re
@@ -64,19 +63,8 @@ class Settings:
 
 def resolve(role: str, variables: Mapping[str, Any], other_names: Iterable[str], local: LocalFiles) -> Settings:
     """`variables` holds the templated values of our variables; `other_names` is every name that the host has."""
-    settings = Settings(role, {}, [], ansible_host=variables.get("ansible_host"))
-    refiners = _refiners(local)
-    for name in _spec.options():
-        refine, written = refiners.get(name, lambda value: value), variables.get(name)
-        if not _spec.is_unset(name, written):
-            try:
-                settings.values[name] = refine(_spec.coerce(name, written))
-                settings.given.append(name)
-                continue
-            except InvalidValue as error:
-                settings.problems.append(f"{name} {error}")
-        default = copy.deepcopy(_spec.default(name))
-        settings.values[name] = None if default is None else refine(default)
+    values, given, problems = _spec.resolve(_spec.options(), variables, _refiners(local))
+    settings = Settings(role, values, given, ansible_host=variables.get("ansible_host"), problems=problems)
     settings.config, settings.removed_keys, problems = _config_layers.merge(role, settings.values)
     settings.problems += [*problems, *_variable_names.problems(other_names)]
     if role == "server":
@@ -91,7 +79,7 @@ def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
     """For each variable, what checks its value and gives it the form that the rest of the code uses."""
     return {
         "rke2_version": lambda text: str(_version.parse(text)),
-        "rke2_channel": _matching(
+        "rke2_channel": matching(
             r"stable|latest|testing|v1\.\d+", "Use stable, latest, testing or a minor such as v1.34."
         ),
         "rke2_channel_url": _url,
@@ -103,9 +91,9 @@ def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
         "rke2_audit_policy": lambda name: _policies.audit_policy(name, local),
         "rke2_admission_config": lambda name: _policies.admission_config(name, local),
         "rke2_api_vip": address,
-        "rke2_api_vip_image": _matching(r"[\w.:/@-]+", "Write an image with its tag."),
+        "rke2_api_vip_image": matching(r"[\w.:/@-]+", "Write an image with its tag."),
         "rke2_token": password,
-        "rke2_cluster_name": _matching(r"[A-Za-z0-9][\w.-]*", "Use letters, digits, '-', '_' and '.'."),
+        "rke2_cluster_name": matching(r"[A-Za-z0-9][\w.-]*", "Use letters, digits, '-', '_' and '.'."),
         "rke2_api_address": _endpoint,
         "rke2_node_name": _node_name,
         "rke2_node_ip": _node_addresses,
@@ -114,11 +102,11 @@ def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
         "rke2_registries": lambda written: _registries.files(written, local),
         "rke2_chart_values": _charts.check,
         "rke2_manifests": lambda entries: _user_manifests.texts(entries, local),
-        "rke2_batch_size": _matching(
+        "rke2_batch_size": matching(
             r"[1-9]\d*|(100|[1-9]\d?)%", "Use a number of agents or a share, such as 5 or 20%."
         ),
-        "rke2_timeout": _timeout,
-        "rke2_kubeconfig_path": _not_a_folder,
+        "rke2_timeout": positive_seconds,
+        "rke2_kubeconfig_path": not_a_folder,
         "rke2_before_restart_tasks": lambda name: _task_file(name, local),
         "rke2_after_restart_tasks": lambda name: _task_file(name, local),
         "cilium_l2_pools": _pools.parse,
@@ -131,7 +119,7 @@ def batch_size(written: str, agents: int) -> int:
     return max(1, math.floor(agents * int(written[:-1]) / 100)) if written.endswith("%") else int(written)
 
 
-def _matching(pattern: str, fix: str) -> Callable[[Any], str]:
+def matching(pattern: str, fix: str) -> Callable[[Any], str]:
     def check(value: Any) -> str:
         if not re.fullmatch(pattern, str(value)):
             raise InvalidValue(f'is "{value}". {fix}')
@@ -205,7 +193,7 @@ def _architectures(written: list[Any]) -> list[str]:
     return sorted({ARCHITECTURES[name] for name in written})
 
 
-def _not_a_folder(path: str) -> str:
+def not_a_folder(path: str) -> str:
     if path.endswith("/") or (path and Path(path).expanduser().is_dir()):
         raise InvalidValue(f'is "{path}", which is a folder. Name the file.')
     return path
@@ -218,7 +206,7 @@ def _task_file(name: str, local: LocalFiles) -> str:
     return local.find(name)
 
 
-def _timeout(seconds: int) -> int:
+def positive_seconds(seconds: int) -> int:
     if seconds < 1:
         raise InvalidValue(f"is {seconds}. Give a number of seconds above zero.")
     return seconds

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import functools
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Callable
 
@@ -43,6 +45,25 @@ def coerce(name: str, value: Any) -> Any:
     if option.get("choices") and converted not in option["choices"]:
         raise InvalidValue(f'is "{value}". Use one of: {", ".join(map(str, option["choices"]))}.')
     return converted
+
+
+def resolve(
+    names: Iterable[str], variables: Mapping[str, Any], refiners: Mapping[str, Callable[[Any], Any]]
+) -> tuple[dict[str, Any], list[str], list[str]]:
+    """The values, the names that the user set, and the problems. A variable with a problem gets its default."""
+    values, given, problems = {}, [], []
+    for name in names:
+        refine, written = refiners.get(name, lambda value: value), variables.get(name)
+        if not is_unset(name, written):
+            try:
+                values[name] = refine(coerce(name, written))
+                given.append(name)
+                continue
+            except InvalidValue as error:
+                problems.append(f"{name} {error}")
+        fallback = copy.deepcopy(default(name))
+        values[name] = None if fallback is None else refine(fallback)
+    return values, given, problems
 
 
 def boolean(value: Any, quoted: str = "") -> bool:

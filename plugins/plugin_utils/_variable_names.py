@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from . import _keys, _spec
 from ._errors import closest
 
-_PREFIXES = ("rke2", "rke_", "rk2", "rek2", "rke3", "cilium", "cillium", "nvidia_gpu")
+_PREFIXES = ("rke2", "rke_", "rk2", "rek2", "rke3", "cilium", "cillium", "nvidia_gpu", "gke")
 
 # Names that people bring from other tools, and the variable here.
 _ELSEWHERE = {
