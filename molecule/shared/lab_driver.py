@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 import time
@@ -53,6 +54,7 @@ def eventually(look, timeout=60):
 class Lab:
     def __init__(self, scenario):
         self.scenario = Path(scenario)
+        self.data = DATA
         self.scratch = Path(tempfile.mkdtemp(prefix="kubemesh-test-"))
         # Molecule's own Ansible settings stay out: a user's run has only ansible.cfg.
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(("ANSIBLE_", "MOLECULE_"))}
@@ -130,9 +132,13 @@ class Lab:
         assert done.returncode == 0, done.stderr + done.stdout
         return done.stdout.strip()
 
+    def serve(self, service, *args):
+        """Start `registry` or `etcd` on the mirror. Its certificates are then in /run/<service> there."""
+        self.sh("mirror", shlex.join(["python3", "/opt/lab/code/standin/launch.py", f"services.{service}", *args]))
+
     def kubectl(self, arguments, on="server1", stdin=""):
         """RKE2's kubectl on a server, so that a test does not depend on the kubeconfig under test."""
-        return self.sh(on, f"{DATA}/bin/kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml {arguments}", stdin)
+        return self.sh(on, f"{self.data}/bin/kubectl --kubeconfig /etc/rancher/rke2/rke2.yaml {arguments}", stdin)
 
     def get(self, arguments, on="server1"):
         return json.loads(self.kubectl(f"get {arguments} -o json", on))
@@ -153,7 +159,7 @@ class Lab:
 
     def etcd_members(self, on="server1"):
         """The node names of the voting members."""
-        tls = f"{DATA}/server/tls/etcd"
+        tls = f"{self.data}/server/tls/etcd"
         pair = f"--cert {tls}/peer-server-client.crt --key {tls}/peer-server-client.key"
         listed = json.loads(
             self.sh(on, f"curl -sS --http1.1 --cacert {tls}/peer-ca.crt {pair} https://127.0.0.1:2380/members")
@@ -177,7 +183,8 @@ class Lab:
 
     def disk_state(self, *names):
         """Every file that a run could write, with its time of change."""
-        folders = f"/etc/rancher /etc/sysctl.d /etc/modules-load.d /usr/local /var/*/kubemesh {DATA}/server/manifests"
+        folders = "/etc/rancher /etc/sysctl.d /etc/modules-load.d /usr/local /opt/rke2 /var/*/kubemesh"
+        folders += f" {self.data}/server/manifests {self.data}/agent/images"
         return {name: self.sh(name, f"find {folders} -type f -printf '%p %C@\\n' 2>/dev/null | sort") for name in names}
 
 
