@@ -62,7 +62,7 @@ def _list(cluster: Cluster) -> Vars:
             if name not in listed:
                 findings.refuse(None, f"{base}/{sums} does not list {name}, which this inventory needs.")
             path = os.path.join(folder, str(release), name)
-            files.append({"path": path, "url": f"{base}/{name}", "sha256": listed.get(name)})
+            files.append({"path": path, "url": f"{base}/{name}", "sha256": listed.get(name, "")})
     if findings.refusals:
         return {"failed": True, "msg": refusal(grouped(findings.refusals))}
     needs = _air_gap.needs(cluster)
