@@ -1,0 +1,93 @@
+"""Whether workloads have rolled out, and why a pod is not Ready."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from . import _wait
+from ._errors import KubemeshError
+from ._kubectl import Object, condition
+from ._slurm import is_ready
+from ._slurm_api import Api, path_of, title
+from ._slurm_diagnosis import explained
+
+KINDS = ("deployments", "statefulsets", "daemonsets")
+
+
+def absent_nodes(api: Api) -> set[str]:
+    """No wait includes these."""
+    return {node["metadata"]["name"] for node in api.items("/api/v1/nodes") if not is_ready(node)}
+
+
+def listed(api: Api, namespace: str) -> list[Object]:
+    return [item for kind in KINDS for item in api.items(f"/apis/apps/v1/namespaces/{namespace}/{kind}")]
+
+
+def of_release(api: Api, namespace: str, release: str) -> list[Object]:
+    def name(item: Object) -> str | None:
+        return dict(item["metadata"].get("annotations", {})).get("meta.helm.sh/release-name")
+
+    return [item for item in listed(api, namespace) if name(item) == release]
+
+
+def rolled_out(item: Object, absent: int = 0) -> bool:
+    status, kind = item.get("status", {}), item["kind"]
+    if kind == "MySQLCluster":
+        return condition(item, "Available").get("status") == "True"
+    if kind == "CronJob":
+        return True
+    if status.get("observedGeneration", 0) < item["metadata"]["generation"]:
+        return False
+    if kind == "DaemonSet":
+        done = min(status.get("updatedNumberScheduled", 0), status.get("numberReady", 0))
+        return bool(done >= status["desiredNumberScheduled"] - absent)
+    wanted = item["spec"].get("replicas", 1)
+    by_hand = item["spec"].get("updateStrategy", {}).get("type") == "OnDelete"
+    updated = by_hand or status.get("updatedReplicas", 0) >= max(wanted, status.get("replicas", 0))
+    return bool(updated and status.get("readyReplicas", 0) >= wanted)
+
+
+def why_not_ready(api: Api, pod: Object) -> str:
+    status, metadata = pod["status"], pod["metadata"]
+    parts = [condition(pod, "PodScheduled").get("message", "")]
+    for container in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
+        waiting = container.get("state", {}).get("waiting", {})
+        if waiting and waiting.get("reason") not in ("PodInitializing", "ContainerCreating"):
+            parts.append(f"{container['name']}: {waiting.get('reason')} {waiting.get('message', '')}".strip())
+        if container.get("restartCount") and not container.get("ready"):
+            parts.append(f"its log ends: {_log(api, pod, container['name'])}")
+    about = f"fieldSelector=involvedObject.name={metadata['name']},type=Warning"
+    events = api.items(f"/api/v1/namespaces/{metadata['namespace']}/events?{about}")
+    events.sort(key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "")
+    parts += [" ".join(event.get("message", "").split()) for event in events[-2:]]
+    causes = "; ".join(dict.fromkeys(filter(None, parts)))
+    return f"pod {title(pod)} is {status.get('phase')} and not Ready" + (f": {causes}" if causes else "")
+
+
+def _log(api: Api, pod: Object, container: str) -> str:
+    try:
+        return " | ".join((api.text(f"{path_of(pod)}/log?container={container}&tailLines=3") or "").splitlines())
+    except KubemeshError:
+        return "unreadable"
+
+
+def why_not_rolled_out(api: Api, item: Object) -> str:
+    metadata = item["metadata"]
+    pods = api.items(f"/api/v1/namespaces/{metadata['namespace']}/pods")
+    selector = item["spec"].get("selector", {}).get("matchLabels") or {"app.kubernetes.io/instance": metadata["name"]}
+    own = [pod for pod in pods if selector.items() <= pod["metadata"].get("labels", {}).items() and not is_ready(pod)]
+    cause = why_not_ready(api, own[0]) if own else condition(item, "ReplicaFailure").get("message", "")
+    return f"{item['kind']} {title(item)} is not ready" + (f": {cause}" if cause else "")
+
+
+def wait(api: Api, items: Iterable[Object], timeout: int) -> None:
+    paths = [path_of(item) for item in items]
+
+    def pending() -> list[Object]:
+        absent = len(absent_nodes(api))
+        return [item for item in map(api.get, paths) if item and not rolled_out(item, absent)]
+
+    left = _wait.poll(pending, lambda found: not found, timeout, 1) if paths else []
+    if left:
+        causes = "\n".join(f"- {explained(why_not_rolled_out(api, item))}" for item in left[:5])
+        raise KubemeshError(f"after {timeout} s:\n{causes}")

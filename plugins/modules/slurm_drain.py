@@ -1,0 +1,85 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: slurm_drain
+short_description: Wait until a node runs no Slurm job, or open it to jobs again
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Runs on a server. Does nothing on a cluster that has no Slurm of ours.
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
+options:
+  name:
+    description: The Kubernetes node.
+    type: str
+    required: true
+  state:
+    description: V(resumed) undoes only our own drain.
+    type: str
+    choices: [drained, resumed]
+    required: true
+  reason:
+    description: What C(sinfo) shows.
+    type: str
+    default: maintenance
+  kill_jobs:
+    description: Cancel the jobs that outlast O(timeout), and do not fail.
+    type: bool
+    default: false
+  timeout:
+    description: Seconds to wait.
+    type: int
+    default: 600
+"""
+
+EXAMPLES = r"""
+- name: No job runs on the node
+  kubemesh.cluster.slurm_drain:
+    name: gb10
+    state: drained
+"""
+
+from typing import Any
+
+from ..module_utils import _slurm_drain, _wait
+from ..module_utils._errors import KubemeshError
+from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._slurm import Slurm
+from ..module_utils._slurm_api import ServerApi
+
+OPTIONS = {
+    **DATA_DIR,
+    "name": {"type": "str", "required": True},
+    "state": {"type": "str", "choices": ["drained", "resumed"], "required": True},
+    "reason": {"type": "str", "default": "maintenance"},
+    "kill_jobs": {"type": "bool", "default": False},
+    "timeout": {"type": "int", "default": 600},
+}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    api, hosts = ServerApi(args["data_dir"]), [args["name"]]
+    try:
+        _wait.retry(lambda: api.get("/version", timeout=10), 6)
+    except KubemeshError:
+        # The restart is then the repair, and with no API nothing is evicted.
+        return {"nodes": []}
+    slurm = _wait.retry(lambda: Slurm.find(api))
+    if slurm is None:
+        names = []
+    elif args["state"] == "drained":
+        names = _slurm_drain.drain(slurm, hosts, args["reason"], args["timeout"], args["kill_jobs"])
+    else:
+        names = _slurm_drain.resume(slurm, hosts, args["timeout"])
+    return {"changed": bool(names), "nodes": names}
+
+
+def main() -> None:
+    run_module(work, OPTIONS, supports_check_mode=False)
+
+
+if __name__ == "__main__":
+    main()
