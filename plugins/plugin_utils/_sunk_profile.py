@@ -1,0 +1,34 @@
+"""The sizes that `sunk_profile` chooses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+# CPU request, memory request and memory limit: minimal, then production.
+_PODS = {
+    "controller": ("500m 1Gi 2Gi", "2 4Gi 8Gi"),
+    "accounting": ("100m 256Mi 512Mi", "500m 1Gi 2Gi"),
+    "rest": ("100m 256Mi 512Mi", "250m 512Mi 2Gi"),
+    "login": ("250m 512Mi 1Gi", "1 2Gi 4Gi"),
+    "operator": ("250m 256Mi 1Gi", "1 1Gi 4Gi"),
+    "mysql": ("250m 512Mi 1Gi", "1 2Gi 4Gi"),
+    "syncer": ("100m 128Mi 256Mi", "500m 512Mi 1Gi"),
+    "scheduler": ("100m 256Mi 512Mi", "200m 512Mi 1Gi"),
+    "munge": ("100m 128Mi 256Mi", "100m 128Mi 512Mi"),
+    "nfs": ("100m 128Mi 256Mi", "500m 512Mi 4Gi"),
+    "directory": ("50m 64Mi 256Mi", "100m 128Mi 512Mi"),
+}
+_VOLUMES = {"home": ("10Gi", "100Gi"), "mysql": ("5Gi", "50Gi"), "state": ("5Gi", "32Gi")}
+
+
+def resources(profile: str, pod: str) -> dict[str, Any]:
+    cpu, memory, limit = _PODS[pod][profile == "production"].split()
+    return {"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": limit}}
+
+
+def all_resources(profile: str) -> list[dict[str, Any]]:
+    return [resources(profile, pod) for pod in _PODS]
+
+
+def volumes(profile: str) -> dict[str, str]:
+    return {name: sizes[profile == "production"] for name, sizes in _VOLUMES.items()}

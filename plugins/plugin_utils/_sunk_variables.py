@@ -1,0 +1,88 @@
+"""Finding Slurm's variables, wherever in the inventory they were put."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, Callable
+
+from ansible.errors import AnsibleError
+
+from . import _groups, _spec, _sunk_settings, _variable_names
+from ._action import Vars, plain
+from ._local_files import LocalFiles
+from ._sunk_settings import Settings
+
+_BORROWED = ("cilium_l2_pools", "rke2_kubeconfig_path", "rke2_cluster_name")
+
+
+def _of_host(task_vars: Vars, host: str, name: str) -> Any:
+    return task_vars["hostvars"][host].get(name) if name in task_vars["hostvars"].raw_get(host) else None
+
+
+def _value(task_vars: Vars, template: Callable[[Any], Any], hosts: list[str], name: str) -> Any:
+    """The play's own value, and else that of the first host which has one.
+
+    The role runs once, as some host of the play, and that is seldom the one whose group_vars describe Slurm.
+    """
+    own = plain(template(task_vars.get(name)))
+    if own is not None and own != plain(_of_host(task_vars, task_vars["inventory_hostname"], name)):
+        return own
+    found = (plain(_of_host(task_vars, host, name)) for host in hosts)
+    return next((value for value in found if value is not None), own)
+
+
+def _first(task_vars: Vars, group: str) -> list[str]:
+    return sorted(map(str, task_vars["groups"].get(group, [])))[:1]
+
+
+def compute_hosts(task_vars: Vars, template: Callable[[Any], Any]) -> list[str]:
+    servers = _first(task_vars, _groups.names(task_vars, template)[0])
+    group = _value(task_vars, template, servers, "sunk_nodes_group") or _spec.default("sunk_nodes_group")
+    return sorted(map(plain, task_vars["groups"].get(group, [])))
+
+
+def _identities(task_vars: Vars, host: str) -> list[str]:
+    """What may tell the host's Node: its observed name if this run has one, and else whatever the inventory says."""
+    nodes = task_vars.get("__rke2_planned", {}).get("plan", {}).get("nodes", {})
+    name = nodes.get(host, {}).get("name") or _of_host(task_vars, host, "rke2_node_name")
+    guesses = [_of_host(task_vars, host, "rke2_node_ip"), _of_host(task_vars, host, "ansible_host"), host]
+    return [plain(each).lower() for each in ([name] if name else guesses) if isinstance(each, str)]
+
+
+def read(task_vars: Vars, template: Callable[[Any], Any]) -> tuple[Settings, list[str]]:
+    """The settings, with `hosts` (the compute hosts' identities) and `from_inventory` (an RKE2 inventory's cluster)."""
+    compute = compute_hosts(task_vars, template)
+    servers = _first(task_vars, _groups.names(task_vars, template)[0])
+    variables, problems = {}, []
+    for name in (*_sunk_settings.names(), *_BORROWED):
+        try:
+            hosts = servers if name in _BORROWED else compute[:1] + servers
+            variables[name] = _value(task_vars, template, hosts, name)
+        except AnsibleError as error:
+            problems.append(f"{name} cannot be evaluated: {error.message}")
+    folders = [
+        *(_of_host(task_vars, host, "inventory_dir") for host in compute[:1]),
+        *(task_vars.get("inventory_dir"), os.getcwd(), task_vars.get("playbook_dir")),
+    ]
+    platform = plain(template(task_vars.get("__sunk_platform", {})))
+    settings, found = _sunk_settings.resolve(variables, platform, LocalFiles([str(f) for f in folders if f]))
+    written = settings["sunk_kubeconfig"] or (_rke2_kubeconfig(variables) if servers else "")
+    settings.update(
+        hosts={host: _identities(task_vars, host) for host in compute},
+        from_inventory=bool(servers) and not settings["sunk_kubeconfig"],
+        sunk_kubeconfig=written and os.path.abspath(os.path.expanduser(written)),
+    )
+    if not written:
+        found.append(
+            "Slurm needs a kubeconfig on the controller. Set sunk_kubeconfig, or for RKE2 rke2_kubeconfig_path."
+        )
+    named = {*task_vars, *(name for host in compute[:1] for name in task_vars["hostvars"].raw_get(host))}
+    near = _variable_names.problems(name for name in map(str, named) if name.lower().startswith(("sunk", "slurm_")))
+    return settings, [*problems, *found, *near]
+
+
+def _rke2_kubeconfig(variables: Mapping[str, Any]) -> str:
+    path = variables.get("rke2_kubeconfig_path")
+    name = variables.get("rke2_cluster_name") or _spec.default("rke2_cluster_name")
+    return str(_spec.default("rke2_kubeconfig_path") if path is None else path).replace("{cluster_name}", str(name))
