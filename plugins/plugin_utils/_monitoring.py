@@ -17,6 +17,8 @@ NAMESPACE = "monitoring"
 INTERVAL, TIMEOUT = "30s", "20s"
 # On every object made here, so that those no longer wanted can be found.
 LABELS = {**OWNER_LABEL, "app.kubernetes.io/component": "slurm-monitoring"}
+# The collections that can hold them.
+KINDS = ("/apis/monitoring.coreos.com/v1/podmonitors", "/api/v1/services", "/api/v1/configmaps")
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Plan:
     # To install in this order, and before the objects: the first brings their CRD.
     releases: list[tuple[Chart, Values]] = field(default_factory=list)
     objects: list[Values] = field(default_factory=list)
+    # What is scraped, each with its namespace.
+    sources: list[tuple[Source, str]] = field(default_factory=list)
     # For the user: what of the cluster's own is used.
     notes: list[str] = field(default_factory=list)
     # Why the cluster's own Prometheus cannot be used, and what to change in it.
@@ -203,8 +207,10 @@ def _dashboard_maps(wanted: Wanted, namespace: str) -> list[Values]:
 
 
 def _their_exporter(workload: Object) -> tuple[Source, str] | None:
-    template = workload["spec"]["template"]["spec"]
-    ports = [port for each in template["containers"] for port in each.get("ports") or [] if "name" in port]
+    # A sidecar's port comes second.
+    containers = workload["spec"]["template"]["spec"]["containers"]
+    containers = sorted(containers, key=lambda each: "dcgm-exporter" not in each["image"])
+    ports = [port for each in containers for port in each.get("ports") or [] if "name" in port]
     selector = workload["spec"]["selector"].get("matchLabels")
     if not (ports and selector):
         return None
@@ -229,16 +235,20 @@ def _use_prometheus(made: Plan, theirs: Found, sources: list[tuple[Source, str]]
 def plan(wanted: Wanted, found: Found) -> Plan:
     """What the cluster has is used and never changed. A release of ours, once installed, stays ours."""
     made, theirs = Plan(), found.without([STACK.release, DCGM.release], NAMESPACE)
-    sources = [(SLURM[wanted.backend], wanted.slurm_namespace)]
+    sources = made.sources = [(SLURM[wanted.backend], wanted.slurm_namespace)]
     exporters = theirs.running("dcgm-exporter")
     if wanted.gpus and exporters:
         made.notes.append(f"Using the cluster's DCGM exporter {title(exporters[0])}")
-        sources += filter(None, [_their_exporter(exporters[0])])
+        if exporter := _their_exporter(exporters[0]):
+            sources.append(exporter)
+        else:
+            made.notes[-1] += ", which is not scraped for Slurm until it has a named port and matchLabels"
     elif wanted.gpus:
         made.releases.append((DCGM, dcgm_values(wanted.gpus, wanted.runtime_class)))
         sources.append((GPUS, NAMESPACE))
 
-    plain = theirs.running("prometheus")
+    # GKE's collectors have that image, and follow no annotation.
+    plain = [each for each in theirs.running("prometheus") if "gmp-system" not in each["metadata"]["namespace"]]
     if len(theirs.prometheuses) < len(found.prometheuses) or not (theirs.prometheuses or plain):
         made.releases.insert(0, (STACK, stack_values(wanted, operator=not theirs.running("prometheus-operator"))))
         made.objects += [_pod_monitor(source, namespace, Selected(namespace, LABELS)) for source, namespace in sources]
@@ -253,7 +263,8 @@ def plan(wanted: Wanted, found: Found) -> Plan:
         )
     # Grafana's own chart looks for dashboards in its own namespace only.
     grafanas = theirs.running("grafana", "grafana-enterprise", "grafana-oss")
-    made.objects += _dashboard_maps(
-        wanted, grafanas[0]["metadata"]["namespace"] if grafanas else wanted.slurm_namespace
-    )
+    namespace = grafanas[0]["metadata"]["namespace"] if grafanas else wanted.slurm_namespace
+    made.objects += _dashboard_maps(wanted, namespace)
+    if not grafanas:
+        made.notes.append(f"No Grafana runs here. Import the ConfigMaps {namespace}/kubemesh-dashboard-* into yours")
     return made

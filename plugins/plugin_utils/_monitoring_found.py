@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,16 @@ class Found:
     # Deployments, StatefulSets and DaemonSets
     workloads: Sequence[Object] = ()
     namespaces: Sequence[Object] = ()
+
+    @classmethod
+    def read(cls, items: Callable[[str], Sequence[Object]]) -> Found:
+        """`items` lists a collection by its path, and gives nothing for a kind that the cluster lacks."""
+        operator = "/apis/monitoring.coreos.com"
+        return cls(
+            [*items(f"{operator}/v1/prometheuses"), *items(f"{operator}/v1alpha1/prometheusagents")],
+            [item for kind in ("deployments", "statefulsets", "daemonsets") for item in items(f"/apis/apps/v1/{kind}")],
+            items("/api/v1/namespaces"),
+        )
 
     def without(self, releases: Sequence[str], namespace: str) -> Found:
         """What remains when these Helm releases are left out."""

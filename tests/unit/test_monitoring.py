@@ -137,3 +137,34 @@ def test_dcgm_values_keep_to_the_real_chart_and_its_tolerations(upstream):
     values = dict(plan(GPUS).releases)[DCGM]
     assert values.keys() <= defaults.keys()
     assert all(toleration in values["tolerations"] for toleration in [*defaults["tolerations"], LOCK])
+
+
+def test_what_is_scraped_is_named_for_verification():
+    assert [(source.proof, namespace) for source, namespace in plan(GPUS).sources] == [
+        ("slurm_nodes_idle", "slurm"),
+        ("DCGM_FI_DEV_GPU_TEMP", "monitoring"),
+    ]
+
+
+def test_an_exporter_that_cannot_be_scraped_and_a_missing_grafana_are_reported():
+    made = plan(GPUS, prometheuses=[prometheus(**EVERYTHING)], workloads=[workload("nvidia/dcgm-exporter:4")])
+    assert len(made.sources) == len(of_kind(made, "PodMonitor")) == 1
+    assert "until it has a named port" in made.notes[0]
+    assert "slurm/kubemesh-dashboard-*" in made.notes[-1]
+
+
+def test_gkes_collectors_are_not_taken_for_a_prometheus():
+    collector = workload("gke.gcr.io/prometheus-engine/prometheus:v2", "gmp-system")
+    assert charts(plan(workloads=[collector])) == [STACK]
+
+
+def test_a_prometheus_agent_is_found_through_the_api():
+    served = {"/apis/monitoring.coreos.com/v1alpha1/prometheusagents": [prometheus(**EVERYTHING)]}
+    made = _monitoring.plan(CPUS, Found.read(lambda path: served.get(path, [])))
+    assert (charts(made), len(of_kind(made, "PodMonitor"))) == ([], 1)
+
+
+def test_every_kind_that_is_made_can_be_pruned():
+    made = [*plan(GPUS).objects, *plan(workloads=[workload("prom/prometheus:v3")]).objects]
+    assert {f"{item['kind'].lower()}s" for item in made} == {path.rpartition("/")[2] for path in _monitoring.KINDS}
+    assert all(_monitoring.LABELS.items() <= item["metadata"]["labels"].items() for item in made)
