@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import http.client
 import shutil
 from http import HTTPStatus
@@ -17,8 +18,9 @@ class ProxyHandler(BaseHTTPRequestHandler):
     def _forward(self) -> None:
         target, mirror = urlsplit(self.path), self.connection.getsockname()[0]
         allowed = self.command != "CONNECT" and (target.hostname, target.port or 80) == (mirror, 80)
+        login = base64.b64decode(self.headers.get("Proxy-Authorization", "").removeprefix("Basic ")).decode() or "-"
         with LOG.open("a") as log:
-            print("forwarded" if allowed else "refused", self.client_address[0], self.command, self.path, file=log)
+            print("forwarded" if allowed else "refused", self.client_address[0], login, self.path, file=log)
         if not allowed:
             self.send_error(HTTPStatus.FORBIDDEN)
             return

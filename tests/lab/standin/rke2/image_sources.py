@@ -56,7 +56,7 @@ class Sources:
         with tarfile.open(fileobj=io.BytesIO(data)) as archive:
             first = json.load(archive.extractfile("manifest.json") or io.BytesIO())[0]
             settings = json.load(archive.extractfile(first["Config"]) or io.BytesIO())
-        if settings["architecture"] != images.ARCHITECTURE:
+        if settings["architecture"] != images.ARCHITECTURES[os.uname().machine]:
             raise ValueError("no match for platform in manifest")
         if first["Layers"]:
             self.real_archives.append(data)

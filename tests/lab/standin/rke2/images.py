@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import io
 import json
-import platform
 import re
+import sysconfig
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,7 @@ BUSYBOX_IMAGE = "docker.io/library/busybox:lab"
 PAUSE_IMAGE = "docker.io/rancher/mirrored-pause:lab"
 KUBERNETES_IMAGE = "docker.io/rancher/hardened-kubernetes:lab"
 KUBE_VIP = re.compile(r"[\w.:/-]*kube-vip/kube-vip:v[\w.-]+")
-ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[platform.machine()]
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 
 def _archive(files: dict[str, bytes], links: dict[str, str] | None = None, folders: tuple[str, ...] = ()) -> bytes:
@@ -54,7 +54,8 @@ def _image(start: dict[str, list[str]], files: dict[str, bytes]) -> Image:
         ("bin", "etc", "tmp"),
     )
     settings = {
-        "architecture": ARCHITECTURE,
+        # Not from uname, through which a test can make a host pass for another architecture.
+        "architecture": ARCHITECTURES[sysconfig.get_config_var("MULTIARCH").partition("-")[0]],
         "os": "linux",
         "config": {"Env": ["PATH=/usr/sbin:/usr/bin:/bin"], **start},
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},

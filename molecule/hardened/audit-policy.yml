@@ -1,0 +1,8 @@
+---
+apiVersion: audit.k8s.io/v1
+kind: Policy
+rules:
+  - level: Metadata
+    namespaces: [default]
+    resources:
+      - resources: [configmaps]

@@ -1,0 +1,7 @@
+---
+# Dedicated servers, then etcd apart from the control plane, then an external etcd.
+ansible:
+  env:
+    LAB_OPTIONS: --servers 3 --agents 1
+scenario:
+  test_sequence: [create, verify, destroy]
