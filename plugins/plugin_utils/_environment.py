@@ -73,7 +73,7 @@ def file(environment: dict[str, str], direct: Iterable[str]) -> str:
     """`direct` joins each NO_PROXY that is in use."""
     completed = dict(environment)
     for name in (f"{prefix}NO_PROXY" for prefix in _proxied(environment)):
-        completed[name] = ",".join(dict.fromkeys([*_entries(environment.get(name, "")), *direct]))
+        completed[name] = ",".join(dict.fromkeys([*_entries(environment.get(name, "")), *sorted(direct)]))
     quoted = {name: re.sub(r'["\\`$]', r"\\\g<0>", value) for name, value in completed.items()}
     return _paths.HEADER + "".join(f'{name}="{value}"\n' for name, value in sorted(quoted.items()))
 

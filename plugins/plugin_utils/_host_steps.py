@@ -113,6 +113,8 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     if not host.member:
         _preflight.check_newcomer(host, findings)
         steps.action = FOUND if host is context.founder else JOIN
+        if steps.action == JOIN and host.role == "server" and "server" not in config and not findings.refusals:
+            findings.refuse(host, "no server that runs etcd could be seen for it to join through. Bring one up.")
         return steps
 
     _drift.check_fixed(host, files, findings)

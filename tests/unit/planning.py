@@ -16,6 +16,7 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._state import Clu
 
 OLD, NOW, NEW = "v1.33.4+rke2r1", "v1.34.3+rke2r1", "v1.35.7+rke2r1"
 SERVER_TOKEN, AGENT_TOKEN = f"K10{'a' * 64}::server:MARKER-server", f"K10{'a' * 64}::node:MARKER-agent"
+ETCD_ONLY = {"disable-apiserver": True, "disable-controller-manager": True, "disable-scheduler": True}
 STOPPED = {"loaded": True, "state": "inactive", "enabled": False}
 
 

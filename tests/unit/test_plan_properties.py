@@ -3,7 +3,8 @@
 import random
 from collections import Counter
 
-from planning import NEW, NOW, Site
+import pytest
+from planning import ETCD_ONLY, NEW, NOW, Site, blank
 
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _progress
 
@@ -33,6 +34,7 @@ def etcd_answers(site, plan):
     return [
         {"item": server, "healthy": up and site.has_quorum(), "members": site.etcd_members if up else None}
         for server in plan.servers
+        if server["etcd"]
         for up in [running[server["host"]]]
     ]
 
@@ -65,11 +67,24 @@ def run(site, rng, seen):
             site.take_turn(name, plan.hosts[name])
 
 
-def test_no_state_and_no_limit_yields_a_second_bootstrap_or_a_lost_quorum():
+def split(site, rng):
+    """Add servers with no etcd, and take the API from some of the others."""
+    for name in site.servers:
+        if rng.random() < 0.7:
+            site.host_variables[name] = {"rke2_host_config": ETCD_ONLY}
+    for n, name in enumerate(rng.sample(["s0", "s8", "s9"], rng.randint(1, 2))):
+        site.servers.append(name)
+        site.seen[name] = blank(name, f"203.0.113.{100 + n}")
+        site.host_variables[name] = {"rke2_host_config": {"disable-etcd": True}}
+
+
+@pytest.mark.parametrize("shape", [lambda site, rng: None, split], ids=["full servers", "split servers"])
+def test_no_state_and_no_limit_yields_a_second_bootstrap_or_a_lost_quorum(shape):
     seen = Counter()
     for seed in SEEDS:
         rng = random.Random(seed)
         site = Site(rng.choice([1, 2, 3, 3, 3, 4, 5]), rng.randint(0, 2), rke2_version=NOW)
+        shape(site, rng)
         if rng.random() < 0.8:
             site.converge()
         try:

@@ -73,6 +73,22 @@ def problems(hosts, **groups):
         ({"cilium_l2_interfaces": ["*eth"]}, "no regular expression"),
         ({"cilium_l2_ingress_vip": "203.0.113.7", "ansible_host": "203.0.113.7"}, "ports 80 and 443"),
         ({"cilium_l2_pools": ["203.0.113.0/28"], "rke2_api_address": "203.0.113.9"}, "holds rke2_api_address"),
+        ({"cilium_l2_pools": ["203.0.113.0/28"], "rke2_api_vip": "203.0.113.9"}, "holds rke2_api_vip"),
+        ({"rke2_api_vip": "203.0.113.9", "ansible_host": "203.0.113.9"}, "is this host's address too"),
+        ({"rke2_api_vip": "10.42.0.9"}, "lies in cluster-cidr"),
+        ({"rke2_api_vip": "2001:db8::9"}, "family that cluster-cidr lacks"),
+        ({"rke2_environment": {"HTTP_PROXY": "user:MARKER@proxy.example"}}, "Write http://host:port"),
+        ({"rke2_environment": {"NO_PROXY": "a", "no_proxy": "b"}}, "in two spellings"),
+        ({"rke2_environment": {"RKE2_TOKEN": "MARKER"}}, "Use this collection's variable"),
+        ({"rke2_environment": {"A": "MARKER\nB=c"}}, "not one line"),
+        ({"rke2_firewall": "close"}, "open, leave, disable"),
+        ({"rke2_architectures": ["ppc64le"]}, "amd64"),
+        ({"rke2_artifacts_dir": "galaxy.yml"}, "folder"),
+        ({"rke2_audit_policy": "galaxy.yml"}, '"kind: Policy"'),
+        ({"rke2_config": {"disable-etcd": True}}, "No server runs etcd"),
+        ({"rke2_config": {"disable-scheduler": True}}, "No server runs the scheduler"),
+        ({"rke2_config": {"disable-etcd": True, "datastore-endpoint": "https://MARKER"}}, "RKE2 refuses"),
+        ({"rke2_config": {"datastore-endpoint": "https://MARKER", "datastore-keyfile": "/k"}}, "Give both"),
     ],
 )
 def test_a_bad_value_is_named_with_its_fix_and_no_secret(variables, expected):
@@ -171,3 +187,11 @@ def test_the_key_table_matches_upstream(upstream):
     assert {key["key"] for key in keys if key["type"] == "list"} == _keys.LISTS
     assert {key["key"] for key in keys if key.get("secret")} == _keys.SECRET
     assert {key["key"] for key in keys if key.get("same_on_all_servers")} <= _keys.SHARED
+
+
+def test_an_admission_config_that_would_keep_cilium_out_is_refused(tmp_path):
+    plugin = {"name": "PodSecurity", "configuration": {"defaults": {"enforce": "restricted"}}}
+    config = {"apiVersion": "apiserver.config.k8s.io/v1", "kind": "AdmissionConfiguration", "plugins": [plugin]}
+    (tmp_path / "admission.yml").write_text(yaml.safe_dump(config))
+    (problem,) = problems({"s1": {"rke2_admission_config": str(tmp_path / "admission.yml")}})
+    assert "List kube-system under exemptions.namespaces" in problem

@@ -1,0 +1,3 @@
+---
+rke2_host_config:
+  disable-etcd: true
