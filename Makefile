@@ -6,7 +6,7 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 
 # `make test` runs a scenario per role and a short chaos run; `make test-all` adds the whole-cluster ones.
 ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations chaos
-CLUSTER_SCENARIOS := upgrade adoption recovery
+CLUSTER_SCENARIOS := upgrade adoption airgap shapes hardened recovery
 SCENARIO ?= $(ROLE_SCENARIOS)
 
 .PHONY: demo demo-down test test-all chaos lint unit molecule lab-tools
