@@ -128,6 +128,7 @@ def test_a_pod_pulls_from_the_registry_with_our_ca_and_password(lab):
     lab.apply(wanted)
     eventually(lambda: lab.get("pod hello")["status"]["phase"] == "Running")
     assert lab.sh("mirror", "grep '^198.18.0.51 .*/v2/copies/library/hello/manifests/.* 200 ' /run/registry/log")
+    lab.kubectl("delete pod hello")
 
 
 def test_an_upgrade_replaces_the_archives_and_needs_no_mirror_either(lab, folder, site):

@@ -28,7 +28,7 @@ def site(lab):
 
 def test_a_floating_address_in_a_pool_or_of_a_node_is_refused(lab):
     assert "cilium_l2_pools" in lab.site("-e", "rke2_api_vip=198.18.0.201", ok=False)
-    assert "this node's own address" in lab.site("-e", "rke2_api_vip=198.18.0.12", ok=False)
+    assert "is this host's address too" in lab.site("-e", "rke2_api_vip=198.18.0.12", ok=False)
 
 
 def test_check_mode_writes_nothing(lab, site):
