@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import binaries, containers, gpus, image, layout, machine, releases, state
+from . import binaries, containers, gpus, image, layout, machine, releases, slurm, state
 from .layout import Host, LabError
 from .machine import call, podman, say
 
@@ -25,13 +25,14 @@ def path(_: argparse.Namespace) -> None:
     print(binaries.PATH)
 
 
-def prepare(_: argparse.Namespace) -> None:
+def prepare(args: argparse.Namespace) -> None:
     """build the node image, and fetch Kubernetes and the controller's tools"""
     binaries.switch_to_venv_if_needed()
     layout.CACHE.mkdir(parents=True, exist_ok=True)
     with (layout.CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         steps = [image.ensure, binaries.ensure, binaries.ensure_promtool, releases.ensure]
+        steps += [slurm.ensure] if args.slurm else []
         containers.in_parallel(lambda step: step(), steps)
 
 
@@ -48,8 +49,13 @@ def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
         hostnames[name] = hostname
     if args.gpus and layout.real_rke2():
         raise LabError("--gpus gives stand-ins, which NVIDIA's real device plugin cannot use. Unset LAB_RKE2")
+    if args.slurm and layout.real_rke2():
+        raise LabError("--slurm gives stand-ins, which need the stand-in for RKE2. Unset LAB_RKE2")
     with_gpu = list(numbers)[len(numbers) - args.gpus :]
-    return [Host(name, hostnames.get(name, name), number, gpu=name in with_gpu) for name, number in numbers.items()]
+    return [
+        Host(name, hostnames.get(name, name), number, gpu=name in with_gpu, slurm=args.slurm)
+        for name, number in numbers.items()
+    ]
 
 
 def up(args: argparse.Namespace) -> None:
@@ -58,10 +64,12 @@ def up(args: argparse.Namespace) -> None:
     prepare(args)
     down(args)
     state.create(hosts)
-    if args.gpus:
+    if args.gpus or args.slurm:
         gpus.publish()
     containers.create_network(layout.NETWORK, layout.SUBNET, internal=not layout.real_rke2())
     containers.create_mirror()
+    if args.slurm:
+        slurm.serve_charts()
     containers.in_parallel(containers.create_host, hosts)
     say(f"up: {' '.join(host.name for host in hosts)}; inventory {layout.STATE / 'hosts'}")
 
@@ -143,6 +151,7 @@ def _parser() -> argparse.ArgumentParser:
     options.add_argument("--servers", type=int, default=1, metavar="N")
     options.add_argument("--agents", type=int, default=1, metavar="N")
     options.add_argument("--gpus", type=int, default=0, metavar="N", help="make the last N agents GPU hosts")
+    options.add_argument("--slurm", action="store_true", help="add Services, DNS, Slurm's images and its charts")
     options.add_argument("--hostname", action="append", default=[], metavar="HOST=NAME")
     verb("run", run, "command")
     verb("down", down)
@@ -152,7 +161,7 @@ def _parser() -> argparse.ArgumentParser:
     verb("start", start, "host")
     verb("add-nic", add_nic, "host")
     verb("mirror", mirror).add_argument("mode", choices=("on", "off", "proxy"))
-    verb("prepare", prepare)
+    verb("prepare", prepare).add_argument("--slurm", action="store_true", help="also build the Slurm image")
     verb("packages", packages)
     verb("path", path)
     return parser

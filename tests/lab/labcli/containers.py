@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from . import binaries, gpus, image, layout, releases
+from . import binaries, gpus, image, layout, releases, slurm
 from .layout import LABEL, MIRROR, NETWORK, SECOND_NETWORK, SECOND_SUBNET, Host, LabError
 from .machine import podman
 
@@ -75,6 +75,7 @@ def create_mirror() -> None:
         *_common(MIRROR, layout.MIRROR_ADDRESS),
         f"--volume={releases.folder()}:/srv/releases:ro",
         f"--volume={layout.MIRROR_FILES}:/srv/files:ro",
+        *_upstream_data(),
         image.name(),
         "/usr/bin/python3",
         "-B",
@@ -109,6 +110,7 @@ def create_host(host: Host) -> None:
         f"--volume={binaries.FOLDER}:/opt/lab/kubernetes:ro",
         *_upstream_data(),
         *gpus.run_options(host),
+        *slurm.run_options(host),
         f"--env=LAB_SSH_KEY={(layout.STATE / 'id_ed25519.pub').read_text().strip()}",
         f"--env=LAB_RKE2={'real' if layout.real_rke2() else 'stand-in'}",
         image.name(),
@@ -116,7 +118,7 @@ def create_host(host: Host) -> None:
         "/opt/lab/code/node/boot.sh",
     )
     wait_for_boot(host)
-    if host.gpu:
+    if host.gpu or host.slurm:
         podman(*gpus.use_debian_mirror(host))
 
 

@@ -133,7 +133,8 @@ def _build(root: Path) -> None:
     headers = Package(f"linux-headers-{KERNEL}", "1", files={f"usr/lib/modules/{KERNEL}/build/Makefile": ""})
     legacy = _modules("nvidia-kernel-dkms", "nvidia-current", "proprietary", DEBIAN_DRIVER)
     non_free = [legacy, *_user_space("nvidia-smi", DEBIAN_DRIVER)]
-    components = {"main": [headers], "contrib": [], "non-free": non_free, "non-free-firmware": []}
+    nfs = Package("nfs-common", "2.8.3", files={"usr/sbin/mount.nfs": _script(f'exec {LAUNCH} addons.nfs mount "$@"')})
+    components = {"main": [headers, nfs], "contrib": [], "non-free": non_free, "non-free-firmware": []}
     _publish(root / "debian", root / "debian/archive-key.asc", components, "trixie")
     cuda = root / "cuda/debian13" / NVIDIA_ARCH
     _publish(cuda, cuda / "8793F200.pub", {"": [item for one in NVIDIA_DRIVERS for item in _nvidia_driver(one)]})
@@ -154,7 +155,7 @@ def publish() -> None:
 
 
 def use_debian_mirror(host: Host) -> list[str]:
-    """The command that gives a GPU host its distribution's `main`, as an installer would."""
+    """The command that gives a host its distribution's `main`, as an installer would."""
     key = "curl --fail --silent --output /etc/apt/trusted.gpg.d/lab.asc"
     source = f"echo deb {URL}/debian trixie main > /etc/apt/sources.list"
     return ["exec", host.container, "sh", "-ec", f"{key} {URL}/debian/archive-key.asc; {source}"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from pathlib import Path
 
 from .layout import CACHE, CODE, content_key
 from .machine import KEYRING, call, podman, say
@@ -22,6 +23,21 @@ def name() -> str:
     return f"localhost/kubemesh-lab-node:{content_key(HOST_PACKAGES, RUNTIME_PACKAGES, CUSTOMIZE)}"
 
 
+def debootstrap(packages: str, customize: Path, target: Path) -> None:
+    call(
+        "mmdebstrap",
+        "--variant=minbase",
+        f"--keyring={KEYRING}",
+        f"--include={packages}",
+        "--dpkgopt=force-unsafe-io",
+        "--dpkgopt=path-exclude=/usr/share/doc/*",
+        "--dpkgopt=path-exclude=/usr/share/locale/*",
+        f'--customize-hook=chroot "$1" sh -eu < {shlex.quote(str(customize))}',
+        "trixie",
+        target,
+    )
+
+
 def ensure() -> None:
     if podman("images", "--quiet", name()):
         return
@@ -29,17 +45,6 @@ def ensure() -> None:
     if not archive.exists():
         say("building the node image (once)")
         partial = archive.with_suffix(".partial.tar")
-        call(
-            "mmdebstrap",
-            "--variant=minbase",
-            f"--keyring={KEYRING}",
-            f"--include={HOST_PACKAGES},{RUNTIME_PACKAGES}",
-            "--dpkgopt=force-unsafe-io",
-            "--dpkgopt=path-exclude=/usr/share/doc/*",
-            "--dpkgopt=path-exclude=/usr/share/locale/*",
-            f'--customize-hook=chroot "$1" sh -eu < {shlex.quote(str(CUSTOMIZE))}',
-            "trixie",
-            partial,
-        )
+        debootstrap(f"{HOST_PACKAGES},{RUNTIME_PACKAGES}", CUSTOMIZE, partial)
         partial.rename(archive)
     podman("import", archive, name())

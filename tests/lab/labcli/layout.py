@@ -37,6 +37,7 @@ class Host:
     hostname: str
     number: int
     gpu: bool = False
+    slurm: bool = False
     second_nic: bool = False
 
     @property

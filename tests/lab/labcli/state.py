@@ -7,7 +7,7 @@ import shlex
 import shutil
 from dataclasses import asdict
 
-from . import gpus, layout
+from . import gpus, layout, slurm
 from .layout import MIRROR_ADDRESS, SSH_SOCKETS, STATE, Host, LabError
 from .machine import call
 
@@ -89,6 +89,8 @@ def _inventory(hosts: list[Host]) -> str:
         variables["rke2_channel_url"] = f"http://{MIRROR_ADDRESS}/channels"
     if any(host.gpu for host in hosts):
         variables |= gpus.VARIABLES
+    if any(host.slurm for host in hosts):
+        variables |= slurm.VARIABLES
     sections = {
         "rke2_servers": [f"{h.name} ansible_host={h.address}" for h in hosts if h.name.startswith("server")],
         "rke2_agents": [f"{h.name} ansible_host={h.address}" for h in hosts if h.name.startswith("agent")],

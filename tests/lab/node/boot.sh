@@ -37,9 +37,14 @@ if [ ! -e /etc/ssh/ssh_host_ed25519_key ]; then
     # A container cannot load modules, so modprobe is told that they are built in.
     modules=/lib/modules/$(uname -r)
     mkdir -p "$modules"
-    printf 'kernel/%s.ko\n' fs/overlayfs/overlay net/bridge/br_netfilter > "$modules/modules.builtin"
+    printf 'kernel/%s.ko\n' fs/overlayfs/overlay net/bridge/br_netfilter fs/nfs/nfs fs/nfsd/nfsd > "$modules/modules.builtin"
     touch "$modules/modules.order" "$modules/modules.builtin.modinfo"
     depmod
+
+    if [ -d /opt/lab/slurm ]; then
+        mv /usr/lib/lab/bin/runc /usr/lib/lab/bin/runc.real
+        ln -s /opt/lab/code/standin/images/runc /usr/lib/lab/bin/runc
+    fi
 
     ssh-keygen -q -t ed25519 -N '' -f /etc/ssh/ssh_host_ed25519_key
 fi

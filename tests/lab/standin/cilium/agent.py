@@ -12,13 +12,12 @@ from pathlib import Path
 
 from support import lease
 from support.kube import NODES, Kube
-from support.runtime import Json, forever, log, retry, run, spawn, timestamp, write
+from support.runtime import SLURM_ROOT, Json, forever, log, retry, run, spawn, timestamp, write
 
-from . import common
+from . import common, datapath
+from .datapath import ROUTE_PROTOCOL
 
 STATUS = Path("/tmp/status.json")
-# Real routes vanish with cilium_host. These carry a mark by which rke2-killall.sh finds them.
-ROUTE_PROTOCOL = "111"
 NODE = os.environ["NODE_NAME"]
 
 
@@ -110,12 +109,13 @@ class Agent:
     def hold_leases(self) -> None:
         policies = [policy.get("spec", {}) for policy in self.kube.items(common.POLICIES)]
         wanted = {
-            f"cilium-l2announce-{service['metadata']['namespace']}-{service['metadata']['name']}"
+            f"cilium-l2announce-{service['metadata']['namespace']}-{service['metadata']['name']}": service
             for service in (common.load_balancers(self.kube) if policies else [])
             if any(self._announces(policy, service) for policy in policies)
         }
-        for name in wanted:
-            lease.hold(self.kube, name, NODE)
+        held_here = [service for name, service in wanted.items() if lease.hold(self.kube, name, NODE)]
+        if SLURM_ROOT.exists():
+            datapath.answer_arp_for({address for service in held_here for address in common.addresses(service)})
         for held in self.kube.items(lease.LEASES):
             name = held["metadata"]["name"]
             if name.startswith("cilium-l2announce-") and name not in wanted and held["spec"]["holderIdentity"] == NODE:
@@ -132,6 +132,8 @@ def main() -> None:
     _create_links_and_chains()
     retry(lambda: _write_cni(kube), "Waiting for k8s node information")
     retry(agent.route_to_nodes, "Waiting for nodes")
+    if settings["kube-proxy-replacement"] == "true" and SLURM_ROOT.exists():
+        spawn(forever, lambda: datapath.carry_services(kube, NODE), 1, "Services")
     common.report_ready(9879)
     log("Daemon initialization completed")
     if settings.get("enable-l2-announcements") == settings["kube-proxy-replacement"] == "true":

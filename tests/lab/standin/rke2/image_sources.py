@@ -11,7 +11,8 @@ import tarfile
 from contextlib import closing
 from pathlib import Path
 
-from support.runtime import PROGRAMS, Fatal, forever, log, spawn
+from images import catalog
+from support.runtime import PROGRAMS, SLURM_ROOT, Fatal, forever, log, spawn
 
 from . import containerd, http_proxy, images
 from .config import Config
@@ -42,6 +43,9 @@ class Sources:
         self.names = [images.BUSYBOX_IMAGE, *(images.public() if self.online else [])]
         self.real_archives: list[bytes] = []
         self._pulled: set[str] = set()
+        if self.online and SLURM_ROOT.exists():
+            self.names += catalog.BUSYBOXES
+            self.real_archives.append(images.catalog_archive())
         for file in sorted((config.agent / "images").glob("*")):
             try:
                 if file.name.endswith(SUFFIXES):

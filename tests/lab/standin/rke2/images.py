@@ -13,6 +13,7 @@ from pathlib import Path
 
 from helm import charts
 from helm.controller import JOB_IMAGE
+from images import catalog
 from support.runtime import CODE, PROGRAMS, run
 
 BUSYBOX_IMAGE = "docker.io/library/busybox:lab"
@@ -74,6 +75,18 @@ def kube_vip() -> Image:
     libraries = re.findall(r"\s(/\S+) \(", run("ldd", command[0], *(path for path in paths if path.endswith(".so"))))
     files = {re.sub("^/lib", "/usr/lib", path)[1:]: Path(path).read_bytes() for path in paths + libraries}
     return _image({"Entrypoint": command}, files)
+
+
+def catalog_archive() -> bytes:
+    """An image of its own for each name, because containerd gives a container only the first name of its image."""
+    base = busybox()
+    files, manifest = {"layer.tar": base.layer}, []
+    for number, (name, entry_point) in enumerate(catalog.ENTRY_POINTS.items()):
+        settings = json.loads(base.settings)
+        settings["config"] |= {"Cmd": [], "Entrypoint": ["tini", "-g", "--", *entry_point], "Labels": {"name": name}}
+        files[f"{number}.json"] = json.dumps(settings).encode()
+        manifest.append({"Config": f"{number}.json", "RepoTags": [name], "Layers": ["layer.tar"]})
+    return _archive(files | {"manifest.json": json.dumps(manifest).encode()})
 
 
 def public() -> list[str]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ipaddress
+
 import yaml
 
 from support.crds import ANYTHING, crd
 from support.kube import Kube, resource
-from support.runtime import Fatal, Json, write
+from support.runtime import SLURM_ROOT, Fatal, Json, write
 
 from .config import Config
 
@@ -22,8 +24,12 @@ def stage(config: Config) -> None:
     if unknown := set(config.each("cni")) - set(CNIS):
         raise Fatal(f"invalid value provided for --cni flag: {unknown.pop()}")
     versions = CHART_VERSIONS[config.kubernetes_version[:4]] | {"rke2-runtimeclasses": "0.1.000"}
+    if SLURM_ROOT.exists():
+        versions["rke2-coredns"] = "1.45.008"
+    dns = config.text("cluster-dns") or str(ipaddress.ip_network(config.each("service-cidr")[0], strict=False)[10])
     for name, version in versions.items():
         values = {"global.clusterCIDR": config.text("cluster-cidr"), "global.serviceCIDR": config.text("service-cidr")}
+        values |= {"global.clusterDNS": dns, "global.clusterDomain": config.text("cluster-domain")}
         spec = {"chart": name, "version": version, "bootstrap": name == "rke2-cilium", "set": values}
         chart = resource("helm.cattle.io/v1", "HelmChart", name, "kube-system", spec=spec)
         write(config.server / "manifests" / f"{name}.yaml", yaml.safe_dump(chart))

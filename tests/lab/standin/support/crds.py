@@ -10,8 +10,10 @@ from .runtime import UPSTREAM, Json
 ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 
 
-def crd(group: str, kind: str, plural: str, versions: list[str], scope: str, spec: Json = ANYTHING) -> Json:
-    file = UPSTREAM / "crds" / f"{group}_{plural}.yaml"
+def crd(
+    group: str, kind: str, plural: str, versions: list[str], scope: str, spec: Json = ANYTHING, file_name: str = ""
+) -> Json:
+    file = UPSTREAM / "crds" / f"{file_name or f'{group}_{plural}'}.yaml"
     if file.exists():
         definition: Json = next(filter(None, yaml.load_all(file.read_text(), yaml.CSafeLoader)))
         definition.pop("status", None)

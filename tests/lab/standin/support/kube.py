@@ -120,6 +120,9 @@ class Kube:
                 self.delete(path)
         return paths
 
+    def create(self, item: Json) -> Json:
+        return self.request("POST", self.path_of(item).rpartition("/")[0], item)
+
     def event(self, about: Json, kind: str, reason: str, message: str) -> None:
         meta = about["metadata"]
         subject = {"apiVersion": about["apiVersion"], "kind": about["kind"]}
@@ -137,6 +140,11 @@ def _without_version(path: str) -> list[str] | str:
 def resource(api_version: str, kind: str, name: str, namespace: str = "", /, **fields: object) -> Json:
     metadata = {"name": name} | ({"namespace": namespace} if namespace else {})
     return {"apiVersion": api_version, "kind": kind, "metadata": metadata, **fields}
+
+
+def owner_reference(owner: Json) -> Json:
+    identity = {key: owner["metadata"][key] for key in ("name", "uid")}
+    return {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "controller": True, **identity}
 
 
 def secret(name: str, namespace: str, kind: str, data: dict[str, str]) -> Json:

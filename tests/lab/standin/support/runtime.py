@@ -19,6 +19,8 @@ T = TypeVar("T")
 CODE = Path("/opt/lab/code/standin")
 KUBERNETES = Path("/opt/lab/kubernetes")
 UPSTREAM = Path("/opt/lab/upstream")
+# Only `lab up --slurm` gives hosts this folder.
+SLURM_ROOT = Path("/opt/lab/slurm")
 PROGRAMS = Path("/usr/lib/lab/bin")
 
 

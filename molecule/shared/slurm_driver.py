@@ -1,0 +1,77 @@
+"""How scenario tests use Slurm: over SSH as one of its users, and through the API."""
+
+import base64
+import subprocess
+
+from lab_driver import LAB, ROOT, eventually, pod
+
+LOCK = "sunk.coreweave.com/lock"
+LAB_KEY = ROOT / ".lab/id_ed25519"
+
+
+class User:
+    def __init__(self, name, address, port=22, key=LAB_KEY):
+        self.name, self.address, self.port, self.key = name, address, port, key
+
+    def attempt(self, script):
+        options = ("BatchMode=yes", "ConnectTimeout=5", "IdentitiesOnly=yes", "LogLevel=ERROR")
+        options += ("StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null")
+        ssh = ["ssh", "-F", "none", "-i", self.key, "-p", str(self.port), *(f"-o{option}" for option in options)]
+        argv = [LAB, "run", *ssh, f"{self.name}@{self.address}", script]
+        return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+
+    def sh(self, script):
+        done = self.attempt(f"set -e; {script}")
+        assert done.returncode == 0, done.stderr + done.stdout
+        return done.stdout.strip()
+
+    def gets_in(self):
+        return self.attempt("true").returncode == 0
+
+    def is_refused(self):
+        return "Permission denied" in self.attempt("true").stderr
+
+    def state_of(self, job):
+        return self.sh(f"sacct -XnP -j {job} -o state")
+
+    def start_job(self, options=""):
+        """It runs until `end_job`, and is not run again if its node fails."""
+        script = "echo started; until [ -e end-$SLURM_JOB_ID ]; do sleep 1; done"
+        job = self.sh(f"sbatch --parsable --no-requeue {options} --wrap '{script}'")
+        eventually(lambda: self.attempt(f"cat slurm-{job}.out").stdout == "started\n")
+        return job
+
+    def end_job(self, job):
+        self.sh(f"touch end-{job}")
+        eventually(lambda: self.state_of(job) == "COMPLETED")
+
+    def nodes(self):
+        """Each Slurm node's state."""
+        return dict(line.split() for line in self.sh("sinfo -hN -o '%N %T'").splitlines())
+
+
+def lasting_pods(lab, where="--all-namespaces"):
+    """The uid of each pod that is meant to go on running, by namespace/name."""
+    return {
+        f"{meta['namespace']}/{meta['name']}": meta["uid"]
+        for pod in lab.get(f"pods {where}")["items"]
+        if "deletionTimestamp" not in (meta := pod["metadata"]) and pod["spec"]["restartPolicy"] == "Always"
+    }
+
+
+def releases(lab):
+    """The revision of each Helm release."""
+    stored = lab.get("secrets --all-namespaces -l owner=helm,status=deployed")["items"]
+    return {item["metadata"]["labels"]["name"]: int(item["metadata"]["labels"]["version"]) for item in stored}
+
+
+def secret(lab, namespace, name, key):
+    return base64.b64decode(lab.get(f"secret -n {namespace} {name}")["data"][key]).decode()
+
+
+def deployment(name, node):
+    """A workload of the user's own, which does not tolerate the lock."""
+    template = pod(name, node)
+    labels = template["metadata"]["labels"]
+    spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": template["spec"]}}
+    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": template["metadata"], "spec": spec}

@@ -1,0 +1,7 @@
+---
+# Day 2 of a Slinky cluster, under the CIS profile.
+ansible:
+  env:
+    LAB_OPTIONS: --servers 1 --agents 1 --slurm
+scenario:
+  test_sequence: [create, verify, destroy]

@@ -1,0 +1,5 @@
+---
+crds: {enabled: false, keep: true}
+webhook: {}
+cainjector: {}
+startupapicheck: {enabled: true}

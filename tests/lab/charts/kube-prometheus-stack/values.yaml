@@ -1,0 +1,11 @@
+---
+prometheus:
+  prometheusSpec: {podMonitorSelectorNilUsesHelmValues: true}
+alertmanager:
+  alertmanagerSpec: {}
+grafana: {}
+kube-state-metrics: {}
+prometheus-node-exporter:
+  tolerations:
+    - {operator: Exists, effect: NoSchedule}
+prometheusOperator: {enabled: true}

@@ -1,0 +1,1 @@
+{{- include "lab.crds" (dict "root" .) }}

@@ -1,0 +1,4 @@
+---
+crds: {enabled: false}
+operator: {}
+webhook: {}

@@ -1,0 +1,1 @@
+"""Stand-ins for container images, on hosts of `lab up --slurm`."""

@@ -1,0 +1,1 @@
+"""Stand-ins for the Slinky operator and its images. The Slurm that they start is real."""

@@ -1,0 +1,64 @@
+"""What Slurm's containers do under either operator."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+from pathlib import Path
+
+from gpu.runtime import VISIBLE
+from support.runtime import retry, run, write
+
+SLURM_UID = 401
+# Slurm gets no cgroups in the lab, so these replace whatever the values say.
+CGROUP_CONF = "CgroupPlugin=disabled\n"
+WITHOUT_CGROUPS = {
+    "ProctrackType": "proctrack/linuxproc",
+    "TaskPlugin": "task/none",
+    "JobAcctGatherType": "jobacct_gather/linux",
+    "PrologFlags": "",
+}
+# What each family of metrics counts, among the lines of a command.
+METRICS = {
+    "nodes": (("sinfo", "-hN", "-o%N %t"), ("idle", "alloc", "mix", "drain", "down")),
+    "jobs": (("squeue", "-h", "-o%i %T"), ("running", "pending")),
+}
+
+
+def configure(name: str, content: str | bytes, mode: int = 0o600) -> None:
+    """Slurm refuses a key or a slurmdbd.conf that is not its user's alone."""
+    write(Path("/etc/slurm", name), content, mode)
+    os.chown(Path("/etc/slurm", name), SLURM_UID, SLURM_UID)
+
+
+def supervise(*command: str) -> None:
+    """Upstream's supervisors restart a daemon, where the kubelet would restart the whole container."""
+    retry(lambda: run("sh", "-c", 'exec "$@" 2>/proc/1/fd/2', "-", *command), command[0], 1)
+
+
+def slurmdbd() -> None:
+    """Debian's MariaDB client insists on TLS, and fails in the start that creates the database."""
+    os.environ["MARIADB_TLS_DISABLE_PEER_VERIFICATION"] = "1"
+    os.execvp("sh", ["sh", "-c", "slurmdbd -D || exec slurmdbd -D"])
+
+
+def metrics(family: str, total: str = "") -> str:
+    command, states = METRICS[family]
+    lines = set(run(*command).lower().splitlines())
+    counts = {f"_{state}": sum(line.split()[1].startswith(state) for line in lines) for state in states}
+    return "".join(f"slurm_{family}{name} {count}\n" for name, count in ({total: len(lines)} | counts).items())
+
+
+def show_gpus() -> None:
+    """What NVIDIA's driver shows of the pod's GPUs. The device files are copies of /dev/null."""
+    if not Path(VISIBLE).exists():
+        return
+    for folder in ("/proc/driver", "/sys/bus/pci/drivers"):
+        run("mount", "-t", "tmpfs", "lab-gpu", folder)
+    for minor, gpu in enumerate(json.loads(Path(VISIBLE).read_text())):
+        facts = f"Model: \t\t {gpu['name']}\nDevice Minor: \t {minor}\n"
+        write(Path("/proc/driver/nvidia/gpus", gpu["address"], "information"), facts, 0o444)
+        cpus = Path("/sys/devices/system/cpu/online").read_text()
+        write(Path("/sys/bus/pci/drivers/nvidia", gpu["address"], "local_cpulist"), cpus, 0o444)
+        os.mknod(f"/dev/nvidia{minor}", stat.S_IFCHR | 0o666, os.stat("/dev/null").st_rdev)

@@ -1,0 +1,1 @@
+"""Stand-ins for SUNK 7, from CoreWeave's public documents alone: its charts and its operator are licensed."""
