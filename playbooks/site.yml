@@ -14,3 +14,14 @@
         rolespec_validate: false
       vars:
         __rke2_parts: by tags
+
+- name: Slurm
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  gather_facts: false
+  tags: [sunk]
+  tasks:
+    - name: Converge
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.sunk
+        rolespec_validate: false
+      when: query('kubemesh.cluster.slurm_hosts') | length > 0 and not __rke2_progress.stopped | default('')

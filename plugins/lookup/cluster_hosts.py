@@ -12,6 +12,11 @@ description:
   - It sees them in the inventory only from a playbook's second play on, which is what the example's first is for.
   - With no server in the inventory it matches every host and the controller, so that validation runs and fails,
     where Ansible would skip the play and report success.
+options:
+  otherwise:
+    description: The pattern for an inventory with no server.
+    type: str
+    default: all:localhost
 """
 
 EXAMPLES = r"""
@@ -42,5 +47,5 @@ class LookupModule(LookupBase):
         servers, agents = _groups.names(variables, self._templar.template)
         groups = variables.get("groups", {})
         if not groups.get(servers):
-            return ["all:localhost"]
+            return [kwargs.get("otherwise", "all:localhost")]
         return [":".join(name for name in (servers, agents) if groups.get(name))]

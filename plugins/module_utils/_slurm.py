@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -33,6 +34,12 @@ class Node(NamedTuple):
     @property
     def drained(self) -> bool:
         return self.state.startswith("drain")
+
+
+def gpus_in(gres: str) -> int:
+    """From such as `gpu:a100:8(S:0-1)`. Without a count, a Gres is one."""
+    counts = re.findall(r"(?:^|,)gpu(?::[^:,(]+?)??(?::(\d+))?(?=[(,]|$)", gres)
+    return sum(int(count or 1) for count in counts)
 
 
 def record_in(config_map: Object | None) -> Object:

@@ -115,8 +115,15 @@ def exposed(items: Iterable[Object], nodes: Sequence[Object]) -> Iterator[Expose
                 yield Exposed(item, names, owner or ("Pod" if is_pod else ""))
 
 
+def workloads(api: Api) -> list[Object]:
+    return [item for path, _ in _KINDS.values() for item in api.items(path)]
+
+
 def audit(api: Api, nodes: Sequence[Object]) -> list[Exposed]:
-    found = exposed((item for path, _ in _KINDS.values() for item in api.items(path)), nodes)
+    return ordered(exposed(workloads(api), nodes))
+
+
+def ordered(found: Iterable[Exposed]) -> list[Exposed]:
     return sorted(found, key=lambda each: (not any(word in title(each.item) for word in _FIRST), title(each.item)))
 
 

@@ -12,7 +12,7 @@ from . import _slurm_drain, _slurm_workloads, _wait
 from ._errors import KubemeshError
 from ._kubectl import Object
 from ._process import Finished
-from ._slurm import Node, Slurm, is_ready, role_of
+from ._slurm import Node, Slurm, gpus_in, is_ready, role_of
 from ._slurm_api import Api, path_of, title
 from ._slurm_diagnosis import advice, explained
 
@@ -75,6 +75,7 @@ class Verifier:
     def _pods(self) -> Iterator[str]:
         self.absent = _slurm_workloads.absent_nodes(self.api)
         workloads = _slurm_workloads.listed(self.api, self.slurm.namespace)
+        workloads += _slurm_workloads.node_sets(self.api, self.slurm.namespace)
         for release in self.record["releases"].values():
             if release["verify"]:
                 workloads += _slurm_workloads.of_release(self.api, release["namespace"], release["name"])
@@ -164,9 +165,11 @@ class Verifier:
                 yield f"{title(pod)} serves no metric {probe['metric']} at {probe['path']}"
 
 
-def gpus_in(gres: str) -> int:
-    """From such as `gpu:a100:8(S:0-1)`."""
-    return sum(map(int, re.findall(r"(?:^|,)gpu(?::[^:,(]+)?:(\d+)(?=[(,]|$)", gres)))
+def with_causes(api: Api, failure: str) -> str:
+    """A command in Slurm's pods fails for a reason that is usually another pod's."""
+    verifier = Verifier(api, 0)
+    verifier._check("pods", verifier._pods)
+    return "\n- ".join([explained(failure), *verifier.report.problems])
 
 
 def _is_in_maintenance(node: Node) -> bool:

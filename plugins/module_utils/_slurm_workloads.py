@@ -30,10 +30,27 @@ def of_release(api: Api, namespace: str, release: str) -> list[Object]:
     return [item for item in listed(api, namespace) if name(item) == release]
 
 
+def node_sets(api: Api, namespace: str) -> list[Object]:
+    """Either operator's."""
+    groups = [api.get(f"/apis/{name}") for name in ("slinky.slurm.net", "sunk.coreweave.com")]
+    versions = [group["preferredVersion"]["groupVersion"] for group in groups if group]
+    return [item for version in versions for item in api.items(f"/apis/{version}/namespaces/{namespace}/nodesets")]
+
+
+def _has_replaced_its_pods(node_set: Object, absent: int) -> bool:
+    """As far as its status tells. Whether they work is for Slurm to say."""
+    status, generation = node_set.get("status", {}), node_set["metadata"]["generation"]
+    updated = status.get("updatedReplicas", status.get("updatedNumberScheduled", 0))
+    total = status.get("replicas", status.get("currentNumberScheduled", 0))
+    return bool(status.get("observedGeneration", generation) >= generation and updated >= total - absent)
+
+
 def rolled_out(item: Object, absent: int = 0) -> bool:
     status, kind = item.get("status", {}), item["kind"]
     if kind == "MySQLCluster":
         return condition(item, "Available").get("status") == "True"
+    if kind == "NodeSet":
+        return _has_replaced_its_pods(item, absent)
     if kind == "CronJob":
         return True
     if status.get("observedGeneration", 0) < item["metadata"]["generation"]:

@@ -1,4 +1,4 @@
-"""The names of the two groups that make up the cluster."""
+"""The names of the groups that make up the cluster."""
 
 from __future__ import annotations
 
@@ -14,6 +14,14 @@ def names(variables: Mapping[str, Any], template: Callable[[Any], Any]) -> tuple
     """A play's `hosts` sees no inventory variables, so the first host of each group is asked too."""
     servers, agents = (str(_name(variable, variables, template)).strip() for variable in VARIABLES)
     return servers, agents
+
+
+def slurm_group(variables: Mapping[str, Any], template: Callable[[Any], Any]) -> str:
+    return str(_name("sunk_nodes_group", variables, template)).strip()
+
+
+def slurm_hosts(variables: Mapping[str, Any], template: Callable[[Any], Any]) -> list[str]:
+    return sorted(map(str, variables.get("groups", {}).get(slurm_group(variables, template), [])))
 
 
 def _name(variable: str, variables: Mapping[str, Any], template: Callable[[Any], Any]) -> Any:

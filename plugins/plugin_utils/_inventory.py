@@ -66,8 +66,6 @@ def notes(inventory: Inventory) -> list[str]:
     if count and count % 2 == 0 and len(known) == len(inventory.servers):
         what = "servers" if count == len(known) else "etcd servers"
         found.append(f"{count} {what} survive no more failures than {count - 1}. An odd number is better.")
-    if inventory.groups.get("slurm_nodes"):
-        found.append("The group slurm_nodes has hosts, and this release does not install Slurm.")
     return found
 
 

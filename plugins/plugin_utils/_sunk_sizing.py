@@ -41,6 +41,11 @@ class Group:
         return f"{self.gpu_type}:{self.gpus}".lstrip(":")
 
     @property
+    def description(self) -> str:
+        gpus = f", Gres gpu:{self.gres}" if self.gpus else ""
+        return f"{self.cpus} CPUs, {self.memory} MiB, DefMemPerCPU {self.memory_per_cpu}{gpus}"
+
+    @property
     def resources(self) -> Object:
         devices = {name: str(amount) for name, amount in ((GPU, self.gpus), (self.rdma, 1)) if name and amount}
         return {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from . import _yaml
+from ._charts import merge
 from ._sunk_design import DATABASE, DATABASE_SECRET, DIRECTORY_SECRET, HOME_MOUNT, STATE_CLAIM, Design
 from ._sunk_directory import CA_FILE
 from ._sunk_nodes import Node, Object
@@ -95,6 +96,7 @@ def _node_set(design: Design, group: Group) -> Object:
     return {
         # One pod on each node, under the node's own name.
         "scalingMode": "DaemonSet",
+        "pruneSlurmNodeRecords": "NodeNotFound",
         "slurmd": {"resources": group.resources, "volumeMounts": mounts, **env, **_image(design, "slurmd")},
         "podSpec": {**group.placement, "volumes": volumes, **runtime},
         "partition": {"enabled": True, "configMap": {"DefMemPerCPU": str(group.memory_per_cpu)}},
@@ -141,6 +143,7 @@ def declared(values: Object) -> dict[str, tuple[Object, str]]:
     """For each group in the final values, its pods' resources and its Gres."""
     found = {}
     for name, own in (values.get("nodesets") or {}).items():
+        own = merge(values.get("nodesetDefaults") or {}, own) if own else None
         if own and own.get("enabled", True):
             written = re.search(r"(?i)\bgres=(\S+)", own.get("extraConf") or "")
             gres = (written and written[1]) if own.get("extraConf") else (own.get("extraConfMap") or {}).get("Gres")

@@ -36,12 +36,6 @@ def _first(task_vars: Vars, group: str) -> list[str]:
     return sorted(map(str, task_vars["groups"].get(group, [])))[:1]
 
 
-def compute_hosts(task_vars: Vars, template: Callable[[Any], Any]) -> list[str]:
-    servers = _first(task_vars, _groups.names(task_vars, template)[0])
-    group = _value(task_vars, template, servers, "sunk_nodes_group") or _spec.default("sunk_nodes_group")
-    return sorted(map(plain, task_vars["groups"].get(group, [])))
-
-
 def _identities(task_vars: Vars, host: str) -> list[str]:
     """What may tell the host's Node: its observed name if this run has one, and else whatever the inventory says."""
     nodes = task_vars.get("__rke2_planned", {}).get("plan", {}).get("nodes", {})
@@ -50,10 +44,11 @@ def _identities(task_vars: Vars, host: str) -> list[str]:
     return [plain(each).lower() for each in ([name] if name else guesses) if isinstance(each, str)]
 
 
-def read(task_vars: Vars, template: Callable[[Any], Any]) -> tuple[Settings, list[str]]:
-    """The settings, with `hosts` (the compute hosts' identities) and `from_inventory` (an RKE2 inventory's cluster)."""
-    compute = compute_hosts(task_vars, template)
-    servers = _first(task_vars, _groups.names(task_vars, template)[0])
+def read(task_vars: Vars, template: Callable[[Any], Any], local: LocalFiles) -> tuple[Settings, list[str]]:
+    """The settings, with `hosts` (the compute hosts' identities) and `members` (an RKE2 inventory's hosts)."""
+    compute = plain(_groups.slurm_hosts(task_vars, template))
+    groups = _groups.names(task_vars, template)
+    servers = _first(task_vars, groups[0])
     variables, problems = {}, []
     for name in (*_sunk_settings.names(), *_BORROWED):
         try:
@@ -61,16 +56,17 @@ def read(task_vars: Vars, template: Callable[[Any], Any]) -> tuple[Settings, lis
             variables[name] = _value(task_vars, template, hosts, name)
         except AnsibleError as error:
             problems.append(f"{name} cannot be evaluated: {error.message}")
-    folders = [
-        *(_of_host(task_vars, host, "inventory_dir") for host in compute[:1]),
-        *(task_vars.get("inventory_dir"), os.getcwd(), task_vars.get("playbook_dir")),
-    ]
+    # The controller, as a play's host, is in no inventory folder.
+    folders = [_of_host(task_vars, host, "inventory_dir") for host in compute[:1] + servers]
+    local = LocalFiles([*(str(folder) for folder in folders if folder), *local.folders], local.reader)
     platform = plain(template(task_vars.get("__sunk_platform", {})))
-    settings, found = _sunk_settings.resolve(variables, platform, LocalFiles([str(f) for f in folders if f]))
+    settings, found = _sunk_settings.resolve(variables, platform, local)
     written = settings["sunk_kubeconfig"] or (_rke2_kubeconfig(variables) if servers else "")
+    ours = bool(servers) and not settings["sunk_kubeconfig"]
     settings.update(
         hosts={host: _identities(task_vars, host) for host in compute},
-        from_inventory=bool(servers) and not settings["sunk_kubeconfig"],
+        members=plain([host for group in groups for host in task_vars["groups"].get(group, []) if ours]),
+        sunk_nodes_group=_groups.slurm_group(task_vars, template),
         sunk_kubeconfig=written and os.path.abspath(os.path.expanduser(written)),
     )
     if not written:

@@ -1,0 +1,13 @@
+---
+- name: Read the inventory
+  ansible.builtin.import_playbook: read_inventory.yml
+
+- name: Slurm
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', otherwise='localhost') }}"
+  gather_facts: false
+  tags: [sunk]
+  tasks:
+    - name: Converge
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.sunk
+        rolespec_validate: false

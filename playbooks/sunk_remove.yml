@@ -1,0 +1,13 @@
+---
+- name: Read the inventory
+  ansible.builtin.import_playbook: read_inventory.yml
+
+- name: Take Slurm off the cluster
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', otherwise='localhost') }}"
+  gather_facts: false
+  tasks:
+    - name: Remove
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.sunk
+        tasks_from: remove
+        rolespec_validate: false

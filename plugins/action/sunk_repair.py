@@ -1,0 +1,23 @@
+"""Puts right what the charts leave undone on compute nodes, and lifts our drains."""
+
+from __future__ import annotations
+
+from ..module_utils import _slurm_verify
+from ..module_utils._errors import KubemeshError
+from ..module_utils._slurm import Slurm
+from ..module_utils._slurm_api import Api
+from ..module_utils._slurm_repair import Repair
+from ..plugin_utils._action import Action, Vars
+from ..plugin_utils._sunk_action import planned
+
+
+class ActionModule(Action):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        cluster = planned(task_vars)["cluster"]
+        api = Api(cluster["kubeconfig"], cluster["context"])
+        repair = Repair(api, Slurm.require(api), cluster["timeout"], cluster["drain_timeout"], cluster["kill_jobs"])
+        try:
+            done = repair.run(write=not self._task.check_mode)
+        except KubemeshError as error:
+            raise KubemeshError(_slurm_verify.with_causes(api, str(error))) from None
+        return {"changed": bool(done), "done": done}

@@ -1,0 +1,15 @@
+"""Checks Slurm's variables, the controller's tools and the charts' sources, contacting no cluster."""
+
+from __future__ import annotations
+
+from ..plugin_utils import _sunk_fetch
+from ..plugin_utils._action import Vars
+from ..plugin_utils._errors import refusal
+from ..plugin_utils._sunk_action import SunkAction
+
+
+class ActionModule(SunkAction):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        settings, problems = self.settings(task_vars)
+        problems = problems or _sunk_fetch.unreachable(settings)
+        return {"failed": True, "msg": refusal(problems)} if problems else {}

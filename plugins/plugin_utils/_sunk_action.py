@@ -1,0 +1,31 @@
+"""What Slurm's actions share."""
+
+from __future__ import annotations
+
+import contextlib
+
+from . import _controller_tools, _sunk_access, _sunk_variables
+from ._action import Action, Vars, local_files, plain
+from ._sunk_settings import Settings
+
+# It takes seconds to load. Done here, that is once in Ansible's main process, and not in each task's own.
+with contextlib.suppress(ImportError):
+    from kubernetes import client, config, dynamic, stream  # noqa: F401
+
+    _ = client.CoreV1Api
+
+
+class SunkAction(Action):
+    def settings(self, task_vars: Vars) -> tuple[Settings, list[str]]:
+        local = local_files(task_vars, self._loader)
+        settings, problems = _sunk_variables.read(task_vars, self._templar.template, local)
+        return settings, problems + _controller_tools.problems("Slurm", [_controller_tools.HELM], client=True)
+
+    def own_keys(self, task_vars: Vars) -> list[tuple[str, str]]:
+        named = task_vars.get("ansible_ssh_private_key_file") or task_vars.get("ansible_private_key_file")
+        return list(_sunk_access.own_keys(plain(self._templar.template(named)) or self._play_context.private_key_file))
+
+
+def planned(task_vars: Vars) -> Vars:
+    found: Vars = plain(task_vars["__sunk_planned"])
+    return found

@@ -1,0 +1,387 @@
+"""Slurm's plan: a pure function of the settings and of what the cluster has."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..module_utils import _slurm, _slurm_lock
+from ..module_utils._slurm_api import path_of, title
+from . import (
+    _monitoring,
+    _sunk_charts,
+    _sunk_directory,
+    _sunk_guards,
+    _sunk_home,
+    _sunk_nodes,
+    _sunk_objects,
+    _sunk_releases,
+    _sunk_sizing,
+    _sunk_slinky_values,
+    _sunk_storage,
+    _sunk_support,
+    _sunk_users,
+)
+from ._errors import some
+from ._sunk_design import DIRECTORY_SECRET, Design
+from ._sunk_nodes import Object
+from ._sunk_observe import Observed
+from ._sunk_releases import Wanted, as_stored
+from ._sunk_settings import Settings
+from ._sunk_units import mib, millicores
+
+# `do` names the method of `_sunk_steps.Runner`, `say` is the plan's line, and the rest are the method's arguments.
+Step = dict[str, Any]
+
+# In the order in which the role runs them.
+STAGES = ("drain", "begin", "dependencies", "lock", "moco", "services", "operator", "slurm", "monitoring", "finish")
+_STAGE_OF = {
+    **dict.fromkeys((_sunk_charts.LOCAL_PATH, "cert-manager"), "dependencies"),
+    **dict.fromkeys(("operator-crds", "operator"), "operator"),
+    **dict.fromkeys(("prometheus", "dcgm", "gcm"), "monitoring"),
+    **{key: key for key in ("moco", "slurm")},
+}
+_WORKLOADS = ("Deployment", "DaemonSet", "MySQLCluster")
+
+
+@dataclass
+class Plan:
+    """Its steps hold secrets."""
+
+    refusals: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    stages: dict[str, list[Step]] = field(default_factory=dict)
+    record: Object = field(default_factory=dict)
+    summary: Object = field(default_factory=dict)
+
+    def add(self, stage: str, do: str, say: str = "", **arguments: Any) -> None:
+        self.stages.setdefault(stage, []).append({"do": do, "say": say, **arguments})
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for stage in STAGES for step in self.stages.get(stage, [])]
+
+
+def make(settings: Settings, seen: Observed, first_user: _sunk_users.User | None, new_password: str) -> Plan:
+    """`first_user` and `new_password` are for a cluster that has neither yet."""
+    plan = Plan(refusals=list(_sunk_guards.problems(settings, seen)))
+    storage = _sunk_storage.decide(settings, seen, plan.refusals)
+    design = _design(plan, settings, seen, storage, _users(plan, settings, seen, first_user), new_password)
+    if not plan.refusals:
+        _Planner(plan, design, seen, storage).run()
+    return Plan(refusals=plan.refusals) if plan.refusals else plan
+
+
+def _users(plan: Plan, settings: Settings, seen: Observed, first: _sunk_users.User | None) -> list[_sunk_users.User]:
+    if settings["sunk_users"] is not None:
+        return list(settings["sunk_users"])
+    if settings["sunk_ldap"]:
+        return []
+    if "users" in seen.record:
+        return list(seen.record["users"].values())
+    if first is None:
+        plan.refusals.append(
+            "sunk_users is unset, and the controller has no public key in ~/.ssh to make a first user with. "
+            "Set it, such as to [{name: alice, ssh_keys: [alice.pub]}]."
+        )
+    return [first] if first else []
+
+
+def _design(
+    plan: Plan, settings: Settings, seen: Observed, storage: Object, users: list[_sunk_users.User], password: str
+) -> Design:
+    groups = _sunk_sizing.groups(settings, seen.nodes, plan.refusals, plan.notes)
+    control = {
+        "affinity": _sunk_nodes.control_affinity(settings["sunk_control_selector"]),
+        "tolerations": _sunk_nodes.tolerations(_sunk_sizing.control_nodes(settings, seen.nodes)),
+    }
+    namespace = settings["sunk_namespace"]
+    if seen.get(f"/api/v1/namespaces/{namespace}/secrets/{_sunk_directory.NAME}"):
+        kept = (seen.get(f"/api/v1/namespaces/{namespace}/secrets/{DIRECTORY_SECRET}") or {}).get("data", {})
+        password = base64.b64decode(kept.get(_sunk_directory.PASSWORD_KEY, "")).decode() or password
+    ldap = settings["sunk_ldap"] or _sunk_directory.built_in(namespace, password)
+    # Where the platform mounts the driver itself, a RuntimeClass of this name has no handler behind it.
+    nvidia = not settings["platform"]["driver_dir"] and seen.get("/apis/node.k8s.io/v1/runtimeclasses/nvidia")
+    return Design(
+        settings, groups, control, storage["class"], storage["sizes"], users, ldap, "nvidia" if nvidia else ""
+    )
+
+
+class _Planner:
+    def __init__(self, plan: Plan, design: Design, seen: Observed, storage: Object) -> None:
+        self.plan, self.design, self.seen, self.storage = plan, design, seen, storage
+        self.monitoring = self._monitoring()
+        self.releases, self.used = _sunk_releases.wanted(design, seen, self.monitoring, plan.refusals)
+        self.declared = _sunk_releases.backend_of(design).declared(self.releases["slurm"].values)
+        self.services = self._services()
+        # An interrupted run may have made a change, and not seen it work.
+        self.unfinished = bool(seen.record.get("unfinished"))
+
+    def run(self) -> None:
+        plan, design = self.plan, self.design
+        plan.refusals += _sunk_releases.gres_problems(self.declared)
+        plan.notes += [f"Using the cluster's own {key}, in {namespace}." for key, namespace in self.used.items()]
+        if design["health_checks"] and not design.gpu_groups:
+            plan.notes.append("sunk_health_checks has nothing to check, since no group has GPUs.")
+        self._namespaces()
+        moved = self._nodes()
+        self._install()
+        changed = self._objects("services", self.services)
+        home = self._home()
+        self._objects("monitoring", self.monitoring.objects)
+        self._lock()
+        if any(each.changes for each in self.releases.values()) or moved:
+            plan.refusals += self._misfits()
+        self._drain(moved, any(item["metadata"]["name"] == DIRECTORY_SECRET for item in changed))
+        self._record([*self.services, *home, *self.monitoring.objects])
+        gpus = bool(design.gpu_groups)
+        plan.summary = {
+            **{key: design[key] for key in ("backend", "namespace", "cluster_name")},
+            "version": self.releases["slurm"].chart.version,
+            "groups": [f"{g.name}: {some(n.name for n in g.nodes)}; each {g.description}" for g in design.groups],
+            "gpus": gpus,
+            "gpu_placement": _sunk_charts.gpu_placement(design) if gpus else {},
+            "control": design.control,
+        }
+
+    def _monitoring(self) -> _monitoring.Plan:
+        design = self.design
+        if not design["monitoring"] or design.settings["platform"]["own_monitoring"]:
+            return _monitoring.Plan()
+        wanted = _monitoring.Wanted(
+            backend=design["backend"],
+            slurm_namespace=design["namespace"],
+            control=_monitoring.Placement(**design.control),
+            gpus=_monitoring.Placement(**_sunk_charts.gpu_placement(design)) if design.gpu_groups else None,
+            runtime_class=design.runtime_class,
+            storage_class=design.storage_class,
+            production=self.storage["profile"] == "production",
+        )
+        made = _monitoring.plan(wanted, self.seen.found)
+        self.plan.refusals += [f"{problem} Or set sunk_monitoring to false." for problem in made.problems]
+        self.plan.notes += [f"{note}." for note in made.notes]
+        return made
+
+    def _services(self) -> list[Object]:
+        design, cilium = self.design, "ciliumnetworkpolicies.cilium.io" in self.seen.crds
+        return [
+            *_sunk_support.database(design),
+            *_sunk_support.state(design),
+            *_sunk_support.seccomp(design),
+            *_sunk_home.server(design, self.seen.nodes, cilium),
+            *_sunk_directory.objects(design),
+        ]
+
+    def _namespaces(self) -> None:
+        levels = {each.chart.namespace: each.chart.level for each in self.releases.values()}
+        for item in _sunk_objects.namespaces(levels, self.design["namespace"], self.seen, self.plan.refusals):
+            level = item["metadata"]["labels"][_sunk_objects.ENFORCE]
+            self.plan.add("begin", "apply", f"set the namespace {title(item)}, for {level} pods", objects=[item])
+
+    def _nodes(self) -> set[str]:
+        """Returns those that leave a group, and lose their compute pod."""
+        groups = {node.name: group.name for group in self.design.groups for node in group.nodes}
+        key, patches, moved = _sunk_slinky_values.TOPOLOGY_ANNOTATION, {}, set()
+        for node in self.seen.nodes:
+            group, switch = groups.get(node.name), node.raw["metadata"].get("annotations", {}).get(key)
+            patch: Object = {"labels": {_slurm.GROUP_LABEL: group}} if group != node.group else {}
+            moved |= {node.name} if patch and node.group else set()
+            slinky = group and self.design["backend"] == "slinky"
+            wanted = _sunk_slinky_values.topology_of(self.design, node) if slinky else None
+            if switch != wanted and (wanted or (node.group and self.seen.record.get("topology"))):
+                patch["annotations"] = {key: wanted}
+            patches.update({node.name: patch} if patch else {})
+        if patches:
+            self.plan.add("begin", "mark_nodes", f"set the Slurm group of {some(patches)}", patches=patches)
+        return moved
+
+    def _install(self) -> None:
+        """Within a stage, everything starts before anything is waited for."""
+        for key, each in self.releases.items():
+            chart, old = each.chart, each.installed
+            if each.changes:
+                verb = "install" if not old else "reconfigure" if each.same_chart else f"upgrade from {old.version} to"
+                self.plan.add(
+                    _STAGE_OF[key],
+                    "install",
+                    f"{verb} {chart.name} {chart.version} in {chart.namespace}",
+                    key=key,
+                    chart=vars(chart),
+                    values=each.values,
+                    interrupted=old.revision if old and old.status.startswith(("pending", "uninstalling")) else 0,
+                )
+        for key, each in self.releases.items():
+            # Slurm's own pods are the operator's, and the verification's to wait for.
+            if (each.changes or self.unfinished) and _STAGE_OF[key] not in ("slurm", "monitoring"):
+                self.plan.add(_STAGE_OF[key], "await_release", name=each.chart.release, namespace=each.chart.namespace)
+
+    def _objects(self, stage: str, wanted: list[Object]) -> list[Object]:
+        changed = _sunk_objects.differing(wanted, self.seen, self.plan.refusals)
+        if changed:
+            names = dict.fromkeys(item["metadata"]["name"] for item in changed)
+            self.plan.add(stage, "apply", f"set {some(names, 8)}", objects=changed)
+        workloads = [item for item in (wanted if self.unfinished else changed) if item["kind"] in _WORKLOADS]
+        if workloads:
+            self.plan.add(stage, "await_objects", paths=list(map(path_of, workloads)))
+        return changed
+
+    def _home(self) -> list[Object]:
+        """Neither the volume nor its claim can change, so they are only ever made."""
+        wanted = _sunk_home.claim(self.design, "")
+        live = [self.seen.get(path_of(item)) for item in wanted]
+        service = f"/api/v1/namespaces/{self.design['namespace']}/services/{_sunk_home.NAME}"
+        for item in live:
+            if item and not _sunk_objects.is_ours(item):
+                self.plan.refusals.append(f"{item['kind']} {title(item)} exists, and is not ours. See sunk_home_claim.")
+        if not all(live):
+            self.plan.add("services", "share_home", "share /home", objects=wanted, service=service)
+        if live and live[0] and not self.seen.get(service):
+            # The volume, and every mount of it, holds the address that the Service had.
+            for item in (item for step in self.plan.stages.get("services", []) for item in step.get("objects", [])):
+                if path_of(item) == service:
+                    item["spec"] = {**item["spec"], "clusterIP": live[0]["spec"]["nfs"]["server"]}
+        return wanted
+
+    def _lock(self) -> None:
+        """Only SUNK sets the taint. What Slurm depends on is patched; the users' own only when they ask."""
+        design, sunk = self.design, self.design["backend"] == "sunk"
+        system = ["kube-system", *design.settings["platform"]["system_namespaces"], *self.used.values()]
+        patterns = [*design["patch_workloads"], *(f"{namespace}/*" for namespace in system if sunk)]
+        nodes = [node.raw for group in design.groups for node in group.nodes]
+        # MOCO's cluster in SUNK's chart takes no tolerations, and is patched once it exists.
+        own = f"{design['namespace']}/*"
+        exposed = _slurm_lock.ordered(_slurm_lock.exposed(self.seen.workloads, nodes))
+        targets = [each for each in exposed if _slurm_lock.chosen(each, patterns)]
+        names = [node["metadata"]["name"] for node in nodes]
+        if targets:
+            say = f"add the lock toleration to {some(title(each.item) for each in targets)}"
+            self.plan.add("lock", "tolerate", say, nodes=names, patterns=patterns)
+        if not sunk:
+            return
+        databases = [
+            each for each in exposed if each.item["kind"] == "MySQLCluster" and _slurm_lock.chosen(each, [own])
+        ]
+        if databases or self.releases["slurm"].changes:
+            say = "add the lock toleration to Slurm's database" if databases else ""
+            self.plan.add("slurm", "tolerate", say, nodes=names, patterns=[own], kinds=["MySQLCluster"])
+        left = [f"{each.item['kind']} {title(each.item)}" for each in exposed if each not in (*targets, *databases)]
+        if left:
+            self.plan.notes.append(
+                f"A job would evict {some(left, 12)}. Keep them off the compute nodes, give them the lock toleration, "
+                "or name them in sunk_patch_workloads."
+            )
+
+    def _misfits(self) -> Iterator[str]:
+        design, used = self.design, {}
+        ours = {each.chart.namespace for each in self.releases.values()} - {"kube-system"}
+        for pod in self.seen.of_kind("Pod"):
+            if pod["spec"].get("nodeName") and pod["metadata"]["namespace"] not in ours:
+                asked = [(each.get("resources") or {}).get("requests") or {} for each in pod["spec"]["containers"]]
+                cpu, memory = used.get(pod["spec"]["nodeName"], (0, 0))
+                cpu += sum(millicores(each.get("cpu")) for each in asked)
+                used[pod["spec"]["nodeName"]] = cpu, memory + sum(mib(each.get("memory")) for each in asked)
+        pods = [found for key, each in self.releases.items() for found in _sunk_sizing.requests_in(each.values, key)]
+        pods += [found for item in self.services for found in _sunk_sizing.requests_in(item, item["metadata"]["name"])]
+        resources = {name: own for name, (own, _) in self.declared.items()}
+        groups = [(g, resources[g.name].get("requests") or {}) for g in design.groups if g.name in resources]
+        return _sunk_sizing.misfits(groups, _sunk_sizing.control_nodes(design.settings, self.seen.nodes), pods, used)
+
+    def _drain(self, moved: set[str], new_directory: bool) -> None:
+        """Before anything else, so that jobs which outlast the wait leave nothing half done."""
+        slurm = self.releases["slurm"]
+        if not (self.seen.installed and slurm.installed):
+            return
+        operator = self.releases.get("operator")
+        touched = _touched_groups(slurm) if self.design["backend"] == "slinky" or not slurm.changes else None
+        if touched is None or new_directory or (operator and operator.changes):
+            self.plan.add("drain", "drain", "wait until no job runs", hosts=None)
+            return
+        before = self.seen.record["groups"]
+        hosts = sorted(moved | {host for name in touched & before.keys() for host in before[name]["nodes"]})
+        if hosts:
+            self.plan.add("drain", "drain", f"wait until no job runs on {some(hosts)}", hosts=hosts)
+
+    def _retire(self, paths: list[str]) -> Object:
+        """Takes away what is no longer wanted and holds no data. Returns the releases that stay all the same."""
+        stale = [path for path in self.seen.record.get("objects", []) if path not in paths]
+        stale = [path for path in stale if (live := self.seen.get(path)) and _sunk_objects.is_ours(live)]
+        if stale:
+            names = dict.fromkeys(path.rpartition("/")[2] for path in stale)
+            self.plan.add("monitoring", "delete", f"delete {some(names)}", paths=stale)
+        kept = {}
+        for key, entry in self.seen.record.get("releases", {}).items():
+            if key not in self.releases and self.seen.own_release(key):
+                where = {"name": entry["name"], "namespace": entry["namespace"]}
+                if key in ("dcgm", "gcm"):
+                    self.plan.add("monitoring", "uninstall", f"uninstall {entry['name']}", **where)
+                else:
+                    kept[key] = {**entry, "verify": False}
+                    self.plan.notes.append(f"The release {entry['name']} is no longer needed, and stays with its data.")
+        return kept
+
+    def _record(self, objects: list[Object]) -> None:
+        """What is to be ours is written down first, so that an interrupted run has made nothing that looks foreign."""
+        design, before = self.design, self.seen.record
+        paths = sorted(path_of(item) for item in objects if item["kind"] not in _sunk_objects.DATA)
+        releases = {
+            key: {"name": each.chart.release, "namespace": each.chart.namespace, "verify": key != "slurm"}
+            for key, each in self.releases.items()
+        }
+        users = {user["name"]: user for user in design.users}
+        sources = self.monitoring.sources or [(_monitoring.SLURM[design["backend"]], design["namespace"])]
+        record = self.plan.record = {
+            **_sunk_guards.identity(design.settings),
+            "format": _slurm.FORMAT,
+            "storage": self.storage,
+            "topology": design["topology"],
+            "releases": {**self._retire(paths), **releases},
+            "objects": paths,
+            "groups": {group.name: self._group(group) for group in design.groups if group.name in self.declared},
+            "site_directory": bool(design["ldap"]),
+            "users": users,
+            "leaving": sorted({*before.get("users", {}), *before.get("leaving", [])} - users.keys()),
+            "metrics": [_probe(*source) for source in sources if design["monitoring"]],
+            "unfinished": False,
+        }
+        known = before.get("users", {}).keys()
+        said = [f"add the user {name}" for name in sorted(users.keys() - known)]
+        said += [f"remove the user {name}, and keep the home" for name in sorted(known - users.keys())]
+        if self.plan.stages or record != before:
+            owned = {
+                "releases": {**before.get("releases", {}), **record["releases"]},
+                "objects": sorted({*before.get("objects", []), *paths}),
+            }
+            first = {"do": "write_record", "say": "", "record": {**record, **owned, "unfinished": True}}
+            self.plan.stages.setdefault("begin", []).insert(0, first)
+            done = {key: record[key] for key in (*owned, "unfinished")}
+            self.plan.add("finish", "update_record", "; ".join(said), changes=done)
+
+    def _group(self, group: _sunk_sizing.Group) -> Object:
+        resources, gres = self.declared[group.name]
+        return {
+            "nodes": sorted(node.name for node in group.nodes),
+            "gpus": _sunk_releases.gpus_of(resources),
+            "gres": gres,
+        }
+
+
+def _touched_groups(slurm: Wanted) -> set[str] | None:
+    """Those whose pods a change of Slinky's values replaces. None when that may be any."""
+    new, old = as_stored(slurm.values), as_stored(slurm.installed_values)
+    differing = {key for key in (*new, *old) if new.get(key) != old.get(key)}
+    if not slurm.same_chart or differing - {"nodesets", "loginsets", "restapi"}:
+        return None
+    return {name for name, values in old.get("nodesets", {}).items() if new.get("nodesets", {}).get(name) != values}
+
+
+def _probe(source: _monitoring.Source, namespace: str) -> Object:
+    selector = ",".join(f"{key}={value}" for key, value in sorted(source.selector.items()))
+    return {
+        "namespace": namespace,
+        "selector": selector,
+        "port": source.port,
+        "path": source.paths[0],
+        "metric": source.proof,
+    }

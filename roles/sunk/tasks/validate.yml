@@ -1,0 +1,4 @@
+---
+- name: Slurm's variables are valid, and its charts can be had
+  kubemesh.cluster.sunk_validate:
+  run_once: true
