@@ -1,0 +1,19 @@
+"""Waits until the cluster can take Slurm, and returns what the role sunk has to know about it."""
+
+from __future__ import annotations
+
+from ..module_utils import _gcloud
+from ..module_utils._errors import KubemeshError
+from ..plugin_utils import _gke_cluster, _gke_slurm
+from ..plugin_utils._action import Vars
+from ..plugin_utils._gke_action import GkeAction, api_of
+from ..plugin_utils._gke_state import Project
+
+
+class ActionModule(GkeAction):
+    def act(self, project: Project, args: Vars, task_vars: Vars) -> Vars:
+        if project.settings["gke_filestore"] and not _gke_slurm.filestore_export(project):
+            raise KubemeshError(f"The Filestore instance has no address yet. Let it become ready. {_gcloud.RESUME}")
+        if not self._task.check_mode:
+            _gke_cluster.wait(api_of(project), project)
+        return {"platform": _gke_slurm.platform(project)}

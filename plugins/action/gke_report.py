@@ -1,0 +1,30 @@
+"""Says what a run leaves: how to reach the cluster and what a job would evict, or the disks that are still billed."""
+
+from __future__ import annotations
+
+from ..plugin_utils import _gke_cluster, _gke_teardown
+from ..plugin_utils._action import Vars
+from ..plugin_utils._errors import some
+from ..plugin_utils._gke_action import GkeAction, api_of, shown
+from ..plugin_utils._gke_state import Project
+
+
+class ActionModule(GkeAction):
+    def act(self, project: Project, args: Vars, task_vars: Vars) -> Vars:
+        settings = project.settings
+        if args.get("teardown"):
+            return shown(_gke_teardown.left_behind(project))
+        lines = [f"Kubeconfig: {settings.kubeconfig}"]
+        if settings.slurm["monitoring"]:
+            lines.append(
+                f"Dashboards: https://console.cloud.google.com/monitoring/dashboards?project={settings.project}"
+            )
+        lines.append("The cluster is billed until you run playbooks/gke_teardown.yml.")
+        # Slinky sets no taint.
+        locks = settings.slurm["backend"] == "sunk" and not self._task.check_mode
+        if locks and (exposed := _gke_cluster.exposed(api_of(project))):
+            lines.append(
+                f"A job evicts {some(exposed, 12)} from its node, since GKE does not keep the lock toleration there. "
+                "Set gke_system_pool: true to give them nodes that run no jobs."
+            )
+        return shown(lines)

@@ -1,0 +1,42 @@
+"""Checks the gke_* variables, the sunk_* ones and the controller's tools. The result holds no secret."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from ..plugin_utils import _controller_tools, _gke_plan, _gke_settings, _gke_slurm, _gke_teardown, _sunk_variables
+from ..plugin_utils._action import Action, Vars, templated
+from ..plugin_utils._controller_tools import GCLOUD, HELM, Program
+from ..plugin_utils._errors import refusal
+from ..plugin_utils._gke_state import Project
+
+AUTH_PLUGIN = Program(
+    "gke-gcloud-auth-plugin", "https://cloud.google.com/kubernetes-engine/docs/how-to/cluster-access-for-kubectl"
+)
+
+
+class ActionModule(Action):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        values, problems = templated(task_vars, self._templar, _gke_settings.names())
+        settings = _gke_settings.resolve(values, map(str, task_vars))
+        problems += settings.problems
+        platform = _gke_slurm.platform(Project(settings, {}))
+        slurm, slurm_problems = _sunk_variables.read({**task_vars, "__sunk_platform": platform}, self._templar.template)
+        settings.slurm = _gke_slurm.needs(settings, slurm)
+        not_ours = _gke_settings.kubeconfig_problem(settings)
+        if args.get("teardown"):
+            problems += _controller_tools.problems("GKE", [GCLOUD])
+            problems = problems or [_gke_teardown.confirmation_problem(settings)]
+        else:
+            # Without a project there is no context to compare the file with.
+            problems += [*slurm_problems, *_gke_slurm.conflicts(settings, slurm), settings["gke_project"] and not_ours]
+            problems += _controller_tools.problems("GKE", [GCLOUD, AUTH_PLUGIN, HELM], client=True)
+        if any(problems):
+            return {"failed": True, "msg": refusal(list(filter(None, problems)))}
+        return {
+            "settings": asdict(settings),
+            "platform": platform,
+            "target": settings.target,
+            **_gke_plan.to_observe(settings),
+            "kubeconfig": "" if not_ours else settings.kubeconfig,
+        }

@@ -1,0 +1,28 @@
+---
+- name: Work once, on the controller
+  run_once: true
+  become: false
+  delegate_to: localhost
+  vars:
+    ansible_connection: local
+    ansible_become: false
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  block:
+    - name: Validate
+      ansible.builtin.import_tasks: validate.yml
+
+    - name: Converge the project
+      ansible.builtin.import_tasks: project.yml
+      vars:
+        __gke_teardown: false
+
+    # Machine types and quotas cannot be read before that.
+    - name: Converge the project, now that its APIs are enabled
+      ansible.builtin.include_tasks: project.yml
+      vars:
+        __gke_teardown: false
+      when: __gke_plan.again and not ansible_check_mode
+
+    - name: Go on in the cluster
+      ansible.builtin.include_tasks: cluster.yml
+      when: not ansible_check_mode or __gke_plan.steps | length == 0

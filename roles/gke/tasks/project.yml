@@ -1,0 +1,27 @@
+---
+- name: Observe
+  ansible.builtin.import_tasks: observe.yml
+  vars:
+    __gke_parts: "{{ 'teardown' if __gke_teardown else 'plan' }}"
+
+- name: Work out the plan
+  kubemesh.cluster.gke_plan:
+    teardown: "{{ __gke_teardown }}"
+  register: __gke_plan
+
+- name: The plan
+  ansible.builtin.debug:
+    msg: "{{ __gke_plan.lines }}"
+  changed_when: ansible_check_mode and __gke_plan.steps | length > 0
+
+- name: Take the steps
+  kubemesh.cluster.gke_step:
+    target: "{{ __gke.target }}"
+    step: "{{ __gke_plan.steps[__gke_index] }}"
+  loop: "{{ [] if ansible_check_mode else __gke_plan.steps | map(attribute='what') }}"
+  loop_control:
+    loop_var: __gke_step
+    index_var: __gke_index
+    # A loop would otherwise go on past a failure.
+    break_when: __gke_taken is failed
+  register: __gke_taken

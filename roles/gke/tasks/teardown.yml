@@ -1,0 +1,33 @@
+---
+- name: Work once, on the controller
+  run_once: true
+  become: false
+  delegate_to: localhost
+  vars:
+    ansible_connection: local
+    ansible_become: false
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    __gke_teardown: true
+  block:
+    - name: The variables are in order, and name the cluster to delete
+      kubemesh.cluster.gke_settings:
+        teardown: true
+      register: __gke
+
+    - name: Delete what we made in the project
+      ansible.builtin.import_tasks: project.yml
+
+    - name: The cluster's kubeconfig is gone
+      ansible.builtin.file:
+        path: "{{ __gke.kubeconfig }}"
+        state: absent
+      when: __gke.kubeconfig | length > 0
+
+    - name: Observe again
+      ansible.builtin.import_tasks: observe.yml
+      vars:
+        __gke_parts: remains
+
+    - name: What remains
+      kubemesh.cluster.gke_report:
+        teardown: true
