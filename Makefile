@@ -9,7 +9,7 @@ ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_opera
 CLUSTER_SCENARIOS := upgrade adoption airgap shapes hardened recovery
 SCENARIO ?= $(ROLE_SCENARIOS)
 
-.PHONY: demo demo-down test test-all chaos lint unit molecule lab-tools
+.PHONY: demo demo-down bench test test-all chaos lint unit molecule lab-tools
 .NOTPARALLEL:
 
 demo: lab-tools
@@ -25,6 +25,9 @@ test: lint unit molecule
 
 test-all: test
 	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS)'
+
+bench: lab-tools
+	PYTHONPATH=molecule/shared python tests/bench $(BENCH)
 
 chaos:
 	KUBEMESH_CHAOS_ROUNDS=4 $(MAKE) molecule SCENARIO=chaos

@@ -12,7 +12,6 @@ repository: "" # the project has no public address yet
 tags: [infrastructure, linux, kubernetes, rke2, cilium, nvidia]
 dependencies:
   ansible.posix: ">=1.6.0"
-  community.general: ">=10.0.0"
 build_ignore:
   - .*
   - collections

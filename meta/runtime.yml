@@ -1,2 +1,40 @@
 ---
 requires_ansible: ">=2.18.0"
+
+# These can take minutes, and show progress meanwhile.
+plugin_routing:
+  modules:
+    cilium_l2_api:
+      action_plugin: kubemesh.cluster.long_step
+    cilium_l2_objects:
+      action_plugin: kubemesh.cluster.long_step
+    cilium_status:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_api_vip:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_download:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_node:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_node_metadata:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_node_removal:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_packages:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_restore:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_rotation:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_safety_snapshot:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_service:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_snapshot:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_token:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_uninstall:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_verify:
+      action_plugin: kubemesh.cluster.long_step

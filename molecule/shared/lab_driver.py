@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,12 @@ class Run:
     @property
     def failed(self):
         return {host for host, count in self._recap("failed").items() if count}
+
+    @property
+    def executions(self):
+        """The modules that ran on each host, from -vvv. With pipelining, each is one command that starts Python."""
+        numbers = map(int, re.findall(r"^<198\.18\.0\.(\d+)> SSH: EXEC .*bin/python", self.output, re.M))
+        return Counter(f"agent{n - 50}" if n > 50 else f"server{n - 10}" for n in numbers)
 
     def __contains__(self, text):
         return text in self.output

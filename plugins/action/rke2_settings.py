@@ -7,6 +7,9 @@ from dataclasses import asdict
 from ..plugin_utils import _groups, _settings, _shapes, _spec
 from ..plugin_utils._action import Action, Vars, local_files, templated
 
+# Ansible imports an action before it forks, so the specs are parsed once instead of once per host.
+_spec.options()
+
 
 class ActionModule(Action):
     def work(self, args: Vars, task_vars: Vars) -> Vars:

@@ -8,7 +8,7 @@ from ..plugin_utils import _inventory
 from ..plugin_utils._action import Action, Vars, inventory_of, registered
 from ..plugin_utils._errors import refusal
 
-NEEDED_MODULES = ("ansible.posix.sysctl", "community.general.modprobe")
+NEEDED_MODULES = ("ansible.posix.sysctl",)
 
 
 class ActionModule(Action):

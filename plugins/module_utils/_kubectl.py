@@ -1,4 +1,4 @@
-"""The Kubernetes API, through the kubectl that RKE2 unpacks on a server."""
+"""The Kubernetes API, on a server: with RKE2's own kubeconfig, and the kubectl that it unpacks."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 import os
 from typing import Any
 
-from . import _paths, _process
+from . import _api_reader, _paths, _process
 from ._errors import KubemeshError
 
 Object = dict[str, Any]
@@ -18,6 +18,7 @@ class Kubectl:
     ) -> None:
         self.binary = binary or os.path.join(data_dir, "bin", "kubectl")
         self.kubeconfig = kubeconfig or _paths.KUBECONFIG
+        self._rke2s_own = not (kubeconfig or binary)
 
     def attempt(self, *args: str, stdin: str = "", timeout: float = 30) -> _process.Finished:
         # /run is emptied at boot, so looking at a cluster leaves no cache in root's home.
@@ -32,12 +33,18 @@ class Kubectl:
 
     def get(self, path: str, timeout: float = 30) -> Object | None:
         """What the API holds at a path, or None. A raw path costs one request and no discovery."""
+        # Anew each time, since RKE2 rewrites the file as it starts.
+        reader = _api_reader.of(self.kubeconfig) if self._rke2s_own else None
+        try:
+            return reader.get(path, timeout) if reader else self._get_raw(path, timeout)
+        except KubemeshError as error:
+            raise KubemeshError(f"cannot read {path.partition('?')[0]} from the API: {error}") from error
+
+    def _get_raw(self, path: str, timeout: float) -> Object | None:
         done = self.attempt("get", "--raw", path, timeout=timeout)
-        if done.rc and "(NotFound)" in done.stderr:
-            return None
-        if done.rc:
-            raise KubemeshError(f"cannot read {path.partition('?')[0]} from the API: {done.complaint}")
-        found: Object = json.loads(done.stdout)
+        if done.rc and "(NotFound)" not in done.stderr:
+            raise KubemeshError(done.complaint)
+        found: Object | None = None if done.rc else json.loads(done.stdout)
         return found
 
     def items(self, path: str, timeout: float = 30) -> list[Object]:

@@ -13,7 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._errors import KubemeshError
-from . import _groups
+from . import _groups, _heartbeat
 from ._errors import InvalidValue
 from ._inventory import Inventory
 from ._local_files import LocalFiles
@@ -50,7 +50,8 @@ class Action(ActionBase):
     def run(self, tmp: None = None, task_vars: Vars | None = None) -> Vars:
         super().run(tmp, task_vars)
         try:
-            return {"changed": False, **self.work(self._task.args, task_vars or {})}
+            with _heartbeat.during(self._task, task_vars or {}):
+                return {"changed": False, **self.work(self._task.args, task_vars or {})}
         except (InvalidValue, KubemeshError) as error:
             return {"failed": True, "msg": str(error)}
         except Exception as error:

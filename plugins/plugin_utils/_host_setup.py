@@ -10,7 +10,6 @@ from ._state import Host
 _AT_LEAST = {
     "net.ipv4.ip_forward": 1,
     "net.bridge.bridge-nf-call-iptables": 1,
-    "net.bridge.bridge-nf-call-ip6tables": 1,
     "fs.inotify.max_user_instances": 8192,
     "fs.inotify.max_user_watches": 524288,
 }
@@ -26,7 +25,7 @@ def kernel_steps(host: Host) -> dict[str, Any]:
     available = [name for name, state in machine["modules"].items() if state != "missing"]
     wanted = dict(_AT_LEAST)
     if ":" in "".join(host.node_ip):
-        wanted["net.ipv6.conf.all.forwarding"] = 1
+        wanted.update({"net.ipv6.conf.all.forwarding": 1, "net.bridge.bridge-nf-call-ip6tables": 1})
     if "wicked" in machine["units"]:  # it turns forwarding off again, unless it finds this very name in sysctl.d
         wanted["net.ipv4.conf.all.forwarding"] = 1
     sysctls = {}

@@ -91,7 +91,7 @@ def test_with_ansible_core_alone_the_user_is_told_what_to_install(inventory):
         ANSIBLE_COLLECTIONS_PATH="collections",
     )
     assert rc != 0
-    assert "ansible-galaxy collection install ansible.posix community.general" in output
+    assert "ansible-galaxy collection install ansible.posix" in output
 
 
 def test_a_plain_copy_runs_under_any_name(inventory, tmp_path):

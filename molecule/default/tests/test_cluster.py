@@ -79,9 +79,7 @@ def test_a_second_run_changes_nothing_with_one_module_per_agent(lab):
     run = lab.site("-vvv")
     assert not run.changed
     assert lab.disk_state(*HOSTS) == before
-    # With pipelining, each module execution is one command that starts Python on the host.
-    executions = re.findall(r"^<(198\.18\.0\.\d+)> SSH: EXEC .*python", run.output, re.M)
-    assert [executions.count(f"198.18.0.{last}") for last in (51, 52, 11)] == [1, 1, 3]
+    assert run.executions == {"agent1": 1, "agent2": 1, "server1": 3}
     assert not re.search(r"WARNING\]", run.output)
 
 

@@ -26,11 +26,12 @@
   changed_when: false
 
 - name: Install the NVIDIA packages
-  ansible.builtin.apt:
-    name: "{{ item }}"
-    install_recommends: false
-    allow_downgrade: true
-    lock_timeout: 600
+  kubemesh.cluster.long_step:
+    ansible.builtin.apt:
+      name: "{{ item }}"
+      install_recommends: false
+      allow_downgrade: true
+      lock_timeout: 600
   loop: "{{ __nvidia_gpu_plan.batches }}"
   loop_control:
     label: "{{ item | join(' ') }}"

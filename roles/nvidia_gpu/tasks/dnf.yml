@@ -21,11 +21,12 @@
   changed_when: true
 
 - name: Install the NVIDIA packages
-  ansible.builtin.dnf:
-    name: "{{ item }}"
-    install_weak_deps: false
-    allow_downgrade: true
-    lock_timeout: 600
+  kubemesh.cluster.long_step:
+    ansible.builtin.dnf:
+      name: "{{ item }}"
+      install_weak_deps: false
+      allow_downgrade: true
+      lock_timeout: 600
   loop: "{{ __nvidia_gpu_plan.batches }}"
   loop_control:
     label: "{{ item | join(' ') }}"

@@ -1,5 +1,6 @@
 ---
 - name: The host is rebooted for its GPU driver
-  ansible.builtin.reboot:
-    msg: "kubemesh.cluster: {{ __nvidia_gpu_plan.reboot }}"
-    reboot_timeout: "{{ __rke2_planned.plan.timeout }}"
+  kubemesh.cluster.long_step:
+    ansible.builtin.reboot:
+      msg: "kubemesh.cluster: {{ __nvidia_gpu_plan.reboot }}"
+      reboot_timeout: "{{ __rke2_planned.plan.timeout }}"

@@ -1,0 +1,26 @@
+"""Runs a module that can take minutes, and shows that it is still at work.
+
+meta/runtime.yml routes our own slow modules here. Any other is given as the one argument, with its own below it.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..plugin_utils import _heartbeat
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Any:
+        task, loader, handler = self._task, self._shared_loader_obj.action_loader, "ansible.legacy.normal"
+        if task.action.endswith("long_step"):
+            task = task.copy()
+            ((task.action, task.args),) = self._task.args.items()
+            handler = task.action if loader.has_plugin(task.action) else handler
+        action = loader.get(
+            handler, task, self._connection, self._play_context, self._loader, self._templar, self._shared_loader_obj
+        )
+        with _heartbeat.during(task, task_vars or {}):
+            return action.run(task_vars=task_vars)
