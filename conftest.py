@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -10,3 +11,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("KUBEMESH_NO_SKIPS"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture(scope="session")
+def upstream():
+    """The folder of upstream's CRDs, chart values and captures."""
+    folder = os.environ.get("KUBEMESH_UPSTREAM_DATA")
+    if not folder:
+        pytest.skip("KUBEMESH_UPSTREAM_DATA is not set")
+    return Path(folder)

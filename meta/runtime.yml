@@ -38,3 +38,11 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_verify:
       action_plugin: kubemesh.cluster.long_step
+    slurm_drain:
+      action_plugin: kubemesh.cluster.long_step
+    slurm_lock:
+      action_plugin: kubemesh.cluster.long_step
+    slurm_nfs_host:
+      action_plugin: kubemesh.cluster.long_step
+    slurm_verify:
+      action_plugin: kubemesh.cluster.long_step

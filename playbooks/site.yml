@@ -16,7 +16,7 @@
         __rke2_parts: by tags
 
 - name: Slurm
-  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', part='sunk') }}"
   gather_facts: false
   tags: [sunk]
   tasks:
@@ -24,4 +24,17 @@
       ansible.builtin.include_role:
         name: kubemesh.cluster.sunk
         rolespec_validate: false
-      when: query('kubemesh.cluster.slurm_hosts') | length > 0 and not __rke2_progress.stopped | default('')
+      when: not __rke2_progress.stopped | default('')
+
+# Last, since what the repository holds may need all that came before.
+- name: Flux
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', part='flux') }}"
+  gather_facts: false
+  tags: [flux]
+  tasks:
+    - name: Install and connect
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.flux
+        rolespec_validate: false
+      run_once: true
+      when: not __rke2_progress.stopped | default('')

@@ -10,6 +10,8 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
         tasks_from: validate
+      vars:
+        __rke2_parts: by tags
 
     - name: The inventory
       ansible.builtin.debug:

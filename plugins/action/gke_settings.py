@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 
 from ..plugin_utils import _controller_tools, _gke_plan, _gke_settings, _gke_slurm, _gke_teardown, _sunk_variables
-from ..plugin_utils._action import Action, Vars, templated
+from ..plugin_utils._action import Action, Vars, local_files, templated
 from ..plugin_utils._controller_tools import GCLOUD, HELM, Program
 from ..plugin_utils._errors import refusal
 from ..plugin_utils._gke_state import Project
@@ -21,7 +21,8 @@ class ActionModule(Action):
         settings = _gke_settings.resolve(values, map(str, task_vars))
         problems += settings.problems
         platform = _gke_slurm.platform(Project(settings, {}))
-        slurm, slurm_problems = _sunk_variables.read({**task_vars, "__sunk_platform": platform}, self._templar.template)
+        on_gke, local = {**task_vars, "__sunk_platform": platform}, local_files(task_vars, self._loader)
+        slurm, slurm_problems = _sunk_variables.read(on_gke, self._templar.template, local)
         settings.slurm = _gke_slurm.needs(settings, slurm)
         not_ours = _gke_settings.kubeconfig_problem(settings)
         if args.get("teardown"):

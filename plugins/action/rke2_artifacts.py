@@ -16,7 +16,10 @@ from ..plugin_utils._state import Cluster, Findings
 class ActionModule(Action):
     def work(self, args: Vars, task_vars: Vars) -> Vars:
         try:
-            return self._fetch(plain(args["file"])) if "file" in args else _list(cluster_of(task_vars, self._templar))
+            if "file" in args:
+                return self._fetch(plain(args["file"]))
+            others = (task_vars.get(f"__{role}_download", {}).get("images", []) for role in ("flux", "sunk"))
+            return _list(cluster_of(task_vars, self._templar), [plain(name) for names in others for name in names])
         except OSError as error:
             raise KubemeshError(f"rke2_artifacts_dir cannot be written: {error}") from error
 
@@ -42,7 +45,7 @@ def _release(cluster: Cluster) -> _version.Version:
     raise KubemeshError(f"{url} names no release. Set rke2_version, or correct rke2_channel.")
 
 
-def _list(cluster: Cluster) -> Vars:
+def _list(cluster: Cluster, more_images: list[str]) -> Vars:
     findings, folder = Findings(), cluster.leading["rke2_artifacts_dir"]
     if not folder:
         findings.refuse(None, "rke2_artifacts_dir is not set. Name the folder to fill.")
@@ -66,6 +69,7 @@ def _list(cluster: Cluster) -> Vars:
     if findings.refusals:
         return {"failed": True, "msg": refusal(grouped(findings.refusals))}
     needs = _air_gap.needs(cluster)
+    needs.images.update(more_images)
     lines = [f"{folder} is for RKE2 {release} on {' and '.join(architectures)}."]
     for kind, items in (("images", needs.images), ("charts", needs.charts)):
         files.append({"path": os.path.join(folder, f"{kind}.txt"), "text": "".join(f"{i}\n" for i in sorted(items))})

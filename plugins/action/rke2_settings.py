@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..plugin_utils import _groups, _settings, _shapes, _spec
+from ..plugin_utils import _groups, _settings, _shapes
 from ..plugin_utils._action import Action, Vars, local_files, templated
 
 # Ansible imports an action before it forks, so the specs are parsed once instead of once per host.
-_spec.options()
+_settings.names()
 
 
 class ActionModule(Action):
@@ -17,7 +17,7 @@ class ActionModule(Action):
         groups = task_vars["group_names"]
         if servers not in groups and agents not in groups:
             return {"settings": None}
-        values, problems = templated(task_vars, self._templar, [*_spec.options(), "ansible_host"])
+        values, problems = templated(task_vars, self._templar, [*_settings.names(), "ansible_host"])
         local = local_files(task_vars, self._loader)
         settings = _settings.resolve("server" if servers in groups else "agent", values, map(str, task_vars), local)
         settings.problems += problems

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ansible.plugins.loader import module_loader
 
-from ..plugin_utils import _inventory
+from ..plugin_utils import _flux_action, _inventory, _sunk_variables
 from ..plugin_utils._action import Action, Vars, inventory_of, registered
 from ..plugin_utils._errors import refusal
 
@@ -16,6 +16,13 @@ class ActionModule(Action):
         results = registered(task_vars, task_vars["ansible_play_batch"], "__rke2_settings")
         inventory = inventory_of(task_vars, self._templar, results)
         problems = _inventory.problems(inventory)
+        own = inventory.settings.get(task_vars["inventory_hostname"])
+        slurm = bool(inventory.servers and inventory.slurm.hosts) and _goes_on_to("sunk", task_vars)
+        if slurm:
+            problems += _unsaid(_sunk_variables.checked(task_vars, self._templar, self._loader)[1], problems)
+        if own and own.role == "server" and own["flux_git_url"] and _goes_on_to("flux", task_vars):
+            flux = _flux_action.read(task_vars, self._templar, self._loader)[0]
+            problems += _unsaid(_flux_action.install_problems(flux), problems)
         missing = [name.rpartition(".")[0] for name in NEEDED_MODULES if not module_loader.has_plugin(name)]
         if missing:
             problems.append(
@@ -34,5 +41,17 @@ class ActionModule(Action):
             "lines": [f"The inventory is valid ({counts}).", *_inventory.notes(inventory)],
             "other_servers": [name for name in inventory.servers if name not in inventory.settings],
             "gpu_hosts": inventory.gpu_hosts,
+            "slurm_hosts": inventory.slurm.hosts,
+            "slurm": slurm,
             "data_dir": inventory.leading.data_dir,
         }
+
+
+def _goes_on_to(role: str, task_vars: Vars) -> bool:
+    """Only site.yml does, which validate.yml speaks for too."""
+    tagged = {"all", role} & set(task_vars["ansible_run_tags"]) and role not in task_vars["ansible_skip_tags"]
+    return task_vars.get("__rke2_parts") == "by tags" and bool(tagged)
+
+
+def _unsaid(found: list[str], said: list[str]) -> list[str]:
+    return [problem for problem in found if not any(line.endswith(problem) for line in said)]

@@ -17,6 +17,10 @@ options:
     description: The pattern for an inventory with no server.
     type: str
     default: all:localhost
+  part:
+    description: Only the hosts for this role's play in C(site.yml), and none if the inventory does not ask for it.
+    type: str
+    choices: [sunk, flux]
 """
 
 EXAMPLES = r"""
@@ -41,11 +45,19 @@ from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils import _groups
 
+NOBODY = "!all"
+
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: dict[str, Any], **kwargs: Any) -> list[str]:
         servers, agents = _groups.names(variables, self._templar.template)
         groups = variables.get("groups", {})
+        part = kwargs.get("part")
+        if part == "flux":
+            url = _groups.value(variables, self._templar.template, groups.get(servers, [])[:1], "flux_git_url")
+            return [servers if groups.get(servers) and str(url or "").strip() else NOBODY]
+        if part == "sunk" and not _groups.slurm_hosts(variables, self._templar.template):
+            return [NOBODY]
         if not groups.get(servers):
             return [kwargs.get("otherwise", "all:localhost")]
         return [":".join(name for name in (servers, agents) if groups.get(name))]

@@ -32,7 +32,8 @@ echo changed
 [ "$2" = write ] || exit 0
 umask 077
 mkdir -p "$HOME/.ssh" || exit
-{{ grep -v ' {_MARK}$' "$file" 2>/dev/null; [ -z "$1" ] || printf '%s\\n' "$1"; }} >"$file.new" && mv "$file.new" "$file"
+{{ grep -v ' {_MARK}$' "$file" 2>/dev/null; [ -z "$1" ] || printf '%s\\n' "$1"; }} >"$file.new" || exit
+mv "$file.new" "$file"
 """
 
 

@@ -13,7 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._errors import KubemeshError
-from . import _groups, _heartbeat
+from . import _groups, _heartbeat, _sunk_outline
 from ._errors import InvalidValue
 from ._inventory import Inventory
 from ._local_files import LocalFiles
@@ -111,7 +111,9 @@ def inventory_of(task_vars: Vars, templar: Any, results: dict[str, dict[str, Any
         for host, found in results.items()
         if found.get("__rke2_settings", {}).get("settings")
     }
-    return Inventory(plain(task_vars["groups"]), *_groups.names(task_vars, templar.template), settings)
+    groups, names = plain(task_vars["groups"]), _groups.names(task_vars, templar.template)
+    slurm = _sunk_outline.read(task_vars, templar.template, groups.get(names[0], []))
+    return Inventory(groups, *names, settings, slurm)
 
 
 def cluster_of(task_vars: Vars, templar: Any) -> Cluster:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..module_utils import _cilium, _l2, _paths
-from . import _version, _yaml
+from . import _sunk_lock, _version, _yaml
 from ._config_layers import Config, uses_cilium
 from ._errors import InvalidValue, closest
 from ._version import Version
@@ -125,7 +125,7 @@ def _vip_values(chart: str, vip: str, version: Version) -> Values:
 
 
 def chart_values(
-    values: dict[str, Any], config: Config, version: Version, node_count: int, installed: list[str]
+    values: dict[str, Any], config: Config, version: Version, node_count: int, installed: list[str], slurm: bool = False
 ) -> dict[str, Values]:
     """Values for each chart that needs any. The user's are laid on top of ours."""
     ours = {CILIUM: _cilium_values(config, node_count)} if uses_cilium(config) else {}
@@ -133,6 +133,8 @@ def chart_values(
     if values["cilium_l2_ingress_vip"] and ingress:
         ours[ingress] = _vip_values(ingress, values["cilium_l2_ingress_vip"], version)
     merged = merge(ours, {chart: own for chart, own in values["rke2_chart_values"].items() if own})
+    for chart in (*_sunk_lock.packaged(config, ingress), *merged.keys() & {CILIUM}) if slurm else ():
+        merged[chart] = _sunk_lock.tolerating(chart, merged.get(chart, {}))
     if CILIUM in merged:
         # The chart puts this on the DaemonSet, where it shows that the Helm job has delivered these values.
         digest = hashlib.sha256(_yaml.dump(merged[CILIUM]).encode()).hexdigest()[:12]

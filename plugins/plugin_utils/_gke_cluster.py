@@ -35,7 +35,8 @@ def unready_nodes(project: Project, nodes: Sequence[Node]) -> Iterator[str]:
         gpus = sum(int(each["acceleratorCount"]) for each in present.get("config", {}).get("accelerators", []))
         for node in (node for node in own if not node.group):
             if not is_ready(node.raw):
-                yield f"node {node.name} is not Ready: {condition(node.raw, 'Ready').get('message', 'it has not reported')}"
+                why = condition(node.raw, "Ready").get("message", "it has not reported")
+                yield f"node {node.name} is not Ready: {why}"
             elif (offered := count(node.allocatable(GPU))) < gpus:
                 yield (
                     f"node {node.name} offers {offered} of {gpus} GPUs. For the driver's installation, see the pods "

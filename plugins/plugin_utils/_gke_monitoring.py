@@ -24,8 +24,8 @@ def check_cluster(plan: Plan, project: Project) -> None:
         ),
     }
     plan.problems += [
-        f"Cloud Monitoring needs a feature that cluster {settings.cluster} lacks. Run `gcloud container clusters update "
-        f"{settings.cluster} {flag} {project.where}`, or set sunk_monitoring: false."
+        f"Cloud Monitoring needs a feature that cluster {settings.cluster} lacks. Run `gcloud container clusters "
+        f"update {settings.cluster} {flag} {project.where}`, or set sunk_monitoring: false."
         for flag, present in needs.items()
         if not present
     ]

@@ -97,7 +97,8 @@ def _plan_filestore(plan: Plan, project: Project) -> None:
         plan.problems.append(f"The Filestore instance {name} is in state {present['state']}: {trouble(present)}.")
     elif present["tier"] != tier:
         plan.problems.append(
-            f"gke_filestore has tier {tier}, and the instance {name} is {present['tier']}, which cannot change. Use that."
+            f"gke_filestore has tier {tier}, and the instance {name} is {present['tier']}, which cannot change. "
+            "Use that."
         )
     elif int(share["capacityGb"]) < size:
         flag = f"--file-share=name={share['name']},capacity={size}GB"

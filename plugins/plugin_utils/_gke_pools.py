@@ -94,8 +94,8 @@ def _existing(plan: Plan, project: Project, pool: Pool, present: Object) -> int:
         )
     elif present["status"] == "ERROR" and project.size(present, "running") < size:
         plan.problems.append(
-            f"Pool {pool.name} has failed, with {project.size(present, 'running')} of {size} nodes: {trouble(present)}. "
-            f"Wait for it to fill, or delete it: {_delete_command(project, pool.name)}."
+            f"Pool {pool.name} has failed, with {project.size(present, 'running')} of {size} nodes: "
+            f"{trouble(present)}. Wait for it to fill, or delete it: {_delete_command(project, pool.name)}."
         )
     elif size != pool.nodes and not present.get("autoscaling", {}).get("enabled"):
         resize = ("container", "clusters", "resize", project.settings.cluster, f"--node-pool={pool.name}")

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..module_utils._gpu_cluster import NAMESPACE
 from ..module_utils._gpu_facts import usable
-from . import _yaml
+from . import _sunk_lock, _yaml
 from ._charts import merge
 
 Data = Mapping[str, Any]
@@ -240,7 +240,7 @@ def _rivals(mode: str, deployed: str | None, workloads: Sequence[Data]) -> list[
 
 
 def plan_cluster(
-    hosts: Sequence[Data], *, complete: bool, current: Sequence[Data], workloads: Sequence[Data]
+    hosts: Sequence[Data], *, complete: bool, current: Sequence[Data], workloads: Sequence[Data], slurm: bool = False
 ) -> ClusterPlan:
     """Plan the GPU manifest.
 
@@ -260,6 +260,7 @@ def plan_cluster(
     extra = hosts[0]["nvidia_gpu_chart_values"]
     tolerated += (extra.get("daemonsets", {}) if mode == "operator" else extra).get("tolerations", [])
     configs = {_DEFAULT_CONFIG: _config(1, "none")}
+    tolerated += _sunk_lock.with_lock([]) if slurm else []
     if not complete:
         tolerated += kept_tolerations
         configs |= kept_configs
@@ -267,6 +268,7 @@ def plan_cluster(
         configs[config_name(host)] = _config(host["nvidia_gpu_time_slices"], host["nvidia_gpu_mig_strategy"])
     values = merge(_values(mode, _unique(tolerated), configs), extra)
     (values["daemonsets"] if mode == "operator" else values)["tolerations"] = _unique(tolerated)
+    values = _sunk_lock.tolerating(CHARTS[mode].name, values) if slurm else values
     return ClusterPlan([_namespace(), _helm_chart(CHARTS[mode], hosts[0], values)])
 
 

@@ -73,7 +73,9 @@ def plan_manifest(cluster: Cluster, parts: tuple[str, ...], findings: Findings) 
     hosts = [known[name].values for name in sorted(cluster.inventory.gpu_hosts) if name in known]
     workloads = (cluster.api or {}).get("gpu_workloads", [])
     complete = len(hosts) == len(cluster.inventory.gpu_hosts)
-    wanted = _gpu_cluster.plan_cluster(hosts, complete=complete, current=current, workloads=workloads)
+    wanted = _gpu_cluster.plan_cluster(
+        hosts, complete=complete, current=current, workloads=workloads, slurm=bool(cluster.inventory.slurm.hosts)
+    )
     findings.refusals += [("", text) for text in wanted.refusals]
     if wanted.refusals or wanted.objects == current:
         return

@@ -1,4 +1,4 @@
-"""The names of the groups that make up the cluster."""
+"""The groups that make up the cluster, and variables that speak for a whole group."""
 
 from __future__ import annotations
 
@@ -22,6 +22,22 @@ def slurm_group(variables: Mapping[str, Any], template: Callable[[Any], Any]) ->
 
 def slurm_hosts(variables: Mapping[str, Any], template: Callable[[Any], Any]) -> list[str]:
     return sorted(map(str, variables.get("groups", {}).get(slurm_group(variables, template), [])))
+
+
+def of_host(variables: Mapping[str, Any], host: str, name: str) -> Any:
+    hostvars = variables.get("hostvars")
+    return hostvars[host].get(name) if hostvars is not None and name in hostvars.raw_get(host) else None
+
+
+def value(variables: Mapping[str, Any], template: Callable[[Any], Any], hosts: list[str], name: str) -> Any:
+    """The play's own value, and else that of the first of `hosts` which has one.
+
+    A task that runs once does so as some host of the play, and that is seldom the one whose group_vars are meant.
+    """
+    own, current = template(variables[name]) if name in variables else None, variables.get("inventory_hostname")
+    if own is not None and not (current and own == of_host(variables, current, name)):
+        return own
+    return next((found for host in hosts if (found := of_host(variables, host, name)) is not None), own)
 
 
 def _name(variable: str, variables: Mapping[str, Any], template: Callable[[Any], Any]) -> Any:

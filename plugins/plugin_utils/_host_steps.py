@@ -18,6 +18,7 @@ from . import (
     _node_networks,
     _preflight,
     _sources,
+    _sunk_hosts,
     _upgrade,
 )
 from ._config_layers import Config
@@ -61,6 +62,7 @@ class Steps:
     probes: list[dict[str, Any]] = field(default_factory=list)
     enable: bool = False
     drain: bool = False
+    slurm: dict[str, Any] = field(default_factory=dict)  # how to wait for its jobs, if it runs any
     may_roll_back: bool = False
     api_host: str = ""
     api_data_dir: str = ""
@@ -100,6 +102,8 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     cluster = context.cluster
     copies = context.shared if host.role == "server" and not host.member else None
     config = _node_config.public(host, cluster, context.entry(host), copies)
+    if host.role == "server" and cluster.inventory.slurm.locks:
+        config.update(_sunk_hosts.helm_jobs(host, config, version, findings))
     data_dir = host.rke2["data_dir"] if host.member else host.wanted.data_dir
     steps = Steps(host.role, host.node_name, host.node_ip, data_dir, str(version), config)
     steps.no_proxy = _node_config.no_proxy(host, cluster, context.networks)
@@ -127,6 +131,7 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     steps.drain = (
         steps.action == RESTART and host.up and host.wanted["rke2_drain"] and node["ready"] and _has_room(cluster)
     )
+    steps.slurm = _sunk_hosts.drain(cluster, host.node_name) if steps.action == RESTART else {}
     steps.may_roll_back = steps.action == RESTART and host.up
     return steps
 

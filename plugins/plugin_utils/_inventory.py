@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..module_utils import _shape
-from . import _gpu_settings, _keys, _policies, _pools, _shapes, _spec
+from . import _gpu_settings, _keys, _policies, _pools, _settings, _shapes, _spec
 from ._config import DEFAULT_RANGES
 from ._errors import InvalidValue, closest, grouped, some
 from ._settings import Settings, is_address
+from ._sunk_outline import Outline
 
 Problem = tuple[str, str]  # a host, or "" for the whole inventory, and the message
 
@@ -20,8 +21,9 @@ CLUSTER_WIDE = (
     "rke2_version", "rke2_channel", "rke2_token", "rke2_cluster_name", "rke2_api_address", "rke2_chart_values",
     "rke2_manifests", "rke2_kubeconfig_path", "cilium_l2_pools", "cilium_l2_interfaces", "cilium_l2_ingress_vip",
     "rke2_api_vip", "rke2_api_vip_image", "rke2_audit_policy", "rke2_admission_config",
+    *_settings.OF_FLUX,
 )  # fmt: skip
-_UNQUOTABLE = {*_spec.SECRET, *_keys.SECRET, "rke2_chart_values", "rke2_manifests", *_policies.KEYS}
+_UNQUOTABLE = {*_spec.SECRET, *_keys.SECRET, "rke2_chart_values", "rke2_manifests", "flux_git_url", *_policies.KEYS}
 
 
 @dataclass
@@ -30,6 +32,7 @@ class Inventory:
     servers_group: str
     agents_group: str
     settings: dict[str, Settings]  # for the hosts of this run; those outside --limit have none
+    slurm: Outline = field(default_factory=Outline)
 
     @property
     def servers(self) -> list[str]:
@@ -87,6 +90,8 @@ def _groups(inventory: Inventory) -> Iterator[Problem]:
     for host in sorted(host for host in members if "=" in host):
         variable = host.partition("=")[0]
         yield "", f"The line that sets {variable} was read as a host. Put it after a host's name, or under [all:vars]."
+    for host in (host for host in inventory.slurm.hosts if host not in members):
+        yield host, f"is in {inventory.slurm.group}, and in neither {ours[0]} nor {ours[1]}. Add it to one of them."
     for host in sorted(set(inventory.servers) & set(inventory.agents)):
         yield host, f"is in both {ours[0]} and {ours[1]}. A server runs workloads too, so list it only in {ours[0]}."
 

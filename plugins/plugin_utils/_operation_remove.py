@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _addon_steps, _config, _operation
+from . import _addon_steps, _config, _operation, _sunk_hosts
 from ._errors import some, suggestion
 from ._operation import Controller, Operation
 from ._state import Cluster, Findings, Host, playbook
@@ -46,6 +46,8 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     kubeconfig = _kubeconfig(rest, controller) if was_server else {}
 
     said = ["etcd snapshot"] if snapshot else []
+    slurm = _sunk_hosts.drain(rest, node) if rest.nodes.get(node, {}).get("ready") else {}
+    said += ["wait for its Slurm jobs"] if slurm else []
     said += {"yes": ["drain"], "if alive": ["drain, if its kubelet is alive"]}.get(drain, [])
     said += [f'remove the etcd member "{member["name"]}"'] if member else []
     said += [f"delete the Node {node}"] if node in rest.nodes else []
@@ -65,6 +67,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
             "member": member or {},
             "snapshot": snapshot,
             "drain": drain,
+            "slurm": slurm,
             "data_dirs": {wipe.name: wipe.rke2["data_dir"]} if wipe else {},
             "keep_snapshots": keep,
             "kubeconfig": kubeconfig,

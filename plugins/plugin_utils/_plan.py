@@ -22,6 +22,7 @@ from . import (
     _membership,
     _preflight,
     _shared,
+    _sunk_hosts,
     _upgrade,
     _waves,
 )
@@ -65,6 +66,7 @@ class Plan:
     kubeconfig: dict[str, Any] = field(default_factory=dict)
     cilium: dict[str, Any] = field(default_factory=dict)  # empty with another CNI
     api_vip: str = ""
+    first_slurm: bool = False
     lease: dict[str, Any] = field(default_factory=dict)  # empty when none is needed
     servers: list[dict[str, Any]] = field(default_factory=list)  # those that run or will, the best for API work first
     token_server: dict[str, Any] = field(default_factory=dict)
@@ -157,6 +159,7 @@ def _decide(plan: Plan, cluster: Cluster, request: Request, findings: Findings) 
         api = _address(cluster.hosts[name] if own else running[0])
         steps.api_host, steps.api_data_dir = api["host"], api["data_dir"]
     manifests = _decide_addons(plan, cluster, request, running, _chart_version(plan, cluster, version), findings)
+    plan.first_slurm = bool(cluster.inventory.slurm.hosts) and not _sunk_hosts.is_installed(cluster)
     plan.nodes = _nodes_to_report(cluster, request.parts)
     plan.has_work = bool(
         plan.waves
@@ -290,8 +293,9 @@ def _decide_lease(plan: Plan, cluster: Cluster, request: Request, findings: Find
     # A run that was killed after its last restart leaves only its Lease, which would keep other controllers out.
     plan.has_work = plan.has_work or bool(gone and request.parts)
     if gone or any(wave.lease for wave in plan.waves) or (cluster.api and plan.manifests):
+        jobs = max((steps.slurm["timeout"] for steps in plan.hosts.values() if steps.slurm), default=0)
         plan.lease = {
             "replaces": held["identity"] if held and gone else "",
-            "seconds": 3 * plan.timeout,  # one node's drain, restart and return
+            "seconds": 3 * plan.timeout + jobs,  # one node's drain, restart and return
             "at_start": cluster.api is not None,
         }

@@ -35,6 +35,7 @@ def _steps(steps: Steps) -> list[str]:
     said += [_SYSTEM[name] for name in steps.system]
     said += [f"open ports in {name}" for name in steps.firewall.get("allow", [])]
     said += [f"turn {name} off" for name in steps.firewall.get("disable", [])]
+    said += ["wait for its Slurm jobs"] if steps.slurm else []
     said += ["drain"] if steps.drain else []
     if steps.action != NOTHING:
         action = _ACTIONS[steps.action] + (f" as {steps.role}" if steps.action == JOIN else "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import ipaddress
 import math
 import re
@@ -30,6 +31,8 @@ from ._errors import InvalidValue
 from ._local_files import LocalFiles
 
 ARCHITECTURES = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
+# Flux takes its variables from one server, so the servers are checked to agree on these.
+OF_FLUX = ("flux_git_url", "flux_git_branch", "flux_git_path", "flux_version")
 
 
 @dataclass
@@ -61,9 +64,15 @@ class Settings:
         return str(self.config.get("data-dir", _paths.DEFAULT_DATA_DIR))
 
 
+@functools.cache
+def names() -> tuple[str, ...]:
+    """The variables that each host has its own value of."""
+    return (*(name for name in _spec.options() if name.startswith(("rke2_", "cilium_", "nvidia_"))), *OF_FLUX)
+
+
 def resolve(role: str, variables: Mapping[str, Any], other_names: Iterable[str], local: LocalFiles) -> Settings:
     """`variables` holds the templated values of our variables; `other_names` is every name that the host has."""
-    values, given, problems = _spec.resolve(_spec.options(), variables, _refiners(local))
+    values, given, problems = _spec.resolve(names(), variables, _refiners(local))
     settings = Settings(role, values, given, ansible_host=variables.get("ansible_host"), problems=problems)
     settings.config, settings.removed_keys, problems = _config_layers.merge(role, settings.values)
     settings.problems += [*problems, *_variable_names.problems(other_names)]

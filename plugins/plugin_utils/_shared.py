@@ -64,7 +64,8 @@ def _wanted(cluster: Cluster, version: Version, findings: Findings) -> tuple[dic
     """The manifests by file name, and for each server the foreign files that these replace."""
     inventory, installed = cluster.inventory, cluster.charts
     count = len(inventory.servers) + len(inventory.agents)
-    charts = _charts.chart_values(cluster.leading.values, cluster.server_config, version, count, installed)
+    slurm = bool(inventory.slurm.hosts)
+    charts = _charts.chart_values(cluster.leading.values, cluster.server_config, version, count, installed, slurm)
     files = {
         f"{chart}-config.yaml": _paths.HEADER + _yaml.dump(_charts.chart_config(chart, values, version))
         for chart, values in charts.items()

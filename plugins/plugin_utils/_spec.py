@@ -41,7 +41,8 @@ def is_unset(name: str, value: Any) -> bool:
 def coerce(name: str, value: Any) -> Any:
     """The value in its declared type. INI files and AWX deliver nearly everything as text."""
     option = options()[name]
-    converted = _CONVERTERS.get(option.get("type", "str"), _raw)(value, "" if name in SECRET else f' "{value}"')
+    quoted = "" if name in SECRET or option.get("no_log") else f' "{value}"'
+    converted = _CONVERTERS.get(option.get("type", "str"), _raw)(value, quoted)
     if option.get("choices") and converted not in option["choices"]:
         raise InvalidValue(f'is "{value}". Use one of: {", ".join(map(str, option["choices"]))}.')
     return converted

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 
-from . import _controller_tools, _sunk_access, _sunk_variables
-from ._action import Action, Vars, local_files, plain
+from . import _sunk_access, _sunk_variables
+from ._action import Action, Vars, plain
 from ._sunk_settings import Settings
 
 # It takes seconds to load. Done here, that is once in Ansible's main process, and not in each task's own.
@@ -17,9 +17,7 @@ with contextlib.suppress(ImportError):
 
 class SunkAction(Action):
     def settings(self, task_vars: Vars) -> tuple[Settings, list[str]]:
-        local = local_files(task_vars, self._loader)
-        settings, problems = _sunk_variables.read(task_vars, self._templar.template, local)
-        return settings, problems + _controller_tools.problems("Slurm", [_controller_tools.HELM], client=True)
+        return _sunk_variables.checked(task_vars, self._templar, self._loader)
 
     def own_keys(self, task_vars: Vars) -> list[tuple[str, str]]:
         named = task_vars.get("ansible_ssh_private_key_file") or task_vars.get("ansible_private_key_file")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from . import _monitoring, _sunk_lock, _sunk_nodes
 from ._sunk_design import Design
@@ -119,17 +117,3 @@ def gcm(design: Design) -> Object:
         "tolerations": _sunk_lock.with_lock([{"key": _sunk_nodes.GPU, "operator": "Exists"}, *placed["tolerations"]]),
     }
     return {"monitoring": {"enabled": False}, "healthChecks": checks}
-
-
-def images_in(data: Any) -> Iterator[str]:
-    """In rendered manifests. Operators get the images that they start as arguments."""
-    if isinstance(data, dict):
-        for key, value in data.items():
-            yield from [value] if key == "image" and isinstance(value, str) else images_in(value)
-    elif isinstance(data, list):
-        for item in data:
-            yield from images_in(item)
-    elif isinstance(data, str) and data.startswith("--"):
-        flag, _, value = data.partition("=")
-        if flag.endswith(("-image", "-config-reloader")) and "/" in value and ":" in value:
-            yield value

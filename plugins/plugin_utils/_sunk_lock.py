@@ -62,7 +62,7 @@ def kept_in(values: Any) -> Any:
     }
 
 
-def tolerations(variables: Mapping[str, Any]) -> list[Values]:
-    """What to add to a workload, given a host's variables."""
-    group = variables.get("sunk_nodes_group") or "slurm_nodes"
-    return [dict(TOLERATION)] if variables.get("groups", {}).get(group) or variables.get("sunk_chart_repo") else []
+def packaged(config: Mapping[str, Any], ingress: str | None) -> list[str]:
+    """Those of RKE2's own charts with such lists that this config has installed."""
+    charts = ["rke2-coredns", "rke2-metrics-server", "rke2-snapshot-controller", *filter(None, [ingress])]
+    return [chart for chart in charts if chart not in config.get("disable", [])]

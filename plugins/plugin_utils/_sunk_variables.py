@@ -8,28 +8,12 @@ from typing import Any, Callable
 
 from ansible.errors import AnsibleError
 
-from . import _groups, _spec, _sunk_settings, _variable_names
-from ._action import Vars, plain
+from . import _controller_tools, _groups, _spec, _sunk_settings, _variable_names
+from ._action import Vars, local_files, plain
 from ._local_files import LocalFiles
 from ._sunk_settings import Settings
 
-_BORROWED = ("cilium_l2_pools", "rke2_kubeconfig_path", "rke2_cluster_name")
-
-
-def _of_host(task_vars: Vars, host: str, name: str) -> Any:
-    return task_vars["hostvars"][host].get(name) if name in task_vars["hostvars"].raw_get(host) else None
-
-
-def _value(task_vars: Vars, template: Callable[[Any], Any], hosts: list[str], name: str) -> Any:
-    """The play's own value, and else that of the first host which has one.
-
-    The role runs once, as some host of the play, and that is seldom the one whose group_vars describe Slurm.
-    """
-    own = plain(template(task_vars.get(name)))
-    if own is not None and own != plain(_of_host(task_vars, task_vars["inventory_hostname"], name)):
-        return own
-    found = (plain(_of_host(task_vars, host, name)) for host in hosts)
-    return next((value for value in found if value is not None), own)
+_BORROWED = ("cilium_l2_pools", "rke2_kubeconfig_path", "rke2_cluster_name", "rke2_artifacts_dir")
 
 
 def _first(task_vars: Vars, group: str) -> list[str]:
@@ -39,12 +23,18 @@ def _first(task_vars: Vars, group: str) -> list[str]:
 def _identities(task_vars: Vars, host: str) -> list[str]:
     """What may tell the host's Node: its observed name if this run has one, and else whatever the inventory says."""
     nodes = task_vars.get("__rke2_planned", {}).get("plan", {}).get("nodes", {})
-    name = nodes.get(host, {}).get("name") or _of_host(task_vars, host, "rke2_node_name")
-    guesses = [_of_host(task_vars, host, "rke2_node_ip"), _of_host(task_vars, host, "ansible_host"), host]
+    name = nodes.get(host, {}).get("name") or _groups.of_host(task_vars, host, "rke2_node_name")
+    guesses = [_groups.of_host(task_vars, host, "rke2_node_ip"), _groups.of_host(task_vars, host, "ansible_host"), host]
     return [plain(each).lower() for each in ([name] if name else guesses) if isinstance(each, str)]
 
 
-def read(task_vars: Vars, template: Callable[[Any], Any], local: LocalFiles) -> tuple[Settings, list[str]]:
+def charts_folder(artifacts_dir: str, local: LocalFiles) -> str:
+    return os.path.join(local.folder(str(artifacts_dir)), "charts")
+
+
+def read(
+    task_vars: Vars, template: Callable[[Any], Any], local: LocalFiles, downloading: bool = False
+) -> tuple[Settings, list[str]]:
     """The settings, with `hosts` (the compute hosts' identities) and `members` (an RKE2 inventory's hosts)."""
     compute = plain(_groups.slurm_hosts(task_vars, template))
     groups = _groups.names(task_vars, template)
@@ -53,13 +43,15 @@ def read(task_vars: Vars, template: Callable[[Any], Any], local: LocalFiles) -> 
     for name in (*_sunk_settings.names(), *_BORROWED):
         try:
             hosts = servers if name in _BORROWED else compute[:1] + servers
-            variables[name] = _value(task_vars, template, hosts, name)
+            variables[name] = plain(_groups.value(task_vars, template, hosts, name))
         except AnsibleError as error:
             problems.append(f"{name} cannot be evaluated: {error.message}")
     # The controller, as a play's host, is in no inventory folder.
-    folders = [_of_host(task_vars, host, "inventory_dir") for host in compute[:1] + servers]
+    folders = [_groups.of_host(task_vars, host, "inventory_dir") for host in compute[:1] + servers]
     local = LocalFiles([*(str(folder) for folder in folders if folder), *local.folders], local.reader)
     platform = plain(template(task_vars.get("__sunk_platform", {})))
+    if variables.get("rke2_artifacts_dir") and not variables.get("sunk_chart_mirror") and not downloading:
+        variables["sunk_chart_mirror"] = charts_folder(variables["rke2_artifacts_dir"], local)
     settings, found = _sunk_settings.resolve(variables, platform, local)
     written = settings["sunk_kubeconfig"] or (_rke2_kubeconfig(variables) if servers else "")
     ours = bool(servers) and not settings["sunk_kubeconfig"]
@@ -74,8 +66,14 @@ def read(task_vars: Vars, template: Callable[[Any], Any], local: LocalFiles) -> 
             "Slurm needs a kubeconfig on the controller. Set sunk_kubeconfig, or for RKE2 rke2_kubeconfig_path."
         )
     named = {*task_vars, *(name for host in compute[:1] for name in task_vars["hostvars"].raw_get(host))}
-    near = _variable_names.problems(name for name in map(str, named) if name.lower().startswith(("sunk", "slurm_")))
+    near = _variable_names.problems(name for name in map(str, named) if name.lower().startswith("sunk"))
     return settings, [*problems, *found, *near]
+
+
+def checked(task_vars: Vars, templar: Any, loader: Any, downloading: bool = False) -> tuple[Settings, list[str]]:
+    """The settings, and all that is wrong with them or with the controller's tools."""
+    settings, problems = read(task_vars, templar.template, local_files(task_vars, loader), downloading)
+    return settings, problems + _controller_tools.problems("Slurm", [_controller_tools.HELM], client=not downloading)
 
 
 def _rke2_kubeconfig(variables: Mapping[str, Any]) -> str:

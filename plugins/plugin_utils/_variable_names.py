@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from . import _keys, _spec
 from ._errors import closest
 
-_PREFIXES = ("rke2", "rke_", "rk2", "rek2", "rke3", "cilium", "cillium", "nvidia_gpu", "gke")
+_PREFIXES = ("rke2", "rke_", "rk2", "rek2", "rke3", "cilium", "cillium", "nvidia_gpu", "sunk", "gke", "flux")
 
 # Names that people bring from other tools, and the variable here.
 _ELSEWHERE = {
@@ -25,6 +25,8 @@ _ELSEWHERE = {
     "rke2_install_version": "rke2_version",
     "rke2_server_options": "rke2_server_config",
     "rke2_agent_options": "rke2_agent_config",
+    **dict.fromkeys(("flux_url", "flux_repo", "flux_repo_url", "flux_repository", "flux_git_repo"), "flux_git_url"),
+    "flux_git_token": "flux_git_password",
 }
 
 

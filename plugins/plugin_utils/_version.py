@@ -55,5 +55,9 @@ def accepts_retry_policy(version: Version) -> bool:
     return _since(version, {33: (13, 2), 34: (10, 1), 35: (7, 1), 36: (3, 1)})
 
 
+# Both came with the same helm-controller.
+accepts_helm_controller_args = accepts_retry_policy
+
+
 def has_traefik_chart_40(version: Version) -> bool:
     return _since(version, {33: (13, 1), 34: (9, 1), 35: (6, 1), 36: (2, 1)})

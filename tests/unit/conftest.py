@@ -1,6 +1,4 @@
 import json
-import os
-from pathlib import Path
 
 import pytest
 from ansible.module_utils import basic
@@ -12,15 +10,6 @@ except ImportError:  # ansible-core 2.18
 
     def patch_module_args(args):
         return mock.patch.object(basic, "_ANSIBLE_ARGS", json.dumps({"ANSIBLE_MODULE_ARGS": args}).encode())
-
-
-@pytest.fixture
-def upstream():
-    """The folder of upstream's CRDs, chart values and captures."""
-    folder = os.environ.get("KUBEMESH_UPSTREAM_DATA")
-    if not folder:
-        pytest.skip("KUBEMESH_UPSTREAM_DATA is not set")
-    return Path(folder)
 
 
 @pytest.fixture

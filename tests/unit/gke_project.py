@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from standin.gcloud import state
+from gcloud import state
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils import _gcloud, _gke_observe
 from ansible_collections.kubemesh.cluster.plugins.modules import gke_step

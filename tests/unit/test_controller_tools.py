@@ -18,8 +18,8 @@ def install(tmp_path, monkeypatch):
 
 
 def test_a_missing_program_is_named_with_its_source(install):
-    install("kubectl", "")
-    assert tools.problems("Slurm", [tools.HELM, tools.KUBECTL]) == [
+    install("gcloud", "")
+    assert tools.problems("Slurm", [tools.HELM, tools.GCLOUD]) == [
         "Slurm needs the program helm on the controller's PATH. See https://helm.sh/docs/intro/install/"
     ]
 
@@ -29,23 +29,6 @@ def test_an_old_or_broken_program_is_refused(install, text, said):
     install("helm", text)
     (problem,) = tools.problems("Slurm", [tools.HELM])
     assert "needs helm 3.8 or later" in problem and said in problem
-
-
-@pytest.mark.parametrize(
-    ("helm", "core", "said"),
-    [
-        ("v3.19.0", (6, 2, 0), None),
-        ("v4.2.0", (6, 5, 0), None),
-        ("v4.2.0", (), None),
-        ("v4.2.0", (6, 2, 0), "kubernetes.core 6.5 or later with Helm 4.2.0, and the controller has 6.2.0"),
-        ("v3.19.0", None, "lacks it. Run `ansible-galaxy collection install"),
-    ],
-)
-def test_the_collection_must_suit_helm(install, monkeypatch, helm, core, said):
-    install("helm", helm)
-    monkeypatch.setattr(tools, "core_version", lambda: core)
-    found = tools.problems("Slurm", [tools.HELM], core=True)
-    assert [said in problem for problem in found] == ([True] if said else [])
 
 
 @pytest.mark.parametrize("version", [None, (12, 0, 1)])

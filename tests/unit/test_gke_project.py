@@ -4,8 +4,8 @@ import json
 
 import pytest
 import yaml
+from gcloud import container
 from gke_project import Cloud
-from standin.gcloud import container
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._errors import KubemeshError
 from ansible_collections.kubemesh.cluster.plugins.modules import gke_kubeconfig

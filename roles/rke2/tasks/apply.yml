@@ -1,4 +1,11 @@
 ---
+- name: Slurm's charts can be had
+  ansible.builtin.include_role:
+    name: kubemesh.cluster.sunk
+    tasks_from: validate
+  run_once: true
+  when: __rke2_plan.first_slurm and __rke2_inventory.slurm
+
 - name: New nodes reach the servers
   kubemesh.cluster.rke2_reach:
     source: "{{ __rke2_host.node_ip[0] }}"

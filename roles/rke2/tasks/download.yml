@@ -13,6 +13,17 @@
 - name: Fetch on the controller
   run_once: true
   block:
+    - name: Fetch Flux
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.flux
+        tasks_from: download
+      when: flux_git_url | default('', true) | string | trim | length > 0
+
+    - name: Fetch Slurm's charts
+      kubemesh.cluster.sunk_download:
+      register: __sunk_download
+      when: __rke2_inventory.slurm_hosts | length > 0
+
     - name: List the files that this inventory needs
       kubemesh.cluster.rke2_artifacts:
       register: __rke2_artifacts

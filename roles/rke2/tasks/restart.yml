@@ -3,6 +3,18 @@
   ansible.builtin.include_tasks: "{{ __rke2_settings.settings['values'].rke2_before_restart_tasks }}"
   when: __rke2_settings.settings['values'].rke2_before_restart_tasks is not none
 
+- name: No Slurm job runs on the node
+  kubemesh.cluster.slurm_drain:
+    name: "{{ __rke2_host.node_name }}"
+    state: drained
+    reason: RKE2 is restarting
+    kill_jobs: "{{ __rke2_host.slurm.kill_jobs }}"
+    data_dir: "{{ __rke2_host.api_data_dir }}"
+    timeout: "{{ __rke2_host.slurm.timeout }}"
+  delegate_to: "{{ __rke2_host.api_host }}"
+  register: __rke2_slurm_drain
+  when: __rke2_host.slurm | length > 0
+
 - name: The node is drained
   kubemesh.cluster.rke2_node:
     name: "{{ __rke2_host.node_name }}"
@@ -32,3 +44,12 @@
 - name: Run your tasks after the restart
   ansible.builtin.include_tasks: "{{ __rke2_settings.settings['values'].rke2_after_restart_tasks }}"
   when: __rke2_settings.settings['values'].rke2_after_restart_tasks is not none
+
+- name: The node takes Slurm jobs again
+  kubemesh.cluster.slurm_drain:
+    name: "{{ __rke2_host.node_name }}"
+    state: resumed
+    data_dir: "{{ __rke2_host.api_data_dir }}"
+    timeout: "{{ __rke2_timeout }}"
+  delegate_to: "{{ __rke2_host.api_host }}"
+  when: __rke2_host.slurm | length > 0

@@ -22,6 +22,16 @@
           delegate_to: "{{ __rke2_operations_steps.snapshot or inventory_hostname }}"
           when: __rke2_operations_steps.snapshot | length > 0
 
+        - name: No Slurm job runs on the node
+          kubemesh.cluster.slurm_drain:
+            name: "{{ __rke2_operations_steps.node }}"
+            state: drained
+            reason: the node is being removed
+            kill_jobs: "{{ __rke2_operations_steps.slurm.kill_jobs }}"
+            data_dir: "{{ __rke2_operations_steps.api.data_dir }}"
+            timeout: "{{ __rke2_operations_steps.slurm.timeout }}"
+          when: __rke2_operations_steps.slurm | length > 0
+
         - name: The node is drained
           kubemesh.cluster.rke2_node_removal:
             name: "{{ __rke2_operations_steps.node }}"

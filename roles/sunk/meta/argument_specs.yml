@@ -39,6 +39,7 @@ argument_specs:
       sunk_chart_repo_password:
         description: The password of O(sunk_chart_repo_username).
         type: str
+        no_log: true
       sunk_chart_version:
         description: The version of the backend's charts. SUNK needs it. Unset, Slinky stays as it is, or starts at 1.2.1.
         type: str

@@ -2,3 +2,4 @@
 - name: Slurm's variables are valid, and its charts can be had
   kubemesh.cluster.sunk_validate:
   run_once: true
+  any_errors_fatal: true

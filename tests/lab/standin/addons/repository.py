@@ -56,7 +56,7 @@ def _pack(folder: Path, chart: Json) -> bytes:
     return buffer.getvalue()
 
 
-def main() -> None:
+def pages() -> dict[str, bytes]:
     pages = {}
     entries: dict[str, list[Json]] = {}
     for file in CHARTS.glob("*/Chart.yaml"):
@@ -67,4 +67,9 @@ def main() -> None:
             place = {"urls": [name], "digest": hashlib.sha256(archive).hexdigest()}
             entries.setdefault(chart["name"], []).append(chart | place)
     pages["/index.yaml"] = yaml.safe_dump({"apiVersion": "v1", "entries": entries}).encode()
-    web.serve(int(sys.argv[1]), lambda path, _: pages.get(path))
+    return pages
+
+
+def main() -> None:
+    served = pages()
+    web.serve(int(sys.argv[1]), lambda path, _: served.get(path))

@@ -57,8 +57,9 @@ def start(state: Json, kind: str, cluster: Json, pool: str = "") -> Json:
 def _fill(state: Json, pool: Json) -> str:
     """Starts its missing nodes, or says why they cannot be."""
     group, config = state["groups"][compute.group_of(pool)], pool["config"]
+    limits = state["limits"]
     why = "".join(
-        f"[GCE_QUOTA_EXCEEDED]: Instance creation failed: Quota '{metric}' exceeded. Limit: {state['limits'][metric]}.0."
+        f"[GCE_QUOTA_EXCEEDED]: Instance creation failed: Quota '{metric}' exceeded. Limit: {limits[metric]}.0."
         for metric in compute.exceeded(state, config, group["wanted"] - group["running"])[:1]
     )
     if config["machineType"] in state["sold_out"]:

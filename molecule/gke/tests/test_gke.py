@@ -1,0 +1,110 @@
+"""From a bare project to Slurm and back, with SUNK 7, since only SUNK needs GKE's workloads patched."""
+
+import json
+
+import pytest
+
+LOCK = {"key": "sunk.coreweave.com/lock", "operator": "Exists", "effect": "NoExecute"}
+GKES_OWN = {"key": "components.gke.io/gke-managed-components", "operator": "Exists"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def with_sunk(google):
+    google.variables.update(sunk_backend="sunk", sunk_chart_version="7.5.0")
+
+
+def tolerations(google):
+    items = filter(is_gkes, google.get("deployments,statefulsets -A")["items"])
+    return {item["metadata"]["name"]: item["spec"]["template"]["spec"]["tolerations"] for item in items}
+
+
+def is_gkes(item):
+    return item["spec"]["template"]["spec"]["containers"][0]["image"].startswith("gke.invalid/")
+
+
+def test_check_mode_lists_what_would_be_created_and_makes_no_mutating_call(google):
+    run = google.play("gke", "--check")
+    assert "Account operator@example.com, project lab-project" in run
+    for step in ("enable compute.googleapis.com", "create the Standard cluster slurm", "create pool cpu-4", "pool l4"):
+        assert step in run
+    assert google.mutations == []
+    assert not google.kubeconfig.exists()
+
+
+def test_a_global_gpu_quota_of_zero_stops_the_run_before_anything_costs_money(google):
+    assert "GPUS_ALL_REGIONS in all regions has 0 free" in google.play(ok=False)
+    assert [argv[:2] for argv in google.mutations] == [["services", "enable"]]
+
+
+def test_the_next_run_resumes_and_ends_with_slurm_on_gkes_settings(google):
+    with google.project() as project:
+        project["limits"]["GPUS_ALL_REGIONS"] = 1
+    run = google.play("gke", "-v")
+    assert "port-forward service/slurm-login" in run
+    assert "a-key-that-must-not-be-shown" not in run
+    assert sorted(pool["name"] for pool in google["clusters"][0]["nodePools"]) == ["cpu-4", "l4"]
+
+    claims = google.get("pvc -n tenant-slurm")["items"]
+    assert {claim["spec"]["storageClassName"] for claim in claims} == {"premium-rwo", ""}
+    values = json.loads(google.sh("helm", "get", "values", "slurm", "-n", "tenant-slurm", "-o", "json"))
+    compute = values["compute"]
+    assert compute["nodes"]["l4"]["gresGpu"] == "l4:1"
+    assert {"name": "LD_LIBRARY_PATH", "value": "/usr/local/nvidia/lib64"} in compute["nodes"]["l4"]["env"]
+    assert '"values": ["cpu-4"]' in json.dumps(values["controller"]["affinity"])
+    assert (compute["pyxis"]["enabled"], compute["pyxis"]["appArmorProfile"]) == (True, "unconfined")
+    assert google.get("daemonset slurm-seccomp -n tenant-slurm")["status"]["numberReady"] == 3
+    assert "A job evicts kube-system/l7-default-backend from" in run
+
+
+def test_the_users_gcloud_defaults_and_kubeconfig_are_as_they_were(google):
+    assert google["config"] == {
+        "core": {"account": "operator@example.com", "project": "another-project"},
+        "container": {},
+    }
+    assert "current-context: my-own\n" in google.user["KUBECONFIG"].read_text()
+    assert google.kubeconfig.stat().st_mode & 0o777 == 0o600
+
+
+def test_gkes_workloads_keep_their_tolerations_and_gain_the_lock(google):
+    found = tolerations(google)
+    assert found.pop("l7-default-backend") == [GKES_OWN]
+    assert len(found) == 8
+    assert all(own == [GKES_OWN, LOCK] for own in found.values())
+    assert LOCK in google.get("mysqlcluster slurm-mysql -n tenant-slurm")["spec"]["podTemplate"]["spec"]["tolerations"]
+
+
+def test_cloud_monitoring_has_its_reader_dashboards_and_scrapes_that_pass_the_real_crd(google):
+    scrapes = {m["namespace"] for m in (item["metadata"] for item in google.get("podmonitoring -A")["items"])}
+    assert scrapes == {"tenant-slurm", "monitoring"}
+    account = google.get("serviceaccount default -n monitoring")["metadata"]["annotations"]
+    assert account["iam.gke.io/gcp-service-account"] == google["accounts"][0]["email"]
+    assert google.get("daemonset kubemesh-dcgm-exporter -n monitoring")["status"]["desiredNumberScheduled"] == 1
+    assert len(google["dashboards"]) == 3
+
+
+def test_a_second_run_changes_nothing_and_makes_no_mutating_call(google):
+    before = google.mutations, google.versions()
+    assert not google.play().changed
+    assert (google.mutations, google.versions()) == before
+
+
+def test_a_run_repairs_what_an_upgrade_of_gke_took_back(google):
+    before, patch = google.mutations, json.dumps({"spec": {"template": {"spec": {"tolerations": [GKES_OWN]}}}})
+    for name in ("konnectivity-agent", "kube-dns"):
+        google.kubectl("patch", "deployment", name, "-n", "kube-system", "--type=merge", "-p", patch)
+    assert google.play().changed
+    assert tolerations(google)["konnectivity-agent"] == tolerations(google)["kube-dns"] == [GKES_OWN, LOCK]
+    assert google.mutations == before
+
+
+def test_teardown_needs_the_clusters_name_and_lists_the_disks_that_stay(google):
+    assert "gke_teardown_confirm=slurm" in google.play("gke_teardown", ok=False, gke_teardown_confirm="yes")
+    assert google["clusters"]
+    claim = {f"kubernetes.io/created-for/pvc/{key}": name for key, name in (("namespace", "ns"), ("name", "home"))}
+    with google.project() as project:
+        labels = {"goog-k8s-cluster-name": "slurm"}
+        project["disks"].append({"name": "pvc-1", "sizeGb": "10", "labels": labels, "description": json.dumps(claim)})
+    run = google.play("gke_teardown", gke_teardown_confirm="slurm")
+    assert "Disk of ns/home, 10 GiB: gcloud compute disks delete pvc-1" in run
+    assert (google["clusters"], google["dashboards"], google["accounts"]) == ([], [], [])
+    assert not google.kubeconfig.exists()

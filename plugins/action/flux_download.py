@@ -1,0 +1,17 @@
+"""Puts Flux's release into the air-gap folder, and names the images that it needs."""
+
+from __future__ import annotations
+
+from ..module_utils._errors import KubemeshError
+from ..plugin_utils import _flux_action, _flux_release
+from ..plugin_utils._action import Vars
+
+
+class ActionModule(_flux_action.FluxAction):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        settings, keep = self.read(task_vars)[0], not self._task.check_mode
+        _flux_action.require(settings.problems)
+        if not settings.artifacts:
+            raise KubemeshError("rke2_artifacts_dir is not set. Name the folder to fill.")
+        with _flux_release.fetched(settings, settings.artifacts, keep) as (flux, downloaded):
+            return {"changed": downloaded, "images": _flux_release.images(_flux_release.components(flux, settings))}

@@ -1,0 +1,103 @@
+"""Writes the tenants into the working tree, and gives the management cluster its part. Refusals come before both."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterator
+
+from ..module_utils import _files
+from ..module_utils._errors import KubemeshError
+from ..plugin_utils import (
+    _controller_tools,
+    _flux_action,
+    _flux_changes,
+    _flux_objects,
+    _flux_release,
+    _flux_settings,
+    _flux_sops,
+    _tenant_layout,
+    _tenant_management,
+    _tenant_notes,
+    _tenants,
+)
+from ..plugin_utils._action import Vars
+from ..plugin_utils._errors import InvalidValue
+from ..plugin_utils._flux_objects import Object
+from ..plugin_utils._flux_settings import Settings
+from ..plugin_utils._tenant_tree import Edits, Tree
+from ..plugin_utils._tenants import Tenant
+
+
+class ActionModule(_flux_action.FluxAction):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        (settings, local), check_mode = self.read(task_vars), self._task.check_mode
+        tenants, problems = _tenants.parse(settings, local)
+        tree = Tree(_flux_settings.locate(settings["flux_repository_dir"] or ".", local))
+        _flux_action.require([*settings.problems, *problems, *_problems(settings, tenants, tree)])
+        with contextlib.ExitStack() as stack:
+            api = stack.enter_context(_flux_action.connected(settings)) if settings["flux_tenants_apply"] else None
+            _flux_action.require(list(_tenant_management.problems(api, settings, tenants)) if api else [])
+            flux = stack.enter_context(_flux_release.program(settings, check_mode))
+            sops = functools.cache(lambda key: stack.enter_context(_flux_sops.opened(key)))
+            components = functools.partial(_flux_release.components, flux)
+            layout = _tenant_layout.Planner(settings, tree, components, lambda key: sops(key).recipients).layout(
+                tenants
+            )
+            edits = tree.plan(layout.files, layout.unwanted, sops(settings["flux_sops_key"]))
+            changes = _flux_changes.Changes()
+            if api:
+                syncs = list(_syncs(settings, tenants, tree, edits))
+                changes = _tenant_management.plan(api, settings, tenants, syncs, layout.held)
+            lines = [*_tenant_notes.lines(tree, layout, edits, tenants), *changes.lines()]
+            diffs = list(_diffs(tree, edits)) if self._task.diff else []
+            if not check_mode:
+                tree.carry_out(edits)
+                if api:
+                    _flux_changes.carry_out(api, changes, settings["flux_timeout"])
+        if edits and not check_mode:
+            lines.append(f"Next: commit and push {tree.root}. Flux acts once it is on {settings['flux_git_branch']}.")
+        report = bool(api and tenants)
+        return self.shown(lines, bool(edits or changes), report=report, diff=diffs) if lines else {"report": report}
+
+
+def _problems(settings: Settings, tenants: list[Tenant], tree: Tree) -> Iterator[str]:
+    needed = {
+        "flux_tenants": "List the tenants, or set it to [] to detach them all.",
+        "flux_repository_dir": "Name your clone of the repository.",
+        "flux_sops_key": "Make a key with `age-keygen`: secrets go to Git only encrypted.",
+    }
+    for name, fix in needed.items():
+        if settings[name] is None and not any(problem.startswith(f"{name} ") for problem in settings.problems):
+            yield f"{name} is not set. {fix}"
+    if settings["flux_repository_dir"] and not os.path.exists(tree.root / ".git"):
+        yield f"flux_repository_dir is {tree.root}, which is not the top of a Git working tree. Clone the repository."
+    charts = any(tenant.cni and tenant.cni.chart for tenant in tenants)
+    yield from _controller_tools.problems("A tenant", [_controller_tools.SOPS, *([_controller_tools.HELM] * charts)])
+    yield from _flux_action.key_problems(settings["flux_sops_key"], "flux_sops_key", required=True)
+    for tenant in tenants:
+        yield from _flux_action.key_problems(tenant.settings["flux_sops_key"], f"tenant {tenant.name}: sops_key", True)
+    yield from _flux_release.air_gap_problems(settings)
+    if settings["flux_tenants_apply"]:
+        yield from _flux_action.cluster_problems(settings)
+    elif settings["flux_tenants_wait"]:
+        yield "flux_tenants_wait needs the management cluster, and flux_tenants_apply is false. Change one."
+
+
+def _syncs(settings: Settings, tenants: list[Tenant], tree: Tree, edits: Edits) -> Iterator[Object]:
+    """The management cluster's Kustomizations as the working tree has them, with the user's edits."""
+    paths = [_tenant_layout.sync_file(settings, tenant.name) for tenant in tenants]
+    for path in [_tenant_layout.capi_file(settings), *paths] if tenants else []:
+        try:
+            yield from (item for item in tree.documents(path, edits) if _flux_objects.ref(item).kind == "Kustomization")
+        except (InvalidValue, KeyError, TypeError):
+            raise KubemeshError(f"{tree.root / path} is not a valid manifest. Correct it, or delete it.") from None
+
+
+def _diffs(tree: Tree, edits: Edits) -> Iterator[dict[str, str]]:
+    """Without the encrypted files, and without Flux's own thousands of lines when they are new."""
+    for path in (*edits.write, *edits.remove):
+        before, after = _files.read(str(tree.root / path)) or "", edits.write.get(path, "")
+        if not path.endswith(".sops.yaml") and ((before and after) or len(before + after) < 8192):
+            yield {"before_header": path, "after_header": path, "before": before, "after": after}

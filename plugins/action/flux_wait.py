@@ -1,0 +1,30 @@
+"""Waits for Flux, or for the tenants, and reports Flux's own conditions."""
+
+from __future__ import annotations
+
+from ..module_utils import _wait
+from ..plugin_utils import _flux_action, _flux_status, _tenant_management, _tenants
+from ..plugin_utils._action import Vars
+from ..plugin_utils._flux_status import Status
+
+
+class ActionModule(_flux_action.FluxAction):
+    def work(self, args: Vars, task_vars: Vars) -> Vars:
+        settings, local = self.read(task_vars)
+        tenants = _tenants.parse(settings, local)[0] if args.get("tenants") else None
+        waiting = tenants is None or (settings["flux_tenants_wait"] and not self._task.check_mode)
+        timeout = settings["flux_timeout"] if waiting else 0
+        with _flux_action.connected(settings) as api:
+
+            def look() -> list[list[Status]]:
+                if tenants is None:
+                    return [_flux_status.of_cluster(api)]
+                return [_tenant_management.statuses(api, tenant) for tenant in tenants]
+
+            groups = _wait.poll(look, lambda seen: all(map(_flux_status.settled, seen)), timeout)
+        statuses = [status for group in groups for status in group]
+        pending = [f"- {status}" for status in statuses if not status.ready]
+        if waiting and pending:
+            what = "Flux is" if tenants is None else "The tenants are"
+            return {"failed": True, "msg": "\n".join([f"{what} not ready (flux_timeout is {timeout} s).", *pending])}
+        return self.shown([str(status) for status in statuses if status.target.kind != "Deployment"])

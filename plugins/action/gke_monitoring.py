@@ -1,0 +1,29 @@
+"""Applies Cloud Monitoring's objects in the cluster, and deletes those of ours that are no longer wanted."""
+
+from __future__ import annotations
+
+from ..module_utils._slurm_api import path_of, title
+from ..plugin_utils import _gke_scrapes, _sunk_objects
+from ..plugin_utils._action import Vars
+from ..plugin_utils._gke_action import GkeAction, api_of, shown
+from ..plugin_utils._gke_state import Project
+from ..plugin_utils._monitoring_found import Found
+
+
+class ActionModule(GkeAction):
+    def act(self, project: Project, args: Vars, task_vars: Vars) -> Vars:
+        api = api_of(project)
+        plan = _gke_scrapes.plan(project, Found.read(api.items), api.get(_gke_scrapes.READER_ACCOUNT) or {})
+        wanted = {path_of(item): dict(item) for item in plan.objects}
+        differing = [item for path, item in wanted.items() if not _sunk_objects.covers(api.get(path), item)]
+        selector = ",".join(f"{key}={value}" for key, value in _gke_scrapes.LABELS.items())
+        ours = (item for kind in _gke_scrapes.KINDS for item in api.items(f"{kind}?labelSelector={selector}"))
+        stale = [item for item in ours if path_of(item) not in wanted]
+        if not self._task.check_mode:
+            for item in differing:
+                api.apply(item)
+            for item in stale:
+                api.delete(path_of(item))
+        changes = [("set", item) for item in differing] + [("delete", item) for item in stale]
+        lines = [f"{verb} {item['kind']} {title(item)}" for verb, item in changes]
+        return {"changed": bool(changes), **shown(lines + [f"Note: {note}." for note in plan.notes])}

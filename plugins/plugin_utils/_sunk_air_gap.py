@@ -1,0 +1,44 @@
+"""download.yml: what Slurm would install on a cluster that does not exist yet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from . import _sunk_plan, _sunk_users
+from ._sunk_nodes import GPU, Node
+from ._sunk_observe import Observed
+from ._sunk_settings import Settings
+
+KUBERNETES = "v1.34.0"
+# These refer to what only the real cluster has, and change no chart or image.
+_UNSET = {
+    "hosts": {},
+    "sunk_node_groups": [],
+    "sunk_control_selector": {},
+    **dict.fromkeys(("sunk_infiniband_resource", "sunk_storage_class")),
+}
+
+
+def blank_plan(settings: Settings, gpus: bool) -> _sunk_plan.Plan:
+    """For one node that anything fits on, and no dependency in place."""
+    size = {"cpu": "256", "memory": "1Ti", **({GPU: "1"} if gpus else {})}
+    node = Node({"metadata": {"name": "node"}, "spec": {}, "status": {"capacity": size, "allocatable": size}})
+    # Like a claim, an export needs no server of ours.
+    home = {"sunk_home_claim": None, "sunk_home_nfs": "server:/"} if settings["sunk_home_claim"] else {}
+    user = _sunk_users.first_user("", "key")
+    return _sunk_plan.make({**settings, **_UNSET, **home}, Observed(KUBERNETES, [node]), user, "password")
+
+
+def images_in(data: Any) -> Iterator[str]:
+    """In rendered manifests. Operators get the images that they start as arguments."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from [value] if key == "image" and isinstance(value, str) else images_in(value)
+    elif isinstance(data, list):
+        for item in data:
+            yield from images_in(item)
+    elif isinstance(data, str) and data.startswith("--"):
+        flag, _, value = data.partition("=")
+        if flag.endswith(("-image", "-config-reloader")) and "/" in value and ":" in value:
+            yield value
