@@ -61,12 +61,12 @@ def l2(cluster: Cluster, writable: list[Host], findings: Findings) -> dict[str, 
 
 def kubeconfig(cluster: Cluster, servers: list[Host], existing: str | None, findings: Findings) -> dict[str, Any]:
     """`servers` are those that run, or will. `existing` is the file on the controller."""
+    # After a restore, only an etcd server has it.
+    ca = next((server.rke2["ca"] for server in servers if server.rke2["ca"]), None)
     servers = [server for server in servers if server.shape.api]
     path, name = _kubeconfig.path(cluster.leading), cluster.leading["rke2_cluster_name"]
     try:
-        _kubeconfig.check_owner(
-            existing, name, next((server.rke2["ca"] for server in servers if server.rke2["ca"]), None)
-        )
+        _kubeconfig.check_owner(existing, name, ca)
     except InvalidValue as error:
         findings.refuse(
             None,

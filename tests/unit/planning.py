@@ -13,6 +13,7 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils import (
 )
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files import LocalFiles
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._state import Cluster, Host
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk_outline import Outline
 
 OLD, NOW, NEW = "v1.33.4+rke2r1", "v1.34.3+rke2r1", "v1.35.7+rke2r1"
 SERVER_TOKEN, AGENT_TOKEN = f"K10{'a' * 64}::server:MARKER-server", f"K10{'a' * 64}::node:MARKER-agent"
@@ -74,7 +75,7 @@ class Site:
         self.agents = [f"a{n}" for n in range(1, agents + 1)]
         self.seen = {name: blank(name, f"203.0.113.{n}") for n, name in enumerate(self.servers + self.agents, 1)}
         self.variables = {"rke2_version": NOW, "rke2_kubeconfig_path": "", **variables}
-        self.host_variables = {}
+        self.host_variables, self.slurm = {}, Outline()
         self.unreachable, self.etcd_running = set(), set()
         self.etcd_members, self.nodes = [], {}
         self.api = {"charts": [], "chart_configs": [], "lease": None, "l2": {"versions": {}, "objects": []}}
@@ -105,7 +106,7 @@ class Site:
         inside = [name for name in self.servers + self.agents if limit is None or name in limit]
         resolved = {n: settings(self.role(n), **{**self.variables, **self.host_variables.get(n, {})}) for n in inside}
         groups = {"all": list(self.seen), "rke2_servers": self.servers, "rke2_agents": self.agents}
-        inventory = _inventory.Inventory(groups, "rke2_servers", "rke2_agents", resolved)
+        inventory = _inventory.Inventory(groups, "rke2_servers", "rke2_agents", resolved, self.slurm)
         assert _inventory.problems(inventory) == []
         hosts = {
             name: Host(name, self.role(name), resolved.get(name), {}, "no route")

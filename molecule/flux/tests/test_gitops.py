@@ -7,7 +7,6 @@ import shutil
 from pathlib import Path
 
 import flux_mirror
-import pytest
 import yaml
 
 CONTROLLERS = {"source-controller", "kustomize-controller", "helm-controller", "notification-controller"}
@@ -25,14 +24,6 @@ def assert_no_secret_in(text, fleet):
     encoded = [base64.b64encode(secret.encode()).decode()[-70:-10] for secret in (deploy, age)]
     for secret in (token, deploy.splitlines()[4], age.split()[-1], *encoded):
         assert secret not in text
-
-
-@pytest.fixture
-def upstream():
-    folder = os.environ.get("KUBEMESH_UPSTREAM_DATA")
-    if not folder:
-        pytest.skip("KUBEMESH_UPSTREAM_DATA is not set")
-    return Path(folder, "crds")
 
 
 def test_check_mode_names_what_it_would_create_and_creates_nothing(fleet):
@@ -241,7 +232,7 @@ def test_after_the_merge_git_alone_changes_the_management_cluster_and_edits_stay
 
 
 def test_a_cluster_resource_set_passes_the_real_crds_and_delivers_both_stages(fleet, upstream):
-    crd = yaml.safe_load((upstream / "capi-clusterresourceset.yaml").read_text())
+    crd = yaml.safe_load((upstream / "crds/capi-clusterresourceset.yaml").read_text())
     assert fleet.apply([crd]).returncode == 0
     fleet.variables["flux_tenants"].append(
         {"name": "edge", "method": "cluster_resource_set", "cni": {"chart": str(CHART)}}
@@ -268,7 +259,9 @@ def test_a_cluster_resource_set_passes_the_real_crds_and_delivers_both_stages(fl
 
 
 def test_every_flux_object_also_passes_the_crds_of_the_next_flux(fleet, upstream):
-    crds = [yaml.safe_load((upstream / f"flux-{kind}.yaml").read_text()) for kind in ("kustomization", "gitrepository")]
+    crds = [
+        yaml.safe_load((upstream / f"crds/flux-{kind}.yaml").read_text()) for kind in ("kustomization", "gitrepository")
+    ]
     assert fleet.apply(crds).returncode == 0
     written = [item for path in fleet.repo.glob("cluster*/**/*.yaml") for item in yaml.safe_load_all(path.read_text())]
     objects = [item for item in written if ".toolkit.fluxcd.io/" in item["apiVersion"]]

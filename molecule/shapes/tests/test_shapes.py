@@ -128,7 +128,7 @@ class TestExternal:
         assert not lab.site(**shape).changed
 
     def test_a_snapshot_is_refused_and_a_change_rolls_without_one(self, lab, shape):
-        assert "external datastore" in lab.play("snapshot", ok=False, **shape)
+        assert "Use the datastore's tools" in lab.play("snapshot", ok=False, **shape)
         shape["variables"]["rke2_server_config"]["kubelet-arg"] = ["max-pods=99"]
         lab.site(**shape)
         assert {node["status"]["capacity"]["pods"] for node in lab.nodes().values()} == {"99"}

@@ -1,7 +1,7 @@
 """From blank hosts to a user's job, with the Slinky backend."""
 
 import pytest
-from lab_driver import eventually
+from lab_driver import ROOT, eventually
 from slurm_driver import LOCK, User, deployment, lasting_pods, releases, secret
 
 HOSTS = ("server1", "agent1", "agent2")
@@ -79,17 +79,23 @@ def test_each_scrape_finds_a_pod_with_its_port(lab):
     assert found["dcgm-exporter"].count("DCGM_FI_DEV_GPU_TEMP{") == 2
 
 
-def test_a_second_run_changes_nothing_submits_no_job_and_reports_the_users_workload(lab):
+def test_a_second_run_changes_nothing_submits_no_job_and_leaves_the_users_workload_alone(lab):
     lab.apply(deployment("shop", "agent1"))
     lab.kubectl("rollout status deployment/shop --timeout=60s")
     before = lasting_pods(lab), releases(lab), jobs()
     run = lab.site("-vvv", "--diff")
     assert run.changed == set()
     assert (lasting_pods(lab), releases(lab), jobs()) == before
-    assert "default/shop" in run
 
     kept = {"moco-slurm-db": "WRITABLE_PASSWORD", "slurm-directory-client": "bind-password"}
     assert [name for name, key in kept.items() if secret(lab, "slurm", name, key) in run] == []
+
+
+def test_the_audit_names_the_users_workload_and_nothing_of_ours(lab):
+    kubeconfig = str(ROOT / ".lab/kubeconfig")
+    result = lab.module("localhost", "slurm_lock", kubeconfig=kubeconfig, nodes=list(HOSTS))
+    assert [(each["namespace"], each["name"]) for each in result["exposed"]] == [("default", "shop")]
+    assert not result["changed"]
 
 
 def test_the_lock_taint_evicts_the_users_workload_and_nothing_of_ours(lab):

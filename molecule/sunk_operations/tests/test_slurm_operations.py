@@ -102,7 +102,7 @@ def test_only_the_named_workloads_get_the_toleration(lab, ada):
     for workload in workloads:
         workload["spec"]["template"]["spec"]["tolerations"] = [own]
     lab.apply(*workloads)
-    assert "default/blog" in lab.play("sunk", variables={"sunk_patch_workloads": ["default/sh*"]})
+    assert "default/shop" in lab.play("sunk", variables={"sunk_patch_workloads": ["default/sh*"]})
     found = {item["metadata"]["name"]: item["spec"]["template"]["spec"] for item in lab.get("deployments")["items"]}
     assert found["shop"]["tolerations"] == [own, {"key": LOCK, "operator": "Exists", "effect": "NoExecute"}]
     assert found["blog"]["tolerations"] == [own]

@@ -36,7 +36,9 @@ CRD_FILES = {
 def _definition(group_version: str, kind: str) -> bytes:
     group, version = group_version.split("/")
     plural = kind.lower() + ("es" if kind.endswith("s") else "s")
-    return json.dumps(crd(group, kind, plural, [version], "Namespaced", file_name=CRD_FILES.get(kind, ""))).encode()
+    # SUNK's NodeSet is not Slinky's, and its CRD is not public.
+    file_name = "" if group == "sunk.coreweave.com" else CRD_FILES.get(kind, "")
+    return json.dumps(crd(group, kind, plural, [version], "Namespaced", file_name=file_name)).encode()
 
 
 def _pack(folder: Path, chart: Json) -> bytes:
