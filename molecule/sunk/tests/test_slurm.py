@@ -9,7 +9,7 @@ ada = User("ada", "198.18.0.200")
 
 
 def partition_of(node):
-    (own,) = set(ada.sh(f"sinfo -h -n {node} -o %R").split()) - {"all"}
+    (own,) = set(ada.sh(f"sinfo -hN -n {node} -o %R").split()) - {"all"}
     return own
 
 
@@ -26,7 +26,7 @@ def test_check_mode_on_blank_hosts_writes_nothing(lab):
 def test_one_run_ends_with_the_way_in(lab):
     assert "ada@198.18.0.200" in lab.site()
     assert ada.sh("id -u; pwd").split() == ["2001", "/home/ada"]
-    assert ada.nodes() == {"agent1": "idle", "agent2": "idle"}
+    eventually(lambda: ada.nodes() == {"agent1": "idle", "agent2": "idle"}, 10)
 
 
 def test_the_user_submits_a_job_and_reads_its_output_from_home(lab):

@@ -32,6 +32,10 @@ def _records(kube: Kube) -> dict[str, list[str]]:
                 records.setdefault(name, []).extend(endpoint["addresses"])
                 if "hostname" in endpoint:
                     records[f"{endpoint['hostname']}.{name}"] = endpoint["addresses"]
+    # Debian's slurmctld stalls for ten seconds on a name that does not resolve, and it looks up the host of each srun.
+    for pod in kube.items("/api/v1/pods?labelSelector=app.kubernetes.io/name=login&resourceVersion=0"):
+        if address := pod["status"].get("podIP"):
+            records[f"{pod['metadata']['name']}.{pod['metadata']['namespace']}.{suffix}"] = [address]
     return records
 
 
