@@ -13,8 +13,8 @@ from ..plugin_utils._action import Vars
 from ..plugin_utils._errors import InvalidValue
 from ..plugin_utils._helm import Helm
 from ..plugin_utils._sunk_action import SunkAction
-from ..plugin_utils._sunk_plan import Plan
 from ..plugin_utils._sunk_settings import Settings
+from ..plugin_utils._sunk_stages import Plan
 
 _PASSED_ON = ("kubeconfig", "context", "timeout", "drain_timeout", "kill_jobs", "test_jobs", "skypilot_config")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..plugin_utils._action import Action, Vars, readable
 from ..plugin_utils._errors import refusal
 from ..plugin_utils._sunk_action import planned
-from ..plugin_utils._sunk_plan import Plan
+from ..plugin_utils._sunk_stages import Plan
 
 
 class ActionModule(Action):

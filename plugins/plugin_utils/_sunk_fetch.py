@@ -10,8 +10,8 @@ from ansible import constants
 from ..module_utils._errors import KubemeshError
 from . import _helm, _sunk_charts
 from ._sunk_charts import Chart
-from ._sunk_plan import Step
 from ._sunk_settings import Settings
+from ._sunk_stages import Step
 
 # Served by the time that a chart asks for them.
 _OURS = ("cert-manager.io/v1", *(f"monitoring.coreos.com/v1{kind}" for kind in ("", "/PodMonitor", "/ServiceMonitor")))

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
 
-from ..module_utils import _slurm, _slurm_lock
+from ..module_utils import _slurm
 from ..module_utils._slurm_api import path_of, title
 from . import (
     _monitoring,
     _sunk_charts,
     _sunk_directory,
+    _sunk_evictions,
     _sunk_guards,
     _sunk_home,
     _sunk_nodes,
@@ -30,13 +29,9 @@ from ._sunk_nodes import Object
 from ._sunk_observe import Observed
 from ._sunk_releases import Wanted, as_stored
 from ._sunk_settings import Settings
+from ._sunk_stages import Plan
 from ._sunk_units import mib, millicores
 
-# `do` names the method of `_sunk_steps.Runner`, `say` is the plan's line, and the rest are the method's arguments.
-Step = dict[str, Any]
-
-# In the order in which the role runs them.
-STAGES = ("drain", "begin", "dependencies", "lock", "moco", "services", "operator", "slurm", "monitoring", "finish")
 _STAGE_OF = {
     **dict.fromkeys((_sunk_charts.LOCAL_PATH, "cert-manager"), "dependencies"),
     **dict.fromkeys(("operator-crds", "operator"), "operator"),
@@ -44,24 +39,6 @@ _STAGE_OF = {
     **{key: key for key in ("moco", "slurm")},
 }
 _WORKLOADS = ("Deployment", "DaemonSet", "MySQLCluster")
-
-
-@dataclass
-class Plan:
-    """Its steps hold secrets."""
-
-    refusals: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    stages: dict[str, list[Step]] = field(default_factory=dict)
-    record: Object = field(default_factory=dict)
-    summary: Object = field(default_factory=dict)
-
-    def add(self, stage: str, do: str, say: str = "", **arguments: Any) -> None:
-        self.stages.setdefault(stage, []).append({"do": do, "say": say, **arguments})
-
-    @property
-    def steps(self) -> list[Step]:
-        return [step for stage in STAGES for step in self.stages.get(stage, [])]
 
 
 def make(settings: Settings, seen: Observed, first_user: _sunk_users.User | None, new_password: str) -> Plan:
@@ -131,7 +108,7 @@ class _Planner:
         changed = self._objects("services", self.services)
         home = self._home()
         self._objects("monitoring", self.monitoring.objects)
-        self._lock()
+        _sunk_evictions.plan(plan, design, self.seen, self.used.values(), self.releases["slurm"].changes)
         if any(each.changes for each in self.releases.values()) or moved:
             plan.refusals += self._misfits()
         self._drain(moved, any(item["metadata"]["name"] == DIRECTORY_SECRET for item in changed))
@@ -244,35 +221,6 @@ class _Planner:
                     item["spec"] = {**item["spec"], "clusterIP": live[0]["spec"]["nfs"]["server"]}
         return wanted
 
-    def _lock(self) -> None:
-        """Only SUNK sets the taint. What Slurm depends on is patched; the users' own only when they ask."""
-        design, sunk = self.design, self.design["backend"] == "sunk"
-        system = ["kube-system", *design.settings["platform"]["system_namespaces"], *self.used.values()]
-        patterns = [*design["patch_workloads"], *(f"{namespace}/*" for namespace in system if sunk)]
-        nodes = [node.raw for group in design.groups for node in group.nodes]
-        # MOCO's cluster in SUNK's chart takes no tolerations, and is patched once it exists.
-        own = f"{design['namespace']}/*"
-        exposed = _slurm_lock.ordered(_slurm_lock.exposed(self.seen.workloads, nodes))
-        targets = [each for each in exposed if _slurm_lock.chosen(each, patterns)]
-        names = [node["metadata"]["name"] for node in nodes]
-        if targets:
-            say = f"add the lock toleration to {some(title(each.item) for each in targets)}"
-            self.plan.add("lock", "tolerate", say, nodes=names, patterns=patterns)
-        if not sunk:
-            return
-        databases = [
-            each for each in exposed if each.item["kind"] == "MySQLCluster" and _slurm_lock.chosen(each, [own])
-        ]
-        if databases or self.releases["slurm"].changes:
-            say = "add the lock toleration to Slurm's database" if databases else ""
-            self.plan.add("slurm", "tolerate", say, nodes=names, patterns=[own], kinds=["MySQLCluster"])
-        left = [f"{each.item['kind']} {title(each.item)}" for each in exposed if each not in (*targets, *databases)]
-        if left:
-            self.plan.notes.append(
-                f"A job would evict {some(left, 12)}. Keep them off the compute nodes, give them the lock toleration, "
-                "or name them in sunk_patch_workloads."
-            )
-
     def _misfits(self) -> Iterator[str]:
         design, used = self.design, {}
         ours = {each.chart.namespace for each in self.releases.values()} - {"kube-system"}
@@ -343,12 +291,13 @@ class _Planner:
             "users": users,
             "leaving": sorted({*before.get("users", {}), *before.get("leaving", [])} - users.keys()),
             "metrics": [_probe(*source) for source in sources if design["monitoring"]],
+            "reverted": _sunk_evictions.reverted(self.seen),
             "unfinished": False,
         }
         known = before.get("users", {}).keys()
         said = [f"add the user {name}" for name in sorted(users.keys() - known)]
         said += [f"remove the user {name}, and keep the home" for name in sorted(known - users.keys())]
-        if self.plan.stages or record != before:
+        if self.plan.stages or record != {**before, "reverted": record["reverted"]}:
             owned = {
                 "releases": {**before.get("releases", {}), **record["releases"]},
                 "objects": sorted({*before.get("objects", []), *paths}),

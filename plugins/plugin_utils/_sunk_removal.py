@@ -12,8 +12,8 @@ from ._sunk_charts import LOCAL_PATH
 from ._sunk_design import DATABASE, HOME_CLAIM
 from ._sunk_nodes import Object
 from ._sunk_observe import Observed
-from ._sunk_plan import Plan
 from ._sunk_settings import Settings
+from ._sunk_stages import Plan
 
 Lister = Callable[[str], list[Object]]
 

@@ -125,9 +125,12 @@ class Runner:
         patched = _slurm_lock.patch(self.api, targets)
         # One that was already unwell is not made our failure.
         _slurm_workloads.wait(self.api, [e.item for e in patched if _slurm_workloads.rolled_out(e.item)], self.timeout)
-        self.notes += [
-            f"{title(each.item)} lost the lock toleration again, so a job would evict it. Give it the toleration "
-            "where it is managed, or keep some nodes free of jobs."
-            for each in targets
-            if each not in patched
-        ]
+        if lost := [title(each.item) for each in targets if each not in patched]:
+            known = _slurm.record_in(self.api.get(_slurm.RECORD))["reverted"]
+            self.update_record(
+                {"reverted": known | dict.fromkeys(lost, (self.api.get("/version") or {})["gitVersion"])}
+            )
+            self.notes.append(
+                f"{some(lost, 12)} lost the lock toleration again, so a job would evict it. Give it the toleration "
+                "where it is managed, or keep some nodes free of jobs."
+            )

@@ -117,6 +117,14 @@ class TestLock:
         assert patch < said.index("install slurm 7.5.0 in tenant-slurm")
         assert any(note.startswith("A job would evict Deployment shop/web.") for note in cluster.plan().notes)
 
+    def test_a_patch_that_is_taken_back_at_once_is_tried_again_only_after_an_upgrade(self):
+        cluster = self.cluster(**SUNK_7).converge()
+        cluster.seen.record["reverted"] = dict.fromkeys(["kube-system/addon", "kube-system/kube-dns"], "v1.34.3")
+        assert cluster.plan().steps == []
+        assert "kube-system/addon" in cluster.plan().notes[-1]
+        cluster.seen.version = "v1.34.4"
+        assert cluster.said() == ["add the lock toleration to kube-system/kube-dns, kube-system/addon"]
+
     def test_slinky_sets_no_taint_and_patches_only_what_is_asked_for(self):
         assert not any("lock" in line for line in self.cluster().said())
         assert "add the lock toleration to shop/web" in self.cluster().said(sunk_patch_workloads=["shop/*"])
