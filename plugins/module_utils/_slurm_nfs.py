@@ -11,7 +11,7 @@ from ._errors import KubemeshError
 
 AT_BOOT = "/etc/modules-load.d/kubemesh-nfsd.conf"
 _APT = ("apt-get", "--yes", "--option=DPkg::Lock::Timeout=300")
-_INSTALL = {
+_INSTALL: dict[str, list[tuple[str, ...]]] = {
     "apt-get": [(*_APT, "update"), (*_APT, "install", "--no-install-recommends", "nfs-common")],
     "dnf": [("dnf", "--assumeyes", "install", "nfs-utils")],
     "zypper": [("zypper", "--non-interactive", "install", "nfs-client")],

@@ -32,7 +32,7 @@ class Repair:
         if not self.slurm.pods("compute"):
             return []
         _slurm_workloads.wait(self.api, _slurm_workloads.node_sets(self.api, self.slurm.namespace), self.timeout)
-        done = []
+        done: list[str] = []
         if self.slurm.record["generation"] == 7:
             done += self._gres_conf(write)
         elif self.slurm.record["backend"] == "slinky":

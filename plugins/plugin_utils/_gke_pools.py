@@ -123,14 +123,14 @@ def plan_pools(plan: Plan, project: Project) -> None:
     growth: list[tuple[Pool, int]] = []
 
     # What is deleted goes first, so that the quota never has to hold both.
-    for name, pool in list(present.items()):
-        labels = pool["config"].get("labels", {})
-        never_filled = pool["status"] == "ERROR" and _MADE_LABEL in labels and not project.size(pool, "running")
+    for name, old in list(present.items()):
+        labels = old["config"].get("labels", {})
+        never_filled = old["status"] == "ERROR" and _MADE_LABEL in labels and not project.size(old, "running")
         if PLACEHOLDER_LABEL in labels or never_filled:
-            what = f"delete pool {name}, which has no node: {trouble(pool)}" if never_filled else _DELETE_PLACEHOLDER
+            what = f"delete pool {name}, which has no node: {trouble(old)}" if never_filled else _DELETE_PLACEHOLDER
             _on_pool(plan, project, what, "delete", name, operation="DELETE_NODE_POOL")
-            if not never_filled and project.seen["machines"].get(pool["config"]["machineType"]):
-                growth.append((_as_pool(pool), -project.size(pool, "running")))
+            if not never_filled and project.seen["machines"].get(old["config"]["machineType"]):
+                growth.append((_as_pool(old), -project.size(old, "running")))
             del present[name]
     if not project.cluster:
         _on_pool(plan, project, _DELETE_PLACEHOLDER, "delete", PLACEHOLDER, operation="DELETE_NODE_POOL")

@@ -81,7 +81,8 @@ class Settings:
 
     @property
     def kubeconfig(self) -> str:
-        return os.path.abspath(os.path.expanduser(self["gke_kubeconfig_path"].replace("{context}", self.context)))
+        written: str = self["gke_kubeconfig_path"]
+        return os.path.abspath(os.path.expanduser(written.replace("{context}", self.context)))
 
     @property
     def target(self) -> dict[str, Any]:

@@ -9,10 +9,11 @@ from . import _sunk_plan, _sunk_users
 from ._sunk_nodes import GPU, Node
 from ._sunk_observe import Observed
 from ._sunk_settings import Settings
+from ._sunk_stages import Plan
 
 KUBERNETES = "v1.34.0"
 # These refer to what only the real cluster has, and change no chart or image.
-_UNSET = {
+_UNSET: Settings = {
     "hosts": {},
     "sunk_node_groups": [],
     "sunk_control_selector": {},
@@ -20,7 +21,7 @@ _UNSET = {
 }
 
 
-def blank_plan(settings: Settings, gpus: bool) -> _sunk_plan.Plan:
+def blank_plan(settings: Settings, gpus: bool) -> Plan:
     """For one node that anything fits on, and no dependency in place."""
     size = {"cpu": "256", "memory": "1Ti", **({GPU: "1"} if gpus else {})}
     node = Node({"metadata": {"name": "node"}, "spec": {}, "status": {"capacity": size, "allocatable": size}})
@@ -36,9 +37,9 @@ def images_in(data: Any) -> Iterator[str]:
         for key, value in data.items():
             yield from [value] if key == "image" and isinstance(value, str) else images_in(value)
     elif isinstance(data, list):
+        words = [word for item in data if isinstance(item, str) for word in item.split("=", 1)]
+        for flag, value in zip(words, words[1:]):
+            if flag.startswith("--") and flag.endswith(("-image", "-config-reloader")) and "/" in value:
+                yield value
         for item in data:
             yield from images_in(item)
-    elif isinstance(data, str) and data.startswith("--"):
-        flag, _, value = data.partition("=")
-        if flag.endswith(("-image", "-config-reloader")) and "/" in value and ":" in value:
-            yield value

@@ -222,7 +222,8 @@ class _Planner:
         return wanted
 
     def _misfits(self) -> Iterator[str]:
-        design, used = self.design, {}
+        design = self.design
+        used: dict[str, tuple[int, int]] = {}
         ours = {each.chart.namespace for each in self.releases.values()} - {"kube-system"}
         for pod in self.seen.of_kind("Pod"):
             if pod["spec"].get("nodeName") and pod["metadata"]["namespace"] not in ours:

@@ -89,7 +89,8 @@ def members(
         found = _derived(sorted(listed if settings["hosts"] else _sunk_nodes.workers(nodes), key=lambda n: n.name))
         problems += [] if found else ["No node is there to run jobs. Join the compute hosts to the cluster first."]
         return found
-    found, owners = [], {}
+    found = []
+    owners: dict[str, str] = {}
     for written in settings["sunk_node_groups"]:
         about, names, selector = (
             f'sunk_node_groups entry "{written["name"]}"',
