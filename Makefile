@@ -5,12 +5,12 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONWARNINGS := ignore:DSA is deprecated
 
 # `make test` runs a scenario per role and a short chaos run; `make test-all` adds the whole-cluster ones.
-ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations chaos
-CLUSTER_SCENARIOS := upgrade adoption airgap shapes hardened recovery
+HOSTLESS_SCENARIOS := gke flux awx
+ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations sunk chaos
+CLUSTER_SCENARIOS := upgrade adoption airgap shapes hardened recovery sunk_operations sunk_coreweave flux_site package
 SCENARIO ?= $(ROLE_SCENARIOS)
 
-.PHONY: demo demo-down bench test test-all chaos lint unit molecule lab-tools
-.NOTPARALLEL:
+.PHONY: demo demo-down bench generate test test-all hostless chaos lint unit molecule lab-tools
 
 demo: lab-tools
 	tests/lab/lab up --servers 1 --agents 2
@@ -21,7 +21,15 @@ demo: lab-tools
 demo-down:
 	tests/lab/lab down
 
-test: lint unit molecule
+# The lab mostly waits, so what needs no lab runs beside it, at a lower priority.
+test: lab-tools
+	$(MAKE) --jobs=2 molecule hostless
+
+hostless:
+	nice $(MAKE) --jobs=1 lint unit molecule SCENARIO='$(HOSTLESS_SCENARIOS)'
+
+generate: $(VENV)/installed
+	PYTHONPATH=collections python tools/generate.py
 
 test-all: test
 	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS)'
@@ -36,6 +44,7 @@ lint: $(VENV)/installed
 	ruff check .
 	ruff format --check .
 	MYPYPATH=collections mypy -p ansible_collections.kubemesh.cluster.plugins
+	MYPYPATH=collections mypy tools
 	cd tests/lab && mypy --config-file= --strict labcli mirror api_server.py
 	cd tests/lab/standin && mypy --config-file= --strict .
 	ansible-lint
@@ -55,7 +64,7 @@ lab-tools: $(VENV)/installed
 	fi
 	tests/lab/lab prepare
 
-$(VENV)/installed: requirements-dev.txt
+$(VENV)/installed: requirements-dev.txt requirements.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement requirements-dev.txt

@@ -5,6 +5,7 @@ from __future__ import annotations
 import socket
 import time
 
+from ansible import constants
 from ansible.errors import AnsibleError
 
 from ..plugin_utils._action import Action, Vars
@@ -14,7 +15,7 @@ class ActionModule(Action):
     _requires_connection = True
 
     def work(self, args: Vars, task_vars: Vars) -> Vars:
-        began = time.time()
+        began, task_vars = time.time(), _quiet_discovery(task_vars)
         try:
             result = self._execute_module("kubemesh.cluster.rke2_observe", dict(args), task_vars=task_vars)
         except AnsibleError as error:
@@ -36,6 +37,13 @@ class ActionModule(Action):
         except AnsibleError as error:
             return _last_lines(error.message)
         return ""
+
+
+def _quiet_discovery(task_vars: Vars) -> Vars:
+    """Any Python 3.9 will do, so Ansible's warning about the one it found says nothing. Later tasks reuse the find."""
+    if constants.config.get_config_value("INTERPRETER_PYTHON", variables=task_vars) != "auto":
+        return task_vars
+    return {**task_vars, "ansible_python_interpreter": "auto_silent"}
 
 
 def _last_lines(text: str, count: int = 1) -> str:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from ..module_utils import _files
 from ..plugin_utils import _kubeconfig, _lease_identity, _plan, _plan_text, _version
 from ..plugin_utils._action import Action, Vars, cluster_of, plain
-from ..plugin_utils._errors import refusal
+from ..plugin_utils._errors import grouped, refusal
 
 
 class ActionModule(Action):
@@ -27,12 +27,15 @@ class ActionModule(Action):
         plan, manifests = _plan.make(cluster, request)
         if plan.lease:
             plan.lease["identity"] = _lease_identity.of(os.getppid())  # this is a worker; its parent is the run
+        changes = _plan_text.per_host(plan)
+        said = grouped(changes.items()) + _plan_text.cluster_wide(plan)
         return {
+            "stats": {"name": plan.name, "version": plan.version, "drift": plan.has_work, "changes": said},
             "plan": plan.as_dict(),
             "manifests": manifests,
             "refusal": refusal(plan.refusals) if plan.refusals else "",
             "lines": _plan_text.lines(plan),
-            "changes": _plan_text.per_host(plan),
+            "changes": changes,
             "diffs": _plan_text.diffs(plan, cluster),
         }
 

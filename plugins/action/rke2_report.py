@@ -15,4 +15,5 @@ class ActionModule(Action):
         return {
             "lines": readable(_report.lines(progress, checks, found)),
             "failures": _report.by_host(found, present),
+            "stats": {**plain(task_vars["__rke2_planned"]["stats"]), **_report.stats(progress, checks, found)},
         }

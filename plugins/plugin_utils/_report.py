@@ -75,6 +75,13 @@ def _row(host: str, node: dict[str, Any], progress: Progress, checks: dict[str, 
     ]
 
 
+def stats(progress: Progress, checks: dict[str, Result], found: list[tuple[str, str]]) -> dict[str, Any]:
+    """The table, for a workflow's next job."""
+    plan, fields = progress.plan, ("node", "role", "address", "status", "version", "cilium", "this_run")
+    nodes = {host: dict(zip(fields, _row(host, node, progress, checks)[1:])) for host, node in plan["nodes"].items()}
+    return {"healthy": not found, "nodes": nodes}
+
+
 def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, str]]) -> list[str]:
     plan = progress.plan
     rows = [_row(host, node, progress, checks) for host, node in plan["nodes"].items()]

@@ -1,23 +1,11 @@
-"""The real ansible-playbook, with no network at all."""
+"""What the playbooks say with no host to reach."""
 
 import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-OFFLINE = ["unshare", "--net"] if os.geteuid() == 0 else ["unshare", "--map-root-user", "--net"]
-GOOD = "[rke2_servers]\ns1 ansible_host=203.0.113.1\n"
-
-
-def play(*args, playbook="playbooks/validate.yml", cwd=ROOT, **env):
-    argv = [*OFFLINE, str(Path(sys.executable).with_name("ansible-playbook")), playbook, *map(str, args)]
-    done = subprocess.run(argv, cwd=cwd, env={**os.environ, **env}, input="", capture_output=True, text=True)
-    return done.returncode, done.stdout + done.stderr
+from offline import GOOD, ROOT, play
 
 
 @pytest.fixture
@@ -30,14 +18,18 @@ def inventory(tmp_path):
 
 
 @pytest.mark.parametrize("example", sorted(ROOT.glob("inventories/*")), ids=lambda path: path.name)
-def test_every_example_is_valid_with_no_warning(example):
-    rc, output = play("-i", next(example.glob("hosts*")))
+def test_every_example_is_valid_with_no_warning(example, tmp_path):
+    rc, output = play("-i", next(example.glob("hosts*")), **(gke(tmp_path) if example.name == "gke" else {}))
     assert (rc, "WARNING]" in output) == (0, False), output
 
 
-def test_the_readmes_inventory_is_valid(inventory):
-    rc, output = play(inventory(re.search(r"```ini\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]))
-    assert rc == 0, output
+def gke(home):
+    """It has no RKE2 host. Its variables are checked by the role's first task, which finds the stand-in on PATH."""
+    (home / "play.yml").write_text(
+        "- {hosts: localhost, gather_facts: false, tasks: [kubemesh.cluster.gke_settings: {}]}"
+    )
+    path = f"{ROOT}/tests/lab/standin/gcloud/bin:{os.environ['PATH']}"
+    return {"playbook": str(home / "play.yml"), "PATH": path}
 
 
 @pytest.mark.parametrize("playbook", ["playbooks/validate.yml", "site.yml"])

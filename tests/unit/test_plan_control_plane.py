@@ -1,5 +1,7 @@
 """Dedicated servers, split servers, an external datastore, and the floating address."""
 
+import base64
+
 import pytest
 import yaml
 from planning import ETCD_ONLY, NEW, Site, address
@@ -21,6 +23,14 @@ def split(apis=2, etcds=3, **variables):
 
 def config(site, name):
     return _config.effective(site.rke2(name)["files"])
+
+
+def test_the_kubeconfig_is_known_by_an_etcd_servers_ca_when_a_restore_has_blanked_the_api_servers():
+    site = split(1, 1).converge()
+    site.wipe("s1")
+    site.variables["rke2_kubeconfig_path"] = "/nowhere/kubeconfig"
+    cluster = {"name": "kubemesh", "cluster": {"certificate-authority-data": base64.b64encode(b"the CA").decode()}}
+    assert site.refusal(kubeconfig=yaml.safe_dump({"kind": "Config", "clusters": [cluster]})) == ""
 
 
 class TestDedicated:

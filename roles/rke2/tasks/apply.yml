@@ -19,6 +19,14 @@
   changed_when: true
   when: ansible_check_mode and inventory_hostname in __rke2_planned.changes
 
+- name: Publish the drift
+  ansible.builtin.set_stats:
+    data:
+      kubemesh_cluster: "{{ __rke2_planned.stats }}"
+    aggregate: false
+  run_once: true
+  when: ansible_check_mode
+
 - name: Make the changes
   ansible.builtin.include_tasks: change.yml
   when: not ansible_check_mode

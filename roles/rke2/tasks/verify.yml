@@ -73,6 +73,13 @@
     msg: "{{ __rke2_report.lines }}"
   run_once: true
 
+- name: Publish the result
+  ansible.builtin.set_stats:
+    data:
+      kubemesh_cluster: "{{ __rke2_report.stats }}"
+    aggregate: false
+  run_once: true
+
 - name: Problems remain
   ansible.builtin.fail:
     msg: "{{ __rke2_report.failures[inventory_hostname] }}"

@@ -17,8 +17,14 @@ from .machine import KEYRING, call, say
 FOLDER = CACHE / "kubernetes"
 KUBERNETES_PACKAGES = ("kubernetes-server", "kubernetes-node", "kubernetes-client")
 KUBERNETES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "kubectl")
-TOOL_PACKAGES = {"kubernetes-helm": "4.2.0", "flux": "2.8.8", "go-sops": "3.13.1", "age": "1.3.1"}
-TOOL_PROGRAMS = ("helm", "flux", "sops", "age", "age-keygen")
+TOOL_PACKAGES = {
+    "kubernetes-helm": "4.2.0",
+    "flux": "2.8.8",
+    "go-sops": "3.13.1",
+    "age": "1.3.1",
+    "actionlint": "1.7.7",
+}
+TOOL_PROGRAMS = ("helm", "flux", "sops", "age", "age-keygen", "actionlint")
 TOOLS = CACHE / f"tools-{content_key(str(TOOL_PACKAGES), *TOOL_PROGRAMS)}"
 PROMTOOL = CACHE / "promtool"
 PATH = os.pathsep.join(map(str, [FOLDER / RELEASES[STABLE], TOOLS, PROMTOOL]))

@@ -35,6 +35,6 @@ def sync_users(release: str, settings: str) -> None:
     parser.read_dict({"DEFAULT": default | {"maps": ", ".join(default["maps"])}, **sections})
     with Path("/etc/nsscache.conf").open("w") as file:
         parser.write(file)
-    subprocess.run([sys.executable, "/usr/sbin/nsscache", "update", "--full"], check=True)
+    subprocess.run([sys.executable, "/usr/bin/nsscache", "update", "--full"], check=True)
     caches = {file.name: file.read_text() for file in Path(default["files_dir"]).glob("*.cache")}
     Kube.in_pod().apply(_own_secret(f"{release}-nsscache", caches), "nsscache")

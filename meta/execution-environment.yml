@@ -1,0 +1,4 @@
+---
+dependencies:
+  python: requirements.txt
+  system: bindep.txt

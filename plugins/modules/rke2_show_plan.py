@@ -1,0 +1,17 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_show_plan
+short_description: Print the plan
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: An action on the controller.
+extends_documentation_fragment: kubemesh.cluster.common.internal
+"""
+
+EXAMPLES = r"""
+- name: Print the plan
+  kubemesh.cluster.rke2_show_plan:
+"""

@@ -1,0 +1,21 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: sunk_apply
+short_description: Carry out a stage of Slurm's plan
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: An action on the controller.
+extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  stage:
+    description: The stage of the plan.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Carry out a stage of Slurm's plan
+  kubemesh.cluster.sunk_apply:
+"""

@@ -1,0 +1,17 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: sunk_users
+short_description: Set up Slurm's users
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: An action on the controller.
+extends_documentation_fragment: kubemesh.cluster.common.internal
+"""
+
+EXAMPLES = r"""
+- name: Set up Slurm's users
+  kubemesh.cluster.sunk_users:
+"""
