@@ -5,7 +5,7 @@ all:
     rke2_host_config:
       profile: cis
       data-dir: /srv/rke2
-    rke2_audit_policy: "{{ inventory_dir }}/../molecule/hardened/audit-policy.yml"
+    rke2_audit_policy: molecule/hardened/audit-policy.yml
     rke2_environment:
       HTTP_PROXY: http://198.18.0.2:3128
       HTTPS_PROXY: http://198.18.0.2:3128

@@ -18,7 +18,7 @@ class ActionModule(Action):
     def work(self, args: Vars, task_vars: Vars) -> Vars:
         names = [name for name in _spec.options() if name.startswith("awx_")]
         written, problems = templated(task_vars, self._templar, names)
-        values, _, wrong = _spec.resolve(names, written, {})
+        values, __, wrong = _spec.resolve(names, written, {})
         problems += wrong + [f"{name} is not set. {fix}" for name, fix in _REQUIRED.items() if not values[name]]
         problems += _variable_names.problems(map(str, task_vars), ("awx_",))
         if not module_loader.has_plugin("awx.awx.job_template"):

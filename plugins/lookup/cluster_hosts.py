@@ -25,7 +25,9 @@ options:
 
 EXAMPLES = r"""
 - name: Read the inventory
-  ansible.builtin.import_playbook: kubemesh.cluster.read_inventory
+  hosts: all
+  gather_facts: false
+  tasks: []
 
 - name: Converge the cluster
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 import re
 from collections.abc import Iterable
@@ -17,6 +18,8 @@ _COMMENT = "kubemesh"
 _UFW_RULES = ("/etc/ufw/user.rules", "/etc/ufw/user6.rules")
 # Policies are consulted before any zone, and are files of our own, so the user's zones stay as they are.
 _POLICIES = {False: "/etc/firewalld/policies/kubemesh-in.xml", True: "/etc/firewalld/policies/kubemesh-pods.xml"}
+# Except for traffic routed within one zone, which meets no policy. So the pods get a zone, with no rule in it.
+_ZONE = "/etc/firewalld/zones/kubemesh.xml"
 
 
 class Rule(NamedTuple):
@@ -121,10 +124,21 @@ def policy(rules: Iterable[Rule], routed: bool) -> str:
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
+def zone(rules: Iterable[Rule], others: str) -> str | None:
+    """`others` is the text of the user's zones. firewalld refuses a source that is in two."""
+    ranges = sorted({rule.source for rule in rules if rule.routed and f'"{rule.source}"' not in others} - {ANY})
+    root = ElementTree.Element("zone")
+    for source in ranges:
+        ElementTree.SubElement(root, "source", address=source)
+    return ElementTree.tostring(root, encoding="unicode") + "\n" if ranges else None
+
+
 def _set_policies(rules: list[Rule]) -> None:
-    before = {path: _files.read(path) for path in _POLICIES.values()}
+    before = {path: _files.read(path) for path in (*_POLICIES.values(), _ZONE)}
     parts = {routed: [rule for rule in rules if rule.routed == routed] for routed in _POLICIES}
-    _replace({_POLICIES[routed]: policy(part, routed) if part else None for routed, part in parts.items()})
+    others = (_files.read(path) or "" for path in glob.glob(f"{os.path.dirname(_ZONE)}/*.xml") if path != _ZONE)
+    policies = {_POLICIES[routed]: policy(part, routed) if part else None for routed, part in parts.items()}
+    _replace({_ZONE: zone(rules, "".join(others)), **policies})
     if _systemd.unit("firewalld").state == "active":
         done = _process.attempt(["firewall-cmd", "--reload"], timeout=120)
         if done.rc:

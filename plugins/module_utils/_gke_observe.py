@@ -115,7 +115,7 @@ def _disks(gcloud: Gcloud) -> list[Object]:
 
 
 def _node_range(gcloud: Gcloud, cluster: Object) -> str:
-    _, project, _, region, _, name = cluster["networkConfig"]["subnetwork"].split("/")
+    __, project, __, region, __, name = cluster["networkConfig"]["subnetwork"].split("/")
     subnet = gcloud.read("compute", "networks", "subnets", "describe", name, f"--region={region}", project=project)
     return str(subnet["ipCidrRange"])
 

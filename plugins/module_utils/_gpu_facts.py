@@ -77,7 +77,7 @@ def which(name: str) -> str | None:
 def run(argv: list[str], timeout: float) -> Output:
     """Run a command, and return in time even if it cannot be killed."""
     try:
-        process = subprocess.Popen(
+        process = subprocess.Popen(  # pylint: disable=ansible-bad-function  # run_command has no time limit
             argv,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

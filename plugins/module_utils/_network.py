@@ -21,7 +21,7 @@ _LISTEN = "0A"
 
 
 def interfaces() -> list[str]:
-    return [name for _, name in socket.if_nameindex()]
+    return [name for __, name in socket.if_nameindex()]
 
 
 def addresses() -> list[dict[str, Any]]:

@@ -51,3 +51,4 @@ HEADER = f"{MARKER} (format 1). Edits are overwritten: change the inventory inst
 # The label on every API object that we own.
 OWNER_LABEL = {"app.kubernetes.io/managed-by": "kubemesh"}
 OWNER_SELECTOR = "app.kubernetes.io/managed-by=kubemesh"
+NFSD_AT_BOOT = "/etc/modules-load.d/kubemesh-nfsd.conf"

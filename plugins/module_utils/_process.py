@@ -33,7 +33,7 @@ def attempt(
 ) -> Finished:
     """Run a program. One that is missing or hangs gives the shell's statuses, 127 and 124."""
     try:
-        done = subprocess.run(
+        done = subprocess.run(  # pylint: disable=ansible-bad-function  # run_command has no time limit
             argv,
             input=stdin,
             capture_output=True,

@@ -47,7 +47,7 @@ class Service:
             _process.run(["systemctl", "restart", "--no-block", self.name])
         replaced = "" if under_way else before.invocation
         crashes = before.restarts if under_way else 0
-        problem, _ = _wait.poll(
+        problem, __ = _wait.poll(
             lambda: self._look(replaced, crashes, since), lambda seen: not seen[0] or seen[1], timeout, interval=1
         )
         if problem:

@@ -57,14 +57,14 @@ class Api:
             raise KubemeshError(f"cannot use the kubeconfig {kubeconfig}: {error}") from None
         except Exception as error:  # YAML's message would quote the file
             raise KubemeshError(f"cannot read the kubeconfig {kubeconfig} ({type(error).__name__}).") from None
-        self._requests = dynamic.DynamicClient(self._client, discoverer=lambda *_: None)
+        self._requests = dynamic.DynamicClient(self._client, discoverer=lambda *__: None)
 
     def text(self, path: str, method: str = "GET", body: Object | None = None, **options: Any) -> str | None:
         """The answer, or None when there is nothing at that path."""
         from kubernetes.client.rest import ApiException
         from urllib3.exceptions import HTTPError
 
-        bare, _, query = path.partition("?")
+        bare, __, query = path.partition("?")
         options["query_params"] = [tuple(pair.split("=", 1)) for pair in query.split("&") if pair]
         try:
             answer = self._requests.request(method, bare, body, serialize=False, _request_timeout=(10, 60), **options)

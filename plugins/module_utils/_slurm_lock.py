@@ -116,7 +116,7 @@ def exposed(items: Iterable[Object], nodes: Sequence[Object]) -> Iterator[Expose
 
 
 def workloads(api: Api) -> list[Object]:
-    return [item for path, _ in _KINDS.values() for item in api.items(path)]
+    return [item for path, __ in _KINDS.values() for item in api.items(path)]
 
 
 def audit(api: Api, nodes: Sequence[Object]) -> list[Exposed]:

@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from . import _download, _files, _paths, _process
 from ._errors import KubemeshError
 
-AT_BOOT = "/etc/modules-load.d/kubemesh-nfsd.conf"
 _APT = ("apt-get", "--yes", "--option=DPkg::Lock::Timeout=300")
 _INSTALL: dict[str, list[tuple[str, ...]]] = {
     "apt-get": [(*_APT, "update"), (*_APT, "install", "--no-install-recommends", "nfs-common")],
@@ -37,8 +36,8 @@ def server(check_mode: bool) -> bool:
     if "/nfsd.ko" not in (_files.read(f"/lib/modules/{os.uname().release}/modules.dep") or ""):
         return False
     text, loaded = f"{_paths.HEADER}nfsd\n", os.path.exists("/sys/module/nfsd")
-    changed = not loaded or _files.read(AT_BOOT) != text
+    changed = not loaded or _files.read(_paths.NFSD_AT_BOOT) != text
     if changed and not check_mode:
         _process.run(["modprobe", "nfsd"])
-        _files.write(AT_BOOT, text, 0o644)
+        _files.write(_paths.NFSD_AT_BOOT, text, 0o644)
     return changed

@@ -50,7 +50,7 @@ def associations(slurm: Slurm) -> Iterator[tuple[str, list[str]]]:
         raise KubemeshError(f"the controller has not yet registered the cluster {name} with accounting")
     known = {row[0]: row[1:] for row in _rows(slurm, "users", "format=user,defaultaccount,adminlevel")}
     users = slurm.record["users"]
-    for account in sorted({user["account"] for user in users.values()} - {account for account, _ in pairs}):
+    for account in sorted({user["account"] for user in users.values()} - {account for account, __ in pairs}):
         yield f"add the account {account}", ["add", "account", account, cluster]
     for name, user in users.items():
         account, level = user["account"], "Administrator" if user["admin"] else "None"

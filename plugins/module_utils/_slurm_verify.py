@@ -149,7 +149,7 @@ class Verifier:
             return self._check(f"{name} in {group}", lambda: job(*how), _JOB_PATIENCE)  # type: ignore[arg-type]
 
         if check(f"srun as {user}", '"$@"', (*srun, "id", "-u"), f"uid {uid}", lambda text: text.strip() == uid):
-            check("shared /home", _SHARE, srun, "", lambda _: True)
+            check("shared /home", _SHARE, srun, "", lambda __: True)
             if gpus:
                 check("GPU job", '"$@"', (*srun, f"--gres=gpu:{gpus}", "nvidia-smi", "-L"), f"{gpus} GPUs", lists_gpus)
 

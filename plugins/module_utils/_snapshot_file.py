@@ -92,10 +92,10 @@ def _check_digest(stream: IO[bytes]) -> str:
 
 def _live_records(data: mmap.mmap, prefixes: tuple[bytes, ...]) -> dict[bytes, bytes]:
     """The newest revision of each such key. A search of the bytes would also find the key of a rotated token."""
-    magic, _, page_size, _, root = struct.unpack_from("<IIIIQ", data, _HEADER)
+    magic, __, page_size, __, root = struct.unpack_from("<IIIIQ", data, _HEADER)
     if magic != _BOLT_MAGIC:
         raise KeyError(magic)
-    bucket = {name: start for name, start, _ in _leaves(data, root * page_size, page_size)}[b"key"]
+    bucket = {name: start for name, start, __ in _leaves(data, root * page_size, page_size)}[b"key"]
     (page,) = struct.unpack_from("<Q", data, bucket)
     records: dict[bytes, bytes] = {}
     # A small bucket has no page of its own, and follows its header.
@@ -115,7 +115,7 @@ def _leaves(data: mmap.mmap, page: int, page_size: int) -> Iterator[tuple[bytes,
         if flags & _BRANCH_PAGE:
             yield from _leaves(data, struct.unpack_from("<Q", data, element + 8)[0] * page_size, page_size)
         else:
-            _, offset, key_size, value_size = struct.unpack_from("<IIII", data, element)
+            __, offset, key_size, value_size = struct.unpack_from("<IIII", data, element)
             value = element + offset + key_size
             yield data[element + offset : value], value, value + value_size
 

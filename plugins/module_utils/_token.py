@@ -30,7 +30,7 @@ def parse(text: str) -> Token:
         raise KubemeshError("the token starts with K10 but is not K10<CA hash>::<user>:<password>")
     if BOOTSTRAP.fullmatch(credential):
         return Token(ca_hash, "", credential)
-    user, _, password = credential.partition(":")
+    user, __, password = credential.partition(":")
     if not password:
         raise KubemeshError("the token has no password")
     return Token(ca_hash, user, password)

@@ -22,7 +22,11 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 def read(data_dir: str, kind: str, timeout: int, verify: bool) -> dict[str, Any]:
     """The server or agent token, once the server has written it."""
     paths = {"server": f"{data_dir}/server/token", "agent": f"{data_dir}/server/agent-token"}
-    text = _wait.poll(lambda: (_files.read(paths[kind]) or "").strip(), bool, timeout, interval=1)
+
+    def look() -> str:
+        return (_files.read(paths[kind]) or "").strip()
+
+    text = _wait.poll(look, bool, timeout, interval=1)
     if not text:
         waited = f" after {timeout} s" if timeout else ""
         raise KubemeshError(
@@ -92,7 +96,7 @@ class BootstrapToken:
     def _create(self, seconds: int, description: str | None) -> dict[str, str]:
         data = {
             "token-id": self.id,
-            "token-secret": "".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(16)),
+            "token-secret": "".join(secrets.choice(string.ascii_lowercase + string.digits) for __ in range(16)),
             "usage-bootstrap-authentication": "true",
             "usage-bootstrap-signing": "true",
             "auth-extra-groups": "system:bootstrappers:rke2:default-node-token",

@@ -21,6 +21,7 @@ _DATA = ("agent", "bin", "data", "server", f"{SET_ASIDE}*")
 _RKE2 = (_paths.CONFIG_DIR, os.path.dirname(_paths.NODE_PASSWORD))
 _OURS = (
     _paths.MODULES_LOAD,
+    _paths.NFSD_AT_BOOT,
     _paths.SYSCTL_FILE,
     _paths.NETWORK_MANAGER,
     _paths.FAPOLICYD,
@@ -76,6 +77,9 @@ def uninstall(data_dir: str, keep_snapshots: bool, timeout: int) -> dict[str, An
         _firewall.remove_ours()
         _remove_rke2(data_dir, timeout)
     _remove(unwanted + _existing(*_OURS), timeout)
+    for name in SERVICES:
+        with contextlib.suppress(OSError):  # it is not there, or holds the user's own drop-ins
+            os.rmdir(os.path.dirname(_paths.UNIT_DROP_IN.format(service=name)))
     return {"changed": bool(found or unwanted), "kept": _existing(_backups.FOLDER)}
 
 
@@ -103,7 +107,7 @@ def _remove(paths: list[str], timeout: int) -> None:
 def _keep_snapshots(data_dir: str) -> None:
     """The token is kept even with no snapshot here, since those in S3 need it too."""
     _backups.keep_token(data_dir)
-    for folder in {_snapshots.folder(data_dir), f"{data_dir}/server/db/snapshots"}:
+    for folder in dict.fromkeys([_snapshots.folder(data_dir), f"{data_dir}/server/db/snapshots"]):
         if folder.startswith(data_dir + "/"):
             for snapshot in _snapshots.in_folder(folder):
                 _backups.make_folder(_backups.SNAPSHOTS)

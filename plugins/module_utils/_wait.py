@@ -35,4 +35,4 @@ def until_clear(problems: Callable[[], list[str]], timeout: float, interval: flo
 
 def retry(action: Callable[[], T], timeout: float = 30) -> T:
     """Repeat an idempotent action until it raises no error."""
-    return poll(action, lambda _: True, timeout)
+    return poll(action, lambda __: True, timeout)

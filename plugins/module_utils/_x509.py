@@ -51,10 +51,10 @@ def _inside(data: bytes) -> list[tuple[int, bytes]]:
 
 def _certificate(der: bytes) -> Certificate:
     fields = [field for field in _elements(_inside(der)[0][1]) if field[0] != _VERSION]
-    issuer, validity, subject = (content for _, content in fields[2:5])
+    issuer, validity, subject = (content for __, content in fields[2:5])
     tag, end = _elements(validity)[1]
     expires = calendar.timegm(time.strptime(end.decode(), "%y%m%d%H%M%SZ" if tag == _UTC_TIME else "%Y%m%d%H%M%SZ"))
-    listed = [_elements(item) for tag, content in fields if tag == _EXTENSIONS for _, item in _inside(content)]
+    listed = [_elements(item) for tag, content in fields if tag == _EXTENSIONS for __, item in _inside(content)]
     extensions = {parts[0][1]: parts[-1][1] for parts in listed}
     key_id = _elements(extensions[_SUBJECT_KEY_ID])[0][1] if _SUBJECT_KEY_ID in extensions else b""
     authority = dict(_inside(extensions[_AUTHORITY_KEY_ID])) if _AUTHORITY_KEY_ID in extensions else {}

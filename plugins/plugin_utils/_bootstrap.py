@@ -7,16 +7,16 @@ import csv
 import hashlib
 import json
 
-# ansible-core itself depends on cryptography.
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 _NONCE = 12
 
 
 def agent_password(sealed: str, token: str) -> str | None:
     """The password that agents had; None if the data is not in the form that we know."""
-    salt, _, text = sealed.partition(":")
+    # ansible-core depends on it, and ansible-test's import check goes without.
+    from cryptography.exceptions import InvalidTag
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    salt, __, text = sealed.partition(":")
     key = hashlib.pbkdf2_hmac("sha1", token.encode(), salt.encode(), 4096, 32)
     try:
         data = base64.b64decode(text)

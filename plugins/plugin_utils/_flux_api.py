@@ -103,4 +103,4 @@ def connected(kubeconfig: str, context: str | None) -> Iterator[Api]:
             fix = "Correct flux_kubeconfig or flux_context."
             raise Unreachable(f"{kubeconfig} cannot be used. {str(cause).rstrip('.')}. {fix}") from None
         options.retries = 1
-        yield Api(dynamic.DynamicClient(client.ApiClient(options), discoverer=lambda *_: None), options.host)
+        yield Api(dynamic.DynamicClient(client.ApiClient(options), discoverer=lambda *__: None), options.host)

@@ -7,9 +7,6 @@ import hmac
 import re
 from urllib.parse import urlsplit
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
-
 from ..module_utils import _x509
 from ..module_utils._errors import KubemeshError
 from ._errors import InvalidValue
@@ -46,6 +43,10 @@ def same_repository(one: str, other: str) -> bool:
 
 
 def ssh_key(text: str) -> str:
+    # ansible-core depends on it, and ansible-test's import check goes without.
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives import serialization
+
     openssh = "BEGIN OPENSSH PRIVATE KEY" in text
     load = serialization.load_ssh_private_key if openssh else serialization.load_pem_private_key
     try:

@@ -102,7 +102,7 @@ def program(settings: Settings, check_mode: bool) -> Iterator[str]:
         stored(settings.artifacts, settings["flux_version"])  # so that an air gap never reaches out
     cache = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "kubemesh", "flux")
     keep = not check_mode and os.access(_files.nearest(cache), os.W_OK)
-    with fetched(settings, settings.artifacts or cache, keep) as (path, _):
+    with fetched(settings, settings.artifacts or cache, keep) as (path, __):
         yield path
 
 

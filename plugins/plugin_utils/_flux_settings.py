@@ -55,7 +55,7 @@ def names() -> list[str]:
 
 def resolve(variables: Mapping[str, Any], local: LocalFiles, unevaluated: Sequence[str] = ()) -> Settings:
     """`variables` holds the templated values of `names()` and of BORROWED; `unevaluated` says why any are missing."""
-    values, _, problems = _spec.resolve([*names(), *BORROWED], variables, refiners(local))
+    values, __, problems = _spec.resolve([*names(), *BORROWED], variables, refiners(local))
     settings = Settings(values, [*unevaluated, *problems])
     _follow_rke2(settings, local)
     if not any(problem.startswith("flux_git_") for problem in settings.problems):

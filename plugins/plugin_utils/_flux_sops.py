@@ -107,6 +107,6 @@ def _import(text: str, env: dict[str, str]) -> list[str]:
         raise InvalidValue(f"cannot be read by gpg ({imported.complaint}). Export it again.")
     if _process.attempt([*gpg, "--armor", "--export-secret-keys"], env=env).rc:
         raise InvalidValue("has a passphrase, which Flux cannot enter. Make a key without one.")
-    if any("E" not in record[11] for record, _ in primaries):
+    if any("E" not in record[11] for record, __ in primaries):
         raise InvalidValue("has expired, or has no subkey for encryption. Renew it, or add one.")
-    return [fingerprint for _, fingerprint in primaries]
+    return [fingerprint for __, fingerprint in primaries]

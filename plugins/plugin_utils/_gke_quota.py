@@ -36,7 +36,7 @@ def check(plan: Plan, project: Project, growth: Sequence[tuple[Pool, int]]) -> N
         terms["SSD_TOTAL_GB"].append(("Slurm's volumes", 1, volumes))
     checked = []
     for metric, parts in terms.items():
-        needed = sum(nodes * each for _, nodes, each in parts)
+        needed = sum(nodes * each for __, nodes, each in parts)
         scope = "all regions" if metric in _GLOBAL else region_of(project.settings.zone)
         quota = project.seen["global_quota" if metric in _GLOBAL else "regional_quota"].get(metric)
         if needed <= 0 or (quota or {}).get("limit", 0) < 0 or (not quota and metric in _GLOBAL):

@@ -50,7 +50,9 @@ def _dcgm_exporter() -> Object:
         "resources": {"requests": {"cpu": "50m", "memory": "256Mi"}, "limits": {"memory": "1Gi"}},
         # To see the devices without taking one from the jobs.
         "securityContext": {"privileged": True},
-        "volumeMounts": [{"name": name, "mountPath": inside, "readOnly": True} for name, (_, inside) in mounts.items()],
+        "volumeMounts": [
+            {"name": name, "mountPath": inside, "readOnly": True} for name, (__, inside) in mounts.items()
+        ],
     }
     on_gpus = {"matchExpressions": [{"key": "cloud.google.com/gke-accelerator", "operator": "Exists"}]}
     pod = {
@@ -62,7 +64,7 @@ def _dcgm_exporter() -> Object:
             "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [on_gpus]}}
         },
         "tolerations": [{"operator": "Exists", "effect": "NoSchedule"}, TOLERATION],
-        "volumes": [{"name": name, "hostPath": {"path": path}} for name, (path, _) in mounts.items()],
+        "volumes": [{"name": name, "hostPath": {"path": path}} for name, (path, __) in mounts.items()],
     }
     template = {"metadata": {"labels": source.selector}, "spec": pod}
     spec = {"selector": {"matchLabels": source.selector}, "template": template}

@@ -169,7 +169,7 @@ def names() -> list[str]:
 
 
 def resolve(variables: Mapping[str, Any], other_names: Iterable[str] = ()) -> Settings:
-    values, _, problems = _spec.resolve(names(), variables, _REFINERS)
+    values, __, problems = _spec.resolve(names(), variables, _REFINERS)
     settings = Settings(values, problems=problems)
     if _spec.is_unset("gke_project", variables.get("gke_project")):
         problems.append("gke_project is not set. Give the id of the Google Cloud project: -e gke_project=ID.")

@@ -163,7 +163,7 @@ def _ranges(inventory: Inventory) -> Iterator[Problem]:
         if is_address(api) and (holder := _pools.holding(leading.values, _pools.span(api))):
             yield "", f"{holder} holds {name} {api}, and announcing needs a working API. Use another address."
     if leading.role == "server":
-        host = next(host for host, settings in inventory.settings.items() if settings is leading)
+        (host,) = (host for host, settings in inventory.settings.items() if settings is leading)
         yield from ((host, problem) for problem in _cluster_range_problems(leading))
 
 

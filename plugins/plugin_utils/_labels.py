@@ -65,7 +65,7 @@ def taints(written: list[Any]) -> list[dict[str, str]]:
         if effect not in EFFECTS:
             fix = suggestion(effect.strip().capitalize(), EFFECTS, f"Use one of: {', '.join(EFFECTS)}.")
             raise InvalidValue(f'has "{item}", whose effect is not valid. {fix}')
-        key, _, value = pair.partition("=")
+        key, __, value = pair.partition("=")
         _check(key, value, item)
         taint = {"key": key, "effect": effect, **({"value": value} if value else {})}
         if found.setdefault((key, effect), taint) != taint:

@@ -28,7 +28,7 @@ def of(pid: int) -> str:
 
 def is_dead(identity: str) -> bool:
     """A run that was killed on this same controller need not be waited for."""
-    _, *rest = identity.split(" ")
+    __, *rest = identity.split(" ")
     if len(rest) != 2 or rest[0] != _process_space() or not rest[1].isdigit():
         return False
     try:

@@ -221,7 +221,7 @@ def _their_exporter(workload: Object) -> tuple[Source, str] | None:
 def _use_prometheus(made: Plan, theirs: Found, sources: list[tuple[Source, str]]) -> None:
     """The first Prometheus that will take every scrape."""
     for prometheus in theirs.prometheuses:
-        places = [selected_by(prometheus, namespace, theirs, LABELS) for _, namespace in sources]
+        places = [selected_by(prometheus, namespace, theirs, LABELS) for __, namespace in sources]
         usable = [place for place in places if isinstance(place, Selected)]
         if len(usable) == len(sources):
             made.objects += [_pod_monitor(*source, place) for source, place in zip(sources, usable)]

@@ -54,7 +54,7 @@ def no_proxy(host: Host, cluster: Cluster, networks: list[_node_networks.Network
     direct += [
         f".{name}" for name in _config.flags("cluster-domain", config.get("cluster-domain")) or ["cluster.local"]
     ]
-    direct += [span.text for _, span in _inventory.cluster_ranges(config)]
+    direct += [span.text for __, span in _inventory.cluster_ranges(config)]
     if not cluster.all_seen:  # an earlier run may have known more
         before = _environment.exempt(_environment.read(host.files.get(_paths.ENVIRONMENT)))
         direct += [entry for entry in before if "/" in entry]

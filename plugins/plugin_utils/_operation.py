@@ -111,7 +111,7 @@ def admin_kubeconfig(cluster: Cluster, controller: Controller) -> str | None:
 def preview(changed: Cluster, controller: Controller, findings: Findings) -> list[str]:
     """What the closing converge will do with the cluster as the operation leaves it. Its refusals come now."""
     request = _plan.Request(kubeconfig=admin_kubeconfig(changed, controller), is_dead=controller.is_dead)
-    plan, _ = _plan.make(changed, request)
+    plan, __ = _plan.make(changed, request)
     findings.refusals += [("", reason) for reason in plan.refusals]
     return [] if plan.refusals else ["Then, as site.yml would:", *(f"  {line}" for line in _plan_text.lines(plan))]
 

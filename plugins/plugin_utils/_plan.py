@@ -101,7 +101,7 @@ def make(cluster: Cluster, request: Request) -> tuple[Plan, dict[str, str]]:
 def _check_readable(host: Host, findings: Findings) -> None:
     try:
         if host.reachable:
-            _ = host.disk_config, host.live_config
+            __ = host.disk_config, host.live_config
     except InvalidValue as error:
         findings.refuse(host, str(error))
 

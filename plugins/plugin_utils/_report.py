@@ -96,7 +96,7 @@ def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, 
         text.append(f"A restart is pending on {some(pending)}. Run with -e rke2_allow_restart=true when it suits you.")
     text += [f"Note: {note}" for note in plan["notes"]]
     if found:
-        failed = some(sorted({host for host, _ in found if host})) or "the cluster"
+        failed = some(sorted({host for host, __ in found if host})) or "the cluster"
         text.append(f"There are problems with {failed}; see below. Once they are fixed, run the same command again.")
     elif plan["kubeconfig"]:
         target = plan["kubeconfig"]
@@ -108,7 +108,7 @@ def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, 
 
 def by_host(found: list[tuple[str, str]], present: list[str]) -> dict[str, str]:
     """The message that each host is to fail with. One of them also carries those of the cluster and of lost hosts."""
-    fallback = next((host for host, _ in found if host in present), present[0])
+    fallback = next((host for host, __ in found if host in present), present[0])
     messages: dict[str, list[tuple[str, str]]] = {}
     for host, message in found:
         messages.setdefault(host if host in present else fallback, []).append((host, message))

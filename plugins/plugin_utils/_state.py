@@ -39,7 +39,8 @@ class Host:
 
     @property
     def wanted(self) -> Settings:
-        assert self.settings is not None, f"{self.name} is outside this run"
+        if self.settings is None:
+            raise LookupError(f"{self.name} is outside this run")
         return self.settings
 
     @property
@@ -155,11 +156,11 @@ class Cluster:
     @cached_property
     def servers(self) -> list[Host]:
         """By name, so that the inventory's order decides nothing."""
-        return [host for _, host in sorted(self.hosts.items()) if host.role == "server"]
+        return [host for __, host in sorted(self.hosts.items()) if host.role == "server"]
 
     @cached_property
     def agents(self) -> list[Host]:
-        return [host for _, host in sorted(self.hosts.items()) if host.role == "agent"]
+        return [host for __, host in sorted(self.hosts.items()) if host.role == "agent"]
 
     @cached_property
     def members(self) -> list[Host]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 
 from . import _sunk_access, _sunk_variables
 from ._action import Action, Vars, plain
@@ -10,9 +11,8 @@ from ._sunk_settings import Settings
 
 # It takes seconds to load. Done here, that is once in Ansible's main process, and not in each task's own.
 with contextlib.suppress(ImportError):
-    from kubernetes import client, config, dynamic, stream  # noqa: F401
-
-    _ = client.CoreV1Api
+    for part in ("config", "dynamic", "stream", "client.api.core_v1_api"):
+        importlib.import_module(f"kubernetes.{part}")
 
 
 class SunkAction(Action):

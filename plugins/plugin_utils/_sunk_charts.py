@@ -74,7 +74,7 @@ def asked_version(settings: Settings, key: str) -> str | None:
 
 
 def local_path(design: Design) -> Object:
-    repository, _, tag = design["images"]["busybox"].rpartition(":")
+    repository, __, tag = design["images"]["busybox"].rpartition(":")
     return {
         **design.control,
         "storageClass": {"name": LOCAL_PATH},

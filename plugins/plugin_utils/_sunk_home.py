@@ -66,7 +66,7 @@ def claim(design: Design, service_address: str) -> list[Object]:
     """By the Service's address, since the kubelet mounts it and has no cluster DNS."""
     if design["home_claim"]:
         return []
-    host, _, path = (design["home_nfs"] or f"{service_address}:/").partition(":/")
+    host, __, path = (design["home_nfs"] or f"{service_address}:/").partition(":/")
     name = f"{design['namespace']}-{HOME_CLAIM}"
     # NFS enforces no size, and a claim's cannot change.
     shared = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}

@@ -233,7 +233,7 @@ class _Planner:
                 used[pod["spec"]["nodeName"]] = cpu, memory + sum(mib(each.get("memory")) for each in asked)
         pods = [found for key, each in self.releases.items() for found in _sunk_sizing.requests_in(each.values, key)]
         pods += [found for item in self.services for found in _sunk_sizing.requests_in(item, item["metadata"]["name"])]
-        resources = {name: own for name, (own, _) in self.declared.items()}
+        resources = {name: own for name, (own, __) in self.declared.items()}
         groups = [(g, resources[g.name].get("requests") or {}) for g in design.groups if g.name in resources]
         return _sunk_sizing.misfits(groups, _sunk_sizing.control_nodes(design.settings, self.seen.nodes), pods, used)
 

@@ -70,7 +70,7 @@ def _derived(nodes: Sequence[Node]) -> list[tuple[Object, list[Node]]]:
         name = f"{kind}-{node.cpus}c-{round(mib(node.capacity('memory')) / 1024)}g"
         name = name if name[0].isalpha() else f"gpu{name}"
         # A node whose memory has merely rounded the other way stays where it is.
-        stem, _, size = (node.group or "").rpartition("-")
+        stem, __, size = (node.group or "").rpartition("-")
         same = stem == name.rpartition("-")[0] and abs(count(size[:-1]) - count(name.rpartition("-")[2][:-1])) <= 1
         shapes.setdefault(str(node.group) if same else name, []).append(node)
     return [({"name": name}, shapes[name]) for name in sorted(shapes)]
@@ -197,7 +197,7 @@ def groups(settings: Settings, nodes: Sequence[Node], problems: list[str], notes
     if not control:
         what = "matches no node" if settings["sunk_control_selector"] else "is unset, and every node is tainted"
         problems.append(f"sunk_control_selector {what}. Give it the labels of the nodes for Slurm's own pods.")
-    shared = {node.name for node in control} <= {node.name for _, own in found for node in own}
+    shared = {node.name for node in control} <= {node.name for __, own in found for node in own}
     sized = [
         group(settings, written, own, shared and any(n in control for n in own), problems) for written, own in found
     ]
@@ -228,7 +228,7 @@ def misfits(
     used: Mapping[str, tuple[int, int]],
 ) -> Iterator[str]:
     """`wanted` pairs each group with its pods' final requests. `used` is what others' pods request on each node."""
-    nodes = {node.name: node for node in (*control, *(node for each, _ in wanted for node in each.nodes))}
+    nodes = {node.name: node for node in (*control, *(node for each, __ in wanted for node in each.nodes))}
     total = {name: (millicores(n.allocatable("cpu")), mib(n.allocatable("memory"))) for name, n in nodes.items()}
     free = {name: [total[name][part] - used.get(name, (0, 0))[part] for part in (0, 1)] for name in nodes}
     for each, requests in wanted:

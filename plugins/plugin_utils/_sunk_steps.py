@@ -81,7 +81,7 @@ class Runner:
         )
         self.apply([claim])
 
-    def install(self, chart: Object, values: Object, archive: str, interrupted: int, **_: str) -> None:
+    def install(self, chart: Object, values: Object, archive: str, interrupted: int, **__: str) -> None:
         name, namespace = chart["release"], chart["namespace"]
         if interrupted:
             # Helm refuses all else while the record of a killed operation is there.

@@ -77,3 +77,9 @@ def test_a_firewalld_policy_reads_back_as_written():
     text = _firewall.policy(rules, routed=False)
     assert _firewall.policy_rules(text, routed=False) == rules
     assert 'family="ipv6"' in text
+
+
+def test_the_pods_get_a_zone_unless_one_of_the_users_has_their_range():
+    rules = [_firewall.Rule(source="10.42.0.0/16", routed=True), _firewall.Rule("tcp", "9345", "203.0.113.0/24")]
+    assert _firewall.zone(rules, "") == '<zone><source address="10.42.0.0/16" /></zone>\n'
+    assert _firewall.zone(rules, '<zone target="ACCEPT"><source address="10.42.0.0/16"/></zone>') is None

@@ -86,7 +86,7 @@ def test_downloads_go_through_the_proxy_and_the_cluster_s_own_traffic_does_not(l
 def test_the_firewalls_stay_on_and_pass_nothing_else(lab):
     for name, address in (("server1", "198.18.0.11"), ("server2", "198.18.0.12")):
         lab.sh(name, "systemd-run --unit other python3 -m http.server 8000 --directory /var/empty")
-        eventually(lambda name=name: lab.host(name).socket("tcp://8000").is_listening)
+        eventually(lambda name=name: lab.host(name).socket("tcp://0.0.0.0:8000").is_listening)
         assert lab.host("agent1").run(f"curl --max-time 2 http://{address}:8000").rc in (7, 28)
 
 

@@ -23,4 +23,4 @@
       delegate_to: "{{ __rke2_host.api_host }}"
       failed_when: false
       ignore_unreachable: true
-      when: __rke2_slurm_drain | default({}) is changed
+      when: __rke2_slurm_drain.nodes | default([]) | length > 0
