@@ -56,8 +56,8 @@ _TABLE = (
         "Slurm found other GPUs than the group declares. Compare `nvidia-smi -L` in the pod with the group's Gres.",
     ),
     (
-        r"libnvidia-ml|nvidia-smi.*(not found|No such file)",
-        "The pod lacks the NVIDIA driver's files. Check the RuntimeClass nvidia and the container toolkit.",
+        r"libnvidia-ml|can't stat gres\.conf file|nvidia-smi.*(not found|No such file)",
+        "The pod lacks the NVIDIA driver's files. Check the container toolkit, and for SUNK the default runtime.",
     ),
     (
         r"node configuration is not available|Memory specification can not|Low RealMemory",

@@ -55,6 +55,7 @@ def plan_hosts(cluster: Cluster, parts: tuple[str, ...], findings: Findings) -> 
             findings.refusals += [(host.name, text) for text in plan.refusals]
             findings.notes += [(host.name, text) for text in plan.notes]
             host.gpu_labels = {} if plan.refusals else _gpu_cluster.node_labels(values, seen["facts"], labels)
+            host.gpu_planned = True
             host.gpu_reasons = [plan.restart] if plan.restart else []
             if plan.reboot and values["rke2_allow_reboot"]:
                 host.gpu_reasons.append(f"with a reboot: {plan.reboot}")

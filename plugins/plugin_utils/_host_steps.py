@@ -102,8 +102,7 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     cluster = context.cluster
     copies = context.shared if host.role == "server" and not host.member else None
     config = _node_config.public(host, cluster, context.entry(host), copies)
-    if host.role == "server" and cluster.inventory.slurm.locks:
-        config.update(_sunk_hosts.helm_jobs(host, config, version, findings))
+    config.update(_sunk_hosts.config_keys(host, cluster, version, findings))
     data_dir = host.rke2["data_dir"] if host.member else host.wanted.data_dir
     steps = Steps(host.role, host.node_name, host.node_ip, data_dir, str(version), config)
     steps.no_proxy = _node_config.no_proxy(host, cluster, context.networks)

@@ -28,6 +28,7 @@ class Host:
     # Decided by _gpu_steps:
     gpu_labels: dict[str, str] = field(default_factory=dict)
     gpu_reasons: list[str] = field(default_factory=list)  # to restart
+    gpu_planned: bool = False  # so it has the toolkit before RKE2 starts
 
     @property
     def reachable(self) -> bool:

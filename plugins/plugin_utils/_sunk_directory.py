@@ -166,7 +166,7 @@ def _server(design: Design) -> list[Object]:
 def objects(design: Design) -> list[Object]:
     ldap, site = design.ldap, bool(design["ldap"])
     # Under the keys that SUNK's two clients read.
-    client: dict[str, str] = dict.fromkeys((PASSWORD_KEY, "nsscache-ldap-password"), ldap.get("password", ""))
+    client: dict[str, str] = dict.fromkeys((PASSWORD_KEY, "nsscache-ldap-password"), str(ldap.get("password", "")))
     if design["backend"] == "slinky":
         client.update(
             {"sssd.conf": sssd_conf(ldap, site), **({"ca.crt": ldap["ca_file"]} if "ca_file" in ldap else {})}

@@ -9,7 +9,7 @@ from . import _sunk_lock, _version
 from ._config_layers import Config
 from ._state import Cluster, Findings, Host
 
-_KEY = "helm-controller-arg"
+_KEY, _RUNTIME = "helm-controller-arg", "default-runtime"
 
 
 def is_installed(cluster: Cluster) -> bool:
@@ -26,9 +26,24 @@ def drain(cluster: Cluster, node: str) -> dict[str, Any]:
     return {"timeout": slurm.drain_timeout, "kill_jobs": slurm.kill_jobs} if runs_jobs else {}
 
 
-def helm_jobs(server: Host, config: Config, version: _version.Version, findings: Findings) -> Config:
+def config_keys(host: Host, cluster: Cluster, version: _version.Version, findings: Findings) -> Config:
+    """What SUNK needs of RKE2's config. Slinky needs nothing."""
+    if not cluster.inventory.slurm.locks:
+        return {}
+    return {**_runtime(host, cluster), **(_helm_jobs(host, version, findings) if host.role == "server" else {})}
+
+
+def _runtime(host: Host, cluster: Cluster) -> Config:
+    """SUNK's charts take no runtime class. RKE2 does not start with a default that it cannot find."""
+    users_own = _RUNTIME in host.wanted.config or _RUNTIME in host.wanted.removed_keys
+    found = host.gpu_planned or (not host.foreign and host.disk_config.get(_RUNTIME) == "nvidia")
+    needed = host.name in cluster.inventory.slurm.hosts and host.name in cluster.inventory.gpu_hosts
+    return {_RUNTIME: "nvidia"} if needed and found and not users_own else {}
+
+
+def _helm_jobs(server: Host, version: _version.Version, findings: Findings) -> Config:
     """The key that lets RKE2's own Helm Jobs run on a locked node. The user's own list of tolerations stands."""
-    given = config.get(_KEY, [])
+    given = server.wanted.config.get(_KEY, [])
     if not _version.accepts_helm_controller_args(version):
         findings.note(
             server,

@@ -18,7 +18,7 @@ _READ = ("sunk_backend", "sunk_chart_repo", "sunk_drain_timeout", "sunk_kill_job
 class Outline:
     group: str = ""
     hosts: list[str] = field(default_factory=list)
-    # Whether jobs will put the lock taint on their nodes, as SUNK's do.
+    # Whether the backend is SUNK, whose jobs put the lock taint on their nodes.
     locks: bool = False
     drain_timeout: int = field(default_factory=lambda: _spec.default("sunk_drain_timeout"))
     kill_jobs: bool = False

@@ -102,6 +102,13 @@ class _Planner:
         plan.notes += [f"Using the cluster's own {key}, in {namespace}." for key, namespace in self.used.items()]
         if design["health_checks"] and not design.gpu_groups:
             plan.notes.append("sunk_health_checks has nothing to check, since no group has GPUs.")
+        if (
+            design["backend"] == "sunk"
+            and design.runtime_class
+            and design.gpu_groups
+            and not design.settings["members"]
+        ):
+            plan.notes.append("SUNK's pods name no runtime class, so nvidia must be the GPU nodes' default runtime.")
         self._namespaces()
         moved = self._nodes()
         self._install()

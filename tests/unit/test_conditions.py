@@ -24,7 +24,7 @@ FLAGS = {
         "look_again",
         "may_roll_back",
     ),
-    *("reboot_at_turn", "tokens", "vip", "write", "first_slurm", "slurm", "wait", "report"),
+    *("reboot_at_turn", "tokens", "vip", "write", "first_slurm", "slurm", "wait", "report", "again"),
 }
 
 

@@ -8,7 +8,7 @@ from planning import ETCD_ONLY, NEW, NOW, Site, blank
 
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _progress
 
-SEEDS = range(400)
+SEEDS = range(500)
 
 
 def damage(site, rng):

@@ -53,7 +53,9 @@
       delegate_to: "{{ __rke2_plan.servers[0].host }}"
       register: __rke2_vip
       failed_when: false
-      when: __rke2_wave.vip and not __rke2_progress.stopped | default('') and hostvars[__rke2_plan.servers[0].host].__rke2_outcome.failure is not defined
+      when:
+        - __rke2_wave.vip and not __rke2_progress.stopped | default('')
+        - hostvars[__rke2_plan.servers[0].host].__rke2_outcome.failure is not defined
 
 - name: The wave may go
   kubemesh.cluster.rke2_progress:
