@@ -92,9 +92,12 @@ class Repair:
             # Resumed before it has registered its GPUs, a node drains again.
             if left := _wait.until_clear(wrong, self.timeout, 5):
                 raise KubemeshError(f"{', '.join(left)}: the gres/gpu count is still wrong with gres.conf repaired")
-            nodes = self._nodes()
-            for name in (name for name in names if not nodes[name].usable and "gres" in nodes[name].reason.lower()):
-                self.slurm.run("scontrol", "update", f"NodeName={name}", "State=RESUME")
+        # Also after a run that was cut short here.
+        for node in self._nodes().values():
+            if node.name in pods and node.drained and "gres" in node.reason.lower():
+                yield f"open {node.name} to jobs, now that its GPUs are counted"
+                if write:
+                    self.slurm.run("scontrol", "update", f"NodeName={node.name}", "State=RESUME")
 
     def _node_records(self, write: bool) -> Iterator[str]:
         """Slurm keeps what a node first registered with, and keeps the node when its pod has gone for good."""

@@ -7,6 +7,7 @@ from planning import Site
 from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu_host import observe
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _plan_text
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu_steps import MANIFEST, Verdict
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk_outline import Outline
 
 
 class GpuSite(Site):
@@ -40,6 +41,15 @@ def seen(tmp_path_factory, monkeypatch):
 
 def running(seen, servers, agents, *gpu_nodes):
     return GpuSite(servers, agents, **{name: seen("ready") for name in gpu_nodes}).converge()
+
+
+def test_only_sunks_gpu_hosts_get_nvidia_as_their_default_runtime_whatever_the_tags(seen):
+    site = running(seen, 1, 3, "a1", "a2")
+    site.slurm = Outline("slurm_nodes", ["a1", "a3"], locks=True)
+    assert [name for name, steps in site.plan().hosts.items() if "default-runtime" in steps.config] == ["a1"]
+    assert site.plan(parts=("rke2_agent",)).waves == []
+    assert site.converge().plan(parts=("rke2_agent",)).waves == []
+    assert "default-runtime: nvidia" in site.rke2("a1")["files"]["/etc/rancher/rke2/config.yaml"]
 
 
 def test_cluster_without_gpus_has_no_gpu_step_and_no_manifest():
