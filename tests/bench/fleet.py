@@ -35,7 +35,7 @@ def once(count):
     """The seconds and the peak memory of one run."""
     with tempfile.TemporaryDirectory() as folder, open(f"{folder}/output", "w+") as output:
         Path(folder, "hosts").write_text(inventory(count))
-        argv = ["unshare", "--net", Path(sys.executable).with_name("ansible-playbook"), HERE / "plan.yml"]
+        argv = ["unshare", "--net", Path(sys.executable).with_name("ansible-playbook"), HERE / "generated/plan.yml"]
         env = {**os.environ, "PYTHONPATH": f"{ROOT}/tests/unit"}
         began, peak = time.monotonic(), 0
         with subprocess.Popen(
