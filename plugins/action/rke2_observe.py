@@ -8,13 +8,16 @@ import time
 from ansible import constants
 from ansible.errors import AnsibleError
 
-from ..plugin_utils._action import Action, Vars
+from ..plugin_utils._action import Action, Vars, plain
 
 
 class ActionModule(Action):
     _requires_connection = True
 
     def work(self, args: Vars, task_vars: Vars) -> Vars:
+        if not args and task_vars["__rke2_settings"]["settings"] is None:
+            return {"skipped": True, "msg": "The host is not part of the cluster."}
+        args = args or _own_arguments(task_vars)
         began, task_vars = time.time(), _quiet_discovery(task_vars)
         try:
             result = self._execute_module("kubemesh.cluster.rke2_observe", dict(args), task_vars=task_vars)
@@ -37,6 +40,17 @@ class ActionModule(Action):
         except AnsibleError as error:
             return _last_lines(error.message)
         return ""
+
+
+def _own_arguments(task_vars: Vars) -> Vars:
+    """For a host of this run. As templates in the task, these would cost more than the rest of its work here."""
+    own, gpu_hosts = task_vars["__rke2_settings"], task_vars["__rke2_inventory"]["gpu_hosts"]
+    return {
+        **({"data_dir": plain(folder)} if (folder := own["settings"]["config"].get("data-dir")) else {}),
+        "gpu_host": task_vars["inventory_hostname"] in gpu_hosts,
+        "gpu_cluster": bool(gpu_hosts),
+        "needed_files": plain(own["needed_files"]),
+    }
 
 
 def _quiet_discovery(task_vars: Vars) -> Vars:

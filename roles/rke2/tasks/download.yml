@@ -4,7 +4,6 @@
 
 - name: Ask the hosts whose architecture is not given
   kubemesh.cluster.rke2_observe:
-    data_dir: "{{ __rke2_settings.settings.config['data-dir'] | default(omit) }}"
   register: __rke2_observation
   become: true
   no_log: true
