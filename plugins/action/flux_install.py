@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
+from ..module_utils._kube_client import Unreachable
 from ..plugin_utils import _flux_action, _flux_changes, _flux_install, _flux_release
 from ..plugin_utils._action import Vars
-from ..plugin_utils._flux_api import Unreachable
 
 
 class ActionModule(_flux_action.FluxAction):
     def work(self, args: Vars, task_vars: Vars) -> Vars:
-        settings, check_mode = (
-            _flux_action.with_lock(self.read(task_vars)[0], task_vars, self._templar),
-            self._task.check_mode,
-        )
+        settings = _flux_action.with_lock(self.read(task_vars)[0], task_vars, self._templar)
+        check_mode = self._task.check_mode
         _flux_action.require(_flux_action.install_problems(settings))
         title = f"Flux {settings['flux_version']} for {settings['flux_git_path']} of {settings['flux_git_url']}"
         try:
-            with _flux_action.connected(settings) as api:
-                with _flux_release.program(settings, check_mode) as flux:
-                    components = _flux_release.components(flux, settings)
-                changes, notes = _flux_install.plan(api, settings, components)
-                if not check_mode:
-                    _flux_changes.carry_out(api, changes, settings["flux_timeout"])
+            api = _flux_action.connect(settings)
+            with _flux_release.program(settings, check_mode) as flux:
+                components = _flux_release.components(flux, settings)
+            changes, notes = _flux_install.plan(api, settings, components)
+            if not check_mode:
+                _flux_changes.carry_out(api, changes, settings["flux_timeout"])
         except Unreachable:
             # In check mode, site.yml has neither built the cluster nor written its kubeconfig.
             if check_mode and task_vars.get("__rke2_planned", {}).get("plan", {}).get("has_work"):

@@ -37,7 +37,7 @@ class ActionModule(_flux_action.FluxAction):
         tree = Tree(_flux_settings.locate(settings["flux_repository_dir"] or ".", local))
         _flux_action.require([*settings.problems, *problems, *_problems(settings, tenants, tree)])
         with contextlib.ExitStack() as stack:
-            api = stack.enter_context(_flux_action.connected(settings)) if settings["flux_tenants_apply"] else None
+            api = _flux_action.connect(settings) if settings["flux_tenants_apply"] else None
             _flux_action.require(list(_tenant_management.problems(api, settings, tenants)) if api else [])
             flux = stack.enter_context(_flux_release.program(settings, check_mode))
             sops = functools.cache(lambda key: stack.enter_context(_flux_sops.opened(key)))

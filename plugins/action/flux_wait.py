@@ -14,14 +14,14 @@ class ActionModule(_flux_action.FluxAction):
         tenants = _tenants.parse(settings, local)[0] if args.get("tenants") else None
         waiting = tenants is None or (settings["flux_tenants_wait"] and not self._task.check_mode)
         timeout = settings["flux_timeout"] if waiting else 0
-        with _flux_action.connected(settings) as api:
+        api = _flux_action.connect(settings)
 
-            def look() -> list[list[Status]]:
-                if tenants is None:
-                    return [_flux_status.of_cluster(api)]
-                return [_tenant_management.statuses(api, tenant) for tenant in tenants]
+        def look() -> list[list[Status]]:
+            if tenants is None:
+                return [_flux_status.of_cluster(api)]
+            return [_tenant_management.statuses(api, tenant) for tenant in tenants]
 
-            groups = _wait.poll(look, lambda seen: all(map(_flux_status.settled, seen)), timeout)
+        groups = _wait.poll(look, lambda seen: all(map(_flux_status.settled, seen)), timeout)
         statuses = [status for group in groups for status in group]
         pending = [f"- {status}" for status in statuses if not status.ready]
         if waiting and pending:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from ._errors import KubemeshError
+from ._kube_client import Client
 from ._kubectl import Kubectl, Object
 from ._process import Finished
 
@@ -44,38 +44,16 @@ class ServerApi(Kubectl):
 
 
 class Api:
-    """By the Python client, which brings every kind of authentication. Raw paths spare it the discovery."""
+    """Through a kubeconfig, on the controller."""
 
     def __init__(self, kubeconfig: str, context: str | None = None) -> None:
-        try:
-            from kubernetes import config, dynamic
-        except ImportError:
-            raise KubemeshError("this Python lacks the package kubernetes. Run `pip install kubernetes`.") from None
-        try:
-            self._client = config.new_client_from_config(kubeconfig, context, persist_config=False)
-        except config.ConfigException as error:
-            raise KubemeshError(f"cannot use the kubeconfig {kubeconfig}: {error}") from None
-        except Exception as error:  # YAML's message would quote the file
-            raise KubemeshError(f"cannot read the kubeconfig {kubeconfig} ({type(error).__name__}).") from None
-        self._requests = dynamic.DynamicClient(self._client, discoverer=lambda *__: None)
+        self._client = Client(kubeconfig, context)
 
     def text(self, path: str, method: str = "GET", body: Object | None = None, **options: Any) -> str | None:
         """The answer, or None when there is nothing at that path."""
-        from kubernetes.client.rest import ApiException
-        from urllib3.exceptions import HTTPError
-
         bare, __, query = path.partition("?")
         options["query_params"] = [tuple(pair.split("=", 1)) for pair in query.split("&") if pair]
-        try:
-            answer = self._requests.request(method, bare, body, serialize=False, _request_timeout=(10, 60), **options)
-            return str(answer.data.decode(errors="replace"))
-        except ApiException as error:
-            if error.status == 404 and method in ("GET", "DELETE"):
-                return None
-            raise KubemeshError(f"the API refused {method} {bare}: {_reason(error)}") from None
-        except (HTTPError, OSError) as error:
-            cause = getattr(error, "reason", error)
-            raise KubemeshError(f"the API at {self._client.configuration.host} does not answer: {cause}") from None
+        return self._client.request(method, bare, f"{method} {bare}", body, method in ("GET", "DELETE"), **options)
 
     def get(self, path: str, **options: Any) -> Object | None:
         found: Object | None = json.loads(self.text(path, **options) or "null")
@@ -106,7 +84,7 @@ class Api:
         """A failure to get into the pod has the status 255, and a timeout 124."""
         from kubernetes import client, stream
 
-        call = client.CoreV1Api(self._client).connect_get_namespaced_pod_exec
+        call = client.CoreV1Api(self._client.raw).connect_get_namespaced_pod_exec
         where = {"name": pod["metadata"]["name"], "namespace": pod["metadata"]["namespace"], "container": container}
         try:
             socket = stream.stream(call, **where, command=list(argv), stdout=True, stderr=True, _preload_content=False)
@@ -123,10 +101,3 @@ class Api:
         if outcome.get("reason") == "NonZeroExitCode":
             return Finished(int(outcome["details"]["causes"][0]["message"]), stdout, stderr)
         return Finished(255, stdout, f"cannot run a command in {title(pod)}: {outcome.get('message')}")
-
-
-def _reason(error: Any) -> str:
-    try:
-        return str(json.loads(error.body)["message"])
-    except (TypeError, ValueError, KeyError):
-        return f"{error.status} {error.reason}"

@@ -13,6 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._errors import KubemeshError
+from ..module_utils._kube_client import Client
 from . import _groups, _heartbeat, _sunk_outline
 from ._errors import InvalidValue
 from ._inventory import Inventory
@@ -49,6 +50,7 @@ class Action(ActionBase):
 
     def run(self, tmp: None = None, task_vars: Vars | None = None) -> Vars:
         super().run(tmp, task_vars)
+        Client.scratch = constants.DEFAULT_LOCAL_TMP  # which Ansible removes when the run ends
         try:
             with _heartbeat.during(self._task, task_vars or {}):
                 return {"changed": False, **self.work(self._task.args, task_vars or {})}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -81,5 +80,5 @@ def require(problems: list[str]) -> None:
         raise KubemeshError(refusal(list(dict.fromkeys(problems))))
 
 
-def connected(settings: Settings) -> contextlib.AbstractContextManager[_flux_api.Api]:
-    return _flux_api.connected(settings.kubeconfig, settings.context)
+def connect(settings: Settings) -> _flux_api.Api:
+    return _flux_api.Api(settings.kubeconfig, settings.context)

@@ -2,47 +2,33 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
-import tempfile
-from collections.abc import Iterator
 from typing import Any
 
-from ..module_utils._errors import KubemeshError
+from ..module_utils._kube_client import Client, Unreachable
 from ._flux_objects import Object, Ref, ref
 
 # Flux takes over the fields of every manager whose name starts with "kubectl", so Git can later remove one of ours.
 MANAGER = "kubectl-kubemesh"
 
 
-class Unreachable(KubemeshError):
-    """There is no kubeconfig, or no answer from its server."""
-
-
 class Api:
-    def __init__(self, client: Any, server: str) -> None:
-        self._client, self.server = client, server
+    def __init__(self, kubeconfig: str, context: str | None) -> None:
+        if not os.path.isfile(kubeconfig):
+            raise Unreachable(
+                f"The kubeconfig {kubeconfig} does not exist. Run site.yml first, or set flux_kubeconfig."
+            )
+        try:
+            self._client = Client(kubeconfig, context)
+        except Unreachable as error:
+            raise Unreachable(f"{error} Correct flux_kubeconfig or flux_context.") from None
+        self.server = self._client.server
         self._plurals: dict[tuple[str, str], str] = {}
 
     def _request(self, method: str, path: str, what: object, body: Object | None = None, **options: Any) -> Any:
         """The answer, or None for 404."""
-        from kubernetes.client.rest import ApiException
-        from urllib3.exceptions import HTTPError
-
-        try:
-            answer = self._client.request(method, path, body, serialize=False, _request_timeout=(10, 60), **options)
-            return json.loads(answer.data)
-        except ApiException as error:
-            if error.status == 404:
-                return None
-            cause = error.reason
-            with contextlib.suppress(ValueError, TypeError, KeyError):
-                cause = json.loads(error.body)["message"]
-            kind = Unreachable if error.status in (0, 401) else KubemeshError
-            raise kind(f"The API at {self.server} refused {what}: {cause}") from None
-        except HTTPError as error:
-            raise Unreachable(f"The API at {self.server} does not answer: {getattr(error, 'reason', error)}") from None
+        return json.loads(self._client.request(method, path, what, body, **options) or "null")
 
     def _collection(self, api_version: str, kind: str, namespace: str | None) -> str | None:
         base = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
@@ -83,24 +69,3 @@ class Api:
 
     def delete(self, target: Ref) -> None:
         self._on("DELETE", target)
-
-
-@contextlib.contextmanager
-def connected(kubeconfig: str, context: str | None) -> Iterator[Api]:
-    # Imported late, so that a controller without the package is told what to install.
-    from kubernetes import client, config, dynamic
-
-    if not os.path.isfile(kubeconfig):
-        raise Unreachable(f"The kubeconfig {kubeconfig} does not exist. Run site.yml first, or set flux_kubeconfig.")
-    # The package copies keys to files and removes them at exit, which Ansible's workers skip.
-    with tempfile.TemporaryDirectory(prefix="kubemesh-") as scratch:
-        options = client.Configuration()
-        try:
-            config.load_kube_config(kubeconfig, context, options, persist_config=False, temp_file_path=scratch)
-        except Exception as error:
-            # Only these are sure not to quote the file.
-            cause = error if isinstance(error, (config.ConfigException, OSError)) else "It is not a kubeconfig"
-            fix = "Correct flux_kubeconfig or flux_context."
-            raise Unreachable(f"{kubeconfig} cannot be used. {str(cause).rstrip('.')}. {fix}") from None
-        options.retries = 1
-        yield Api(dynamic.DynamicClient(client.ApiClient(options), discoverer=lambda *__: None), options.host)

@@ -16,6 +16,7 @@ from . import (
     _sunk_home,
     _sunk_nodes,
     _sunk_objects,
+    _sunk_record,
     _sunk_releases,
     _sunk_sizing,
     _sunk_slinky_values,
@@ -119,7 +120,10 @@ class _Planner:
         if any(each.changes for each in self.releases.values()) or moved:
             plan.refusals += self._misfits()
         self._drain(moved, any(item["metadata"]["name"] == DIRECTORY_SECRET for item in changed))
-        self._record([*self.services, *home, *self.monitoring.objects])
+        decided = (self.storage, self.releases, self.monitoring, self.declared)
+        _sunk_record.Recorder(plan, design, self.seen, *decided).write(
+            [*self.services, *home, *self.monitoring.objects]
+        )
         gpus = bool(design.gpu_groups)
         plan.summary = {
             **{key: design[key] for key in ("backend", "namespace", "cluster_name")},
@@ -259,70 +263,6 @@ class _Planner:
         if hosts:
             self.plan.add("drain", "drain", f"wait until no job runs on {some(hosts)}", hosts=hosts)
 
-    def _retire(self, paths: list[str]) -> Object:
-        """Takes away what is no longer wanted and holds no data. Returns the releases that stay all the same."""
-        stale = [path for path in self.seen.record.get("objects", []) if path not in paths]
-        stale = [path for path in stale if (live := self.seen.get(path)) and _sunk_objects.is_ours(live)]
-        if stale:
-            names = dict.fromkeys(path.rpartition("/")[2] for path in stale)
-            self.plan.add("monitoring", "delete", f"delete {some(names)}", paths=stale)
-        kept = {}
-        for key, entry in self.seen.record.get("releases", {}).items():
-            if key not in self.releases and self.seen.own_release(key):
-                where = {"name": entry["name"], "namespace": entry["namespace"]}
-                if key in ("dcgm", "gcm"):
-                    self.plan.add("monitoring", "uninstall", f"uninstall {entry['name']}", **where)
-                else:
-                    kept[key] = {**entry, "verify": False}
-                    self.plan.notes.append(f"The release {entry['name']} is no longer needed, and stays with its data.")
-        return kept
-
-    def _record(self, objects: list[Object]) -> None:
-        """What is to be ours is written down first, so that an interrupted run has made nothing that looks foreign."""
-        design, before = self.design, self.seen.record
-        paths = sorted(path_of(item) for item in objects if item["kind"] not in _sunk_objects.DATA)
-        releases = {
-            key: {"name": each.chart.release, "namespace": each.chart.namespace, "verify": key != "slurm"}
-            for key, each in self.releases.items()
-        }
-        users = {user["name"]: user for user in design.users}
-        sources = self.monitoring.sources or [(_monitoring.SLURM[design["backend"]], design["namespace"])]
-        record = self.plan.record = {
-            **_sunk_guards.identity(design.settings),
-            "format": _slurm.FORMAT,
-            "storage": self.storage,
-            "topology": design["topology"],
-            "releases": {**self._retire(paths), **releases},
-            "objects": paths,
-            "groups": {group.name: self._group(group) for group in design.groups if group.name in self.declared},
-            "site_directory": bool(design["ldap"]),
-            "users": users,
-            "leaving": sorted({*before.get("users", {}), *before.get("leaving", [])} - users.keys()),
-            "metrics": [_probe(*source) for source in sources if design["monitoring"]],
-            "reverted": _sunk_evictions.reverted(self.seen),
-            "unfinished": False,
-        }
-        known = before.get("users", {}).keys()
-        said = [f"add the user {name}" for name in sorted(users.keys() - known)]
-        said += [f"remove the user {name}, and keep the home" for name in sorted(known - users.keys())]
-        if self.plan.stages or record != {**before, "reverted": record["reverted"]}:
-            owned = {
-                "releases": {**before.get("releases", {}), **record["releases"]},
-                "objects": sorted({*before.get("objects", []), *paths}),
-            }
-            first = {"do": "write_record", "say": "", "record": {**record, **owned, "unfinished": True}}
-            self.plan.stages.setdefault("begin", []).insert(0, first)
-            done = {key: record[key] for key in (*owned, "unfinished")}
-            self.plan.add("finish", "update_record", "; ".join(said), changes=done)
-
-    def _group(self, group: _sunk_sizing.Group) -> Object:
-        resources, gres = self.declared[group.name]
-        return {
-            "nodes": sorted(node.name for node in group.nodes),
-            "gpus": _sunk_releases.gpus_of(resources),
-            "gres": gres,
-        }
-
 
 def _touched_groups(slurm: Wanted) -> set[str] | None:
     """Those whose pods a change of Slinky's values replaces. None when that may be any."""
@@ -331,14 +271,3 @@ def _touched_groups(slurm: Wanted) -> set[str] | None:
     if not slurm.same_chart or differing - {"nodesets", "loginsets", "restapi"}:
         return None
     return {name for name, values in old.get("nodesets", {}).items() if new.get("nodesets", {}).get(name) != values}
-
-
-def _probe(source: _monitoring.Source, namespace: str) -> Object:
-    selector = ",".join(f"{key}={value}" for key, value in sorted(source.selector.items()))
-    return {
-        "namespace": namespace,
-        "selector": selector,
-        "port": source.port,
-        "path": source.paths[0],
-        "metric": source.proof,
-    }

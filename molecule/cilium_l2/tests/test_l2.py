@@ -33,6 +33,10 @@ def test_the_ingress_has_its_address_and_a_node_announces_it(lab):
     assert lease["spec"]["holderIdentity"] in ("server1", "agent1")
 
 
+def test_with_pools_a_run_that_changes_nothing_takes_one_module_per_host_and_three_for_the_cluster(lab):
+    assert lab.site("-vvv").executions == {"agent1": 1, "server1": 1 + 3}
+
+
 def test_an_interface_pattern_that_matches_nothing_is_refused_with_the_real_names(lab):
     """Fault 26."""
     assert "matches none of its interfaces: eth0" in role(lab, variables={"cilium_l2_interfaces": ["^enp.*"]}, ok=False)

@@ -83,7 +83,9 @@ def test_a_second_run_changes_nothing_submits_no_job_and_leaves_the_users_worklo
     lab.apply(deployment("shop", "agent1"))
     lab.kubectl("rollout status deployment/shop --timeout=60s")
     before = lasting_pods(lab), releases(lab), jobs()
-    run = lab.site("-vvv", "--diff")
+    (temporary := lab.scratch / "tmp").mkdir()
+    run = lab.site("-vvv", "--diff", env={"TMPDIR": str(temporary)})
+    assert [path for path in temporary.rglob("*") if path.is_file()] == []  # such as a copy of the admin's key
     assert run.changed == set()
     assert (lasting_pods(lab), releases(lab), jobs()) == before
 
@@ -109,3 +111,20 @@ def test_the_lock_taint_evicts_the_users_workload_and_nothing_of_ours(lab):
     ada.end_job(job)
     assert ada.sh("srun hostname") in ("agent1", "agent2")
     assert lasting_pods(lab).items() >= ours.items()
+
+
+def test_download_puts_the_charts_and_their_images_into_the_air_gap_folder_and_a_run_takes_them_from_there(lab):
+    folder = lab.scratch / "air-gap"
+    variables = {"rke2_artifacts_dir": str(folder), "rke2_architectures": "amd64"}
+    lab.play("download", variables=variables)
+    assert len(list(folder.glob("charts/*.tgz"))) == len(releases(lab))
+    assert {"docker.io/osixia/openldap:1.5.0", "ghcr.io/cybozu-go/moco:0.36.0"} <= {
+        *(folder / "images.txt").read_text().split()
+    }
+
+    change = {**variables, "sunk_chart_mirror": "", "sunk_chart_values": {"moco": {"replicaCount": 2}}}
+    assert "reconfigure moco" in lab.play("sunk", "--check", variables=change)
+    (folder / "charts/moco-0.26.0.tgz").unlink()
+    assert f"there is no file {folder}/charts/moco-0.26.0.tgz" in lab.play(
+        "sunk", "--check", variables=change, ok=False
+    )
