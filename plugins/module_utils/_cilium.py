@@ -13,6 +13,7 @@ NAMESPACE = "kube-system"
 VALUES_ANNOTATION = "kubemesh.cluster/values"
 _PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 _APPS = f"/apis/apps/v1/namespaces/{NAMESPACE}"
+_JOB = f"/apis/batch/v1/namespaces/{NAMESPACE}/jobs/helm-install-rke2-cilium"
 _SUBSYSTEMS = ("cilium", "kubernetes", "kvstore", "cni-file", "hubble", "auth-certificate-provider")
 
 
@@ -68,6 +69,9 @@ class Inspector:
         problems = []
         if not self.annotations.items() <= daemon_set["metadata"].get("annotations", {}).items():
             problems.append(f"the DaemonSet cilium does not have the wanted chart values; {job}")
+        # After an upgrade of RKE2, the old agents are healthy until this has replaced them.
+        if (install := self.kubectl.get(_JOB)) and not install.get("status", {}).get("succeeded"):
+            problems.append(f"the Job that installs and upgrades Cilium has not finished; {job}")
         if daemon_set["metadata"].get("generation") != daemon_set["status"].get("observedGeneration"):
             problems.append("the DaemonSet cilium has a change that has not started to roll out")
         operator = self.kubectl.get(f"{_APPS}/deployments/cilium-operator")

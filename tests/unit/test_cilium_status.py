@@ -17,6 +17,7 @@ class Api:
             "status": {"observedGeneration": 2},
         }
         self.operator = {"status": {"availableReplicas": 1}}
+        self.job = {"status": {"succeeded": 1}}
         self.agents = {node: self.pod(f"cilium-{node}", node) for node in ("n1", "n2")}
         self.statuses = {
             f"cilium-{node}": {"cilium": {"state": "Ok"}, "kube-proxy-replacement": {"mode": "True"}}
@@ -38,6 +39,7 @@ class Api:
         found = {
             "cilium": self.daemon_set,
             "cilium-operator": self.operator,
+            "helm-install-rke2-cilium": self.job,
             "nodes": {"items": [{"metadata": {"name": name}} for name in ("n1", "n2")]},
             "pods": {"items": self.other_pods},
             "pods?labelSelector=k8s-app=cilium": {"items": list(self.agents.values())},
@@ -59,6 +61,13 @@ def test_a_healthy_cluster(run_module, api, check_mode):
     assert (result["healthy"], result["changed"], result["problems"], result["version"]) == (True, False, [], "v1.19.6")
     assert result["kube_proxy_replacement"] is result["kube_proxy_absent"] is True
     assert result["nodes"]["n1"]["warnings"] == ["hubble: slow"]
+
+
+def test_healthy_agents_are_not_enough_while_the_chart_is_being_upgraded(run_module, api):
+    api.job = {"status": {"active": 1}}
+    assert "upgrades Cilium has not finished" in run_module(cilium_status, {})["problems"][0]
+    api.job = None
+    assert run_module(cilium_status, {})["healthy"]
 
 
 def crash(api):
