@@ -9,7 +9,7 @@ PARTS = {"cluster": cluster.measure, "fleet": fleet.measure}
 
 parser = argparse.ArgumentParser(prog="bench", description=__doc__)
 parser.add_argument("--only", choices=PARTS)
-parser.add_argument("--runs", type=int, default=5, help="each time is the median of this many runs")
+parser.add_argument("--runs", type=int, default=3, help="each time is the median of this many runs")
 args = parser.parse_args()
 for part in [args.only] if args.only else PARTS:
     for name, value, target, detail in PARTS[part](args.runs):

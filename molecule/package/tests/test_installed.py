@@ -12,7 +12,8 @@ def test_the_installed_collection_brings_a_cluster_up_with_no_warning(
 ):
     lab.control("up", "--servers=1", "--agents=1")
     env = {**lab.env, "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections"), "ANSIBLE_HOME": str(tmp_path)}
-    env.pop("PYTHONWARNINGS", None)
+    # With the newest cryptography, ansible-core prints this one at every start, whatever it runs.
+    env["PYTHONWARNINGS"] = "ignore:DSA is deprecated"
 
     def run(program, *args):
         argv = [LAB, "run", core(version) / program, *args]
