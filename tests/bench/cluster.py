@@ -47,6 +47,21 @@ class Bench:
         return logged() - before
 
 
+def settle():
+    """Wait, for two minutes at most, until the new nodes' start no longer keeps every core busy."""
+
+    def ticks():
+        counts = list(map(int, Path("/proc/stat").read_text().split()[1:9]))
+        return counts[3], sum(counts)
+
+    for _ in range(24):
+        before = ticks()
+        time.sleep(5)
+        idle, total = (now - then for now, then in zip(ticks(), before))
+        if idle > total / 3:
+            return
+
+
 def _measure(lab, runs):
     small = Bench(lab, 3)
     first = small.play("site.yml", "-vvv").executions
@@ -61,6 +76,7 @@ def _measure(lab, runs):
 
     large = Bench(lab, 30)
     large.play()
+    settle()
     larger = median(large.seconds() for _ in range(runs))
     yield "Time per host at 3 + 30, against 3 + 3", (larger / 33) / (site / 6), 1, f"{larger:.1f} s in all"
     many = large.requests()
@@ -73,6 +89,8 @@ def _measure(lab, runs):
 
 def measure(runs):
     lab = Lab(HERE)
+    # All hosts share this machine's cores, so SSH needs patience, and a connection must outlast a long run.
+    lab.env.update(ANSIBLE_TIMEOUT="120", ANSIBLE_SSH_ARGS="-C -o ControlMaster=auto -o ControlPersist=10m")
     lab.control("up", f"--servers={len(SERVERS)}", f"--agents={len(AGENTS)}")
     try:
         yield from _measure(lab, runs)
