@@ -7,7 +7,8 @@ import json
 import os
 import re
 import ssl
-from http.client import HTTPException, HTTPSConnection
+import time
+from http.client import HTTPException, HTTPResponse, HTTPSConnection
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -28,20 +29,29 @@ class Reader:
             self.context.load_cert_chain(f"/proc/self/fd/{stream.fileno()}")
 
     def get(self, path: str, timeout: float) -> dict[str, Any] | None:
-        """None for what does not exist."""
+        """None for what does not exist. Like kubectl, it asks again when told to, as for a new CRD."""
+        deadline = time.monotonic() + timeout
+        while True:
+            answer, found = self._ask(path, timeout)
+            pause = answer.getheader("Retry-After", "")
+            if answer.status < 429 or not pause.isdigit() or time.monotonic() + int(pause) > deadline:
+                break
+            time.sleep(int(pause))
+        if answer.status not in (200, 404):
+            raise KubemeshError(f"{answer.reason}: {str(found.get('message', '')).strip()}")
+        return found if answer.status == 200 else None
+
+    def _ask(self, path: str, timeout: float) -> tuple[HTTPResponse, dict[str, Any]]:
         connection = HTTPSConnection(self.server, timeout=timeout, context=self.context)
         try:
             connection.request("GET", path, headers={"Accept": "application/json", "User-Agent": "kubemesh"})
             answer = connection.getresponse()
             body = answer.read()
-            found: dict[str, Any] = json.loads(body) if body.startswith(b"{") else {"message": body.decode()}
+            return answer, json.loads(body) if body.startswith(b"{") else {"message": body.decode()}
         except (OSError, HTTPException, ValueError) as error:
             raise KubemeshError(f"{self.server}: {error}") from error
         finally:
             connection.close()
-        if answer.status not in (200, 404):
-            raise KubemeshError(f"{answer.reason}: {str(found.get('message', '')).strip()}")
-        return found if answer.status == 200 else None
 
 
 def of(kubeconfig: str) -> Reader | None:

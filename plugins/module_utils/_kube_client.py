@@ -22,6 +22,7 @@ class Client:
     def __init__(self, kubeconfig: str, context: str | None = None) -> None:
         try:
             from kubernetes import client, config, dynamic
+            from urllib3 import Retry
         except ImportError:
             raise KubemeshError("this Python lacks the package kubernetes. Run `pip install kubernetes`.") from None
         options = client.Configuration()
@@ -31,7 +32,8 @@ class Client:
             # Only these are sure not to quote the file.
             cause = error if isinstance(error, (config.ConfigException, OSError)) else "It is not a kubeconfig"
             raise Unreachable(f"{kubeconfig} cannot be used. {str(cause).rstrip('.')}.") from None
-        options.retries = 1
+        # Give up soon on a server that is not there, and follow one that says to ask again.
+        options.retries = Retry(total=8, connect=1, read=1, other=1, raise_on_status=False)
         self.server: str = options.host
         self.raw = client.ApiClient(options)
         self._requests = dynamic.DynamicClient(self.raw, discoverer=lambda *__: None)

@@ -17,9 +17,14 @@ ANSWERS = {"/ok": (200, b'{"kind": "Thing"}'), "/gone": (404, b"404 page"), "/no
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response(ANSWERS[self.path][0])
+        busy = self.path == "/busy" and not vars(self.server).setdefault("asked", False)
+        self.server.asked = True
+        status, body = (429, b"storage is (re)initializing") if busy else ANSWERS.get(self.path, ANSWERS["/ok"])
+        self.send_response(status)
+        if busy:
+            self.send_header("Retry-After", "0")
         self.end_headers()
-        self.wfile.write(ANSWERS[self.path][1])
+        self.wfile.write(body)
 
 
 @pytest.fixture
@@ -55,6 +60,10 @@ def test_an_object_a_missing_one_and_a_refusal(kubeconfig):
     assert (reader.get("/ok", 5), reader.get("/gone", 5)) == ({"kind": "Thing"}, None)
     with pytest.raises(KubemeshError, match="Forbidden: not for you"):
         reader.get("/no", 5)
+
+
+def test_a_busy_server_is_asked_again(kubeconfig):
+    assert _api_reader.of(kubeconfig()).get("/busy", 5) == {"kind": "Thing"}
 
 
 def test_a_server_of_another_authority_is_not_trusted(kubeconfig):

@@ -56,7 +56,11 @@ class Google(Controller):
     def versions(self):
         """What tells of a write to each object of a kind that a run could write."""
         items = self.get("ns,secret,cm,sa,svc,pvc,pv,netpol,deploy,sts,ds,podmonitoring -A")["items"]
-        return {m["uid"]: m.get("generation", m["resourceVersion"]) for m in (item["metadata"] for item in items)}
+        return {
+            f"{item['kind']} {m.get('namespace')}/{m['name']}": m.get("generation", m["resourceVersion"])
+            for item in items
+            for m in [item["metadata"]]
+        }
 
 
 @pytest.fixture(scope="module")

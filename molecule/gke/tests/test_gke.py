@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from lab_driver import eventually
 
 LOCK = {"key": "sunk.coreweave.com/lock", "operator": "Exists", "effect": "NoExecute"}
 GKES_OWN = {"key": "components.gke.io/gke-managed-components", "operator": "Exists"}
@@ -83,9 +84,12 @@ def test_cloud_monitoring_has_its_reader_dashboards_and_scrapes_that_pass_the_re
 
 
 def test_a_second_run_changes_nothing_and_makes_no_mutating_call(google):
-    before = google.mutations, google.versions()
+    # Kubernetes itself writes to the claim and its volume, up to 15 s after they appear.
+    eventually(lambda: google.get("pvc slurm-home -n tenant-slurm")["status"]["phase"] == "Bound")
+    mutations, versions = google.mutations, google.versions()
     assert not google.play().changed
-    assert (google.mutations, google.versions()) == before
+    assert google.mutations == mutations
+    assert google.versions() == versions
 
 
 def test_a_run_repairs_what_an_upgrade_of_gke_took_back(google):
