@@ -9,6 +9,7 @@ HOSTLESS_SCENARIOS := gke flux awx
 ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations sunk chaos
 CLUSTER_SCENARIOS := upgrade adoption airgap shapes hardened recovery sunk_operations sunk_coreweave flux_site package
 SCENARIO ?= $(ROLE_SCENARIOS)
+MARKS := not long
 
 .PHONY: demo demo-down bench generate test test-all hostless chaos lint unit molecule lab-tools
 
@@ -23,14 +24,16 @@ demo-down:
 
 # The lab mostly waits, so what needs no lab runs beside it, at a lower priority.
 test: lab-tools
-	$(MAKE) --jobs=2 molecule hostless
+	PYTEST_ADDOPTS="-m '$(MARKS)'" $(MAKE) --jobs=2 molecule hostless
 
 hostless:
+	nice tests/lab/lab prepare --slurm
 	nice $(MAKE) --jobs=1 lint unit molecule SCENARIO='$(HOSTLESS_SCENARIOS)'
 
 generate: $(VENV)/installed
 	PYTHONPATH=collections python tools/generate.py
 
+test-all: MARKS :=
 test-all: test
 	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS)'
 

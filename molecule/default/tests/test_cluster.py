@@ -116,6 +116,7 @@ def test_labels_and_taints_change_with_no_restart_and_other_labels_stay(lab):
     assert lab.started(*HOSTS) == started
 
 
+@pytest.mark.long
 def test_chart_values_reach_cilium_and_manifests_are_applied_as_typed(lab):
     note = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "note", "namespace": "default"}}
     note["data"] = {"text": "on: $(id) '0640'", "flag": "no"}
@@ -141,6 +142,7 @@ def test_another_clusters_kubeconfig_is_never_overwritten(lab):
     assert other.read_text() == text
 
 
+@pytest.mark.long
 def test_bootstrap_tokens_are_created_and_deleted_idempotently(lab):
     options = {"kind": "bootstrap", "id": "rack07", "ttl": "2h"}
     assert lab.module("server1", "rke2_token", "--check", **options)["changed"]

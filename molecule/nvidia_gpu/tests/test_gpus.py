@@ -128,6 +128,7 @@ def test_libraries_upgraded_under_the_module_need_a_reboot_and_are_held_again(la
     assert lab.play("verify", ok=False).failed == {"agent1"}
 
 
+@pytest.mark.long
 def test_a_member_with_no_gpu_is_refused_and_a_gpu_outside_the_group_is_noted(lab):
     nodes = {"rke2_servers": ["server1"], "rke2_agents": ["agent1", "agent2"]}
     refused = lab.site(inventory=lab.inventory_with(**nodes, gpu_nodes=["server1"]), ok=False)

@@ -2,6 +2,7 @@ import itertools
 import json
 import time
 
+import pytest
 from lab_driver import DATA, eventually
 
 SERVERS = ("server1", "server2", "server3")
@@ -91,6 +92,7 @@ def test_with_a_server_down_quorum_is_not_risked_and_it_is_repaired_first(lab):
     assert before["server1"][1] < after["server3"][1] < after["server1"][0]
 
 
+@pytest.mark.long
 def test_a_blank_first_server_never_founds_a_second_cluster(lab):
     """Faults 1 and 2."""
     cluster = lab.cluster_id()
