@@ -23,11 +23,11 @@ demo-down:
 	tests/lab/lab down
 
 # The lab mostly waits, so what needs no lab runs beside it, at a lower priority.
+test: PREPARE := --slurm
 test: lab-tools
 	PYTEST_ADDOPTS="-m '$(MARKS)'" $(MAKE) --jobs=2 molecule hostless
 
 hostless:
-	nice tests/lab/lab prepare --slurm
 	nice $(MAKE) --jobs=1 lint unit molecule SCENARIO='$(HOSTLESS_SCENARIOS)'
 
 generate: $(VENV)/installed
@@ -65,7 +65,7 @@ lab-tools: $(VENV)/installed
 		if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then DEBIAN_FRONTEND=noninteractive sh -c "$$install"; \
 		else echo "The lab needs packages. On Debian or Ubuntu, run:  sudo sh -c '$$install'" >&2; exit 1; fi; \
 	fi
-	tests/lab/lab prepare
+	tests/lab/lab prepare $(PREPARE)
 
 $(VENV)/installed: requirements-dev.txt requirements.txt
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
