@@ -44,6 +44,7 @@ def platform(project: Project) -> dict[str, Any]:
         "defaults": defaults,
         "driver_dir": DRIVER_DIR,
         "own_monitoring": True,
+        "cloud_balancer": True,
         "system_namespaces": list(SYSTEM_NAMESPACES),
         "nfs_clients": [project.seen["node_range"]] if "node_range" in project.seen else [],
     }

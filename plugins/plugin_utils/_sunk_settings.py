@@ -24,7 +24,13 @@ IMAGES = {
     "busybox": "docker.io/library/busybox:1.36",
 }
 DEPENDENCIES = ("local-path", "cert-manager", "moco", "prometheus", "dcgm", "gcm")
-_PLATFORM = {"driver_dir": "", "own_monitoring": False, "system_namespaces": [], "nfs_clients": []}
+_PLATFORM = {
+    "driver_dir": "",
+    "own_monitoring": False,
+    "cloud_balancer": False,
+    "system_namespaces": [],
+    "nfs_clients": [],
+}
 
 _version = text(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "Write an exact version in quotes, such as 1.2.1.")
 _dns_label = text(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "Use up to 63 small letters, digits and '-'.")

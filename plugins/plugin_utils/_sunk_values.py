@@ -160,7 +160,9 @@ def _volume(design: Design, size: str) -> Object:
 
 
 def _login_service(design: Design) -> Object:
-    policy = {"ClusterIP": "", "NodePort": "Cluster", "LoadBalancer": "Local"}[design["login_service"]]
+    # A cloud's balancer finds the node with the pod. Cilium announces from any node, where Local would drop SSH.
+    balanced = "Local" if design.settings["platform"]["cloud_balancer"] else "Cluster"
+    policy = {"ClusterIP": "", "NodePort": "Cluster", "LoadBalancer": balanced}[design["login_service"]]
     return {"type": design["login_service"], "externalTrafficPolicy": policy}
 
 

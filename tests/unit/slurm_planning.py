@@ -33,8 +33,8 @@ def workload(name, namespace, image="busybox", kind="Deployment", **pod):
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": metadata, "spec": {"template": template}}
 
 
-def resolve(**variables):
-    return _sunk_settings.resolve(variables, {}, LocalFiles([]))
+def resolve(platform=None, **variables):
+    return _sunk_settings.resolve(variables, platform or {}, LocalFiles([]))
 
 
 class Cluster:

@@ -140,6 +140,20 @@ def test_the_generations_get_their_own_keys():
     assert eight["nsscache"]["slurmUserProvisioning"] == {"enabled": False}
 
 
+@pytest.mark.parametrize("backend", [SUNK_7, SUNK_8])
+@pytest.mark.parametrize(
+    ("variables", "policy"),
+    [
+        ({"cilium_l2_pools": ["203.0.113.200"]}, "Cluster"),
+        ({}, "Cluster"),
+        ({"sunk_login_service": "ClusterIP"}, ""),
+        ({"sunk_login_service": "LoadBalancer", "platform": {"cloud_balancer": True}}, "Local"),
+    ],
+)
+def test_ssh_stays_on_the_node_it_arrives_at_only_behind_a_clouds_balancer(backend, variables, policy):
+    assert list(under(Cluster(**backend, **variables).values(), "externalTrafficPolicy")) == [policy]
+
+
 def test_the_values_use_only_keys_that_the_open_charts_have(upstream):
     everything = {"sunk_pyxis": True, "sunk_topology": True, "sunk_database": DATABASE}
     for values in (Cluster().values(), {**Cluster().values(), **Cluster().values(**everything)}):
