@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -93,7 +94,7 @@ class Lab:
         )
         print(done.stdout[-20000:])
         run = Run(done.returncode, done.stdout)
-        assert (run.rc == 0) == ok, f"{playbook} exited with {run.rc}"
+        assert (run.rc == 0) == ok, f"{playbook} exited with {run.rc}: {run.output.rpartition('fatal: ')[2][:1000]}"
         return run
 
     def site(self, *args, **options):
@@ -138,6 +139,16 @@ class Lab:
         )
         assert done.returncode == 0, done.stderr + done.stdout
         return done.stdout.strip()
+
+    @contextmanager
+    def conflict_with(self, name, package):
+        """The host has a package of the user's, `precious`, that conflicts with this one. It has to survive."""
+        control = "Package: precious\nVersion: 1\nArchitecture: all\nMaintainer: lab\nDescription: the user's\n"
+        build = "mkdir -p precious/DEBIAN; cat > precious/DEBIAN/control; dpkg-deb --build precious"
+        self.sh(name, f"cd /tmp; {build}; dpkg --install precious.deb", f"{control}Conflicts: {package}\n")
+        yield
+        assert "Status: install ok installed" in self.sh(name, "dpkg --status precious")
+        self.sh(name, "dpkg --purge precious")
 
     def serve(self, service, *args):
         """Start `registry` or `etcd` on the mirror. Its certificates are then in /run/<service> there."""

@@ -25,9 +25,6 @@ class User:
         assert done.returncode == 0, done.stderr + done.stdout
         return done.stdout.strip()
 
-    def gets_in(self):
-        return self.attempt("true").returncode == 0
-
     def is_refused(self):
         return "Permission denied" in self.attempt("true").stderr
 

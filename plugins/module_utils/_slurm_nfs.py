@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 
@@ -11,7 +12,7 @@ from ._errors import KubemeshError
 
 _APT = ("apt-get", "--yes", "--option=DPkg::Lock::Timeout=300")
 _INSTALL: dict[str, list[tuple[str, ...]]] = {
-    "apt-get": [(*_APT, "update"), (*_APT, "install", "--no-install-recommends", "nfs-common")],
+    "apt-get": [(*_APT, "update"), (*_APT, "install", "--no-install-recommends", "--no-remove", "nfs-common")],
     "dnf": [("dnf", "--assumeyes", "install", "nfs-utils")],
     "zypper": [("zypper", "--non-interactive", "install", "nfs-client")],
 }
@@ -27,9 +28,14 @@ def client(environment: Mapping[str, str], timeout: int, check_mode: bool) -> bo
     # A list that cannot be refreshed matters only if the install then fails.
     done = [_process.attempt(command, timeout, env=variables) for command in ([] if check_mode else commands)]
     if done and done[-1].rc:
-        said = _process.without_passwords(done[-1].complaint)
-        raise KubemeshError(f"cannot install {commands[-1][-1]}, which /home needs: {said}")
+        raise KubemeshError(f"cannot install {commands[-1][-1]}, which /home needs: {_cause(done[-1])}")
     return True
+
+
+def _cause(failed: _process.Finished) -> str:
+    if rivals := re.search(r"will be REMOVED:\n((?: .*\n)+)", failed.stdout):
+        return f"apt would remove {', '.join(rivals[1].split())}. Resolve that conflict with apt, and run again."
+    return _process.without_passwords(failed.complaint)
 
 
 def server(check_mode: bool) -> bool:

@@ -108,6 +108,9 @@ def test_a_toolkit_that_comes_after_rke2_is_followed_by_a_safe_restart(lab):
     assert lab.get("runtimeclass nvidia")["handler"] == "nvidia"
     before = lab.started(*HOSTS)
 
+    with lab.conflict_with("agent1", "nvidia-container-toolkit-base"):
+        assert "precious" in lab.play(lab.scenario / "role.yml", ok=False)
+
     run = lab.play(lab.scenario / "role.yml")
 
     assert "drain, restart (containerd has no nvidia handler yet)" in run

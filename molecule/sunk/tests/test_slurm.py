@@ -25,7 +25,6 @@ def test_check_mode_on_blank_hosts_writes_nothing(lab):
 
 def test_one_run_ends_with_the_way_in(lab):
     assert "ada@198.18.0.200" in lab.site()
-    eventually(ada.gets_in)  # The run waits for the address, and Cilium announces it in its own time.
     assert ada.sh("id -u; pwd").split() == ["2001", "/home/ada"]
     eventually(lambda: ada.nodes() == {"agent1": "idle", "agent2": "idle"}, 10)
 
@@ -65,6 +64,16 @@ def test_raw_values_with_a_gpu_limit_and_no_gres_are_refused(lab):
     assert group in run
     assert "Gres" in run
     assert releases(lab) == before
+
+
+def test_an_nfs_client_that_would_cost_another_package_stops_the_run(lab):
+    before, change = releases(lab), {"sunk_chart_values": {"moco": {"replicaCount": 2}}}
+    lab.sh("agent1", "dpkg --purge nfs-common")
+    with lab.conflict_with("agent1", "nfs-common"):
+        run = lab.play("sunk", variables=change, ok=False)
+    assert "apt would remove precious." in run
+    assert releases(lab) == before
+    assert lab.play("sunk").changed == {"agent1"}
 
 
 def test_each_scrape_finds_a_pod_with_its_port(lab):

@@ -31,6 +31,7 @@
       name: "{{ item }}"
       install_recommends: false
       allow_downgrade: true
+      fail_on_autoremove: true
       lock_timeout: 600
   loop: "{{ __nvidia_gpu_plan.batches }}"
   loop_control:

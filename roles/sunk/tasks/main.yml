@@ -9,6 +9,7 @@
     timeout: "{{ __sunk_planned.cluster.timeout }}"
   become: true
   ignore_unreachable: true
+  register: __sunk_nfs
   when: inventory_hostname in __sunk_planned.nfs.hosts
 
 # With changes outstanding, check mode has said all that it can.
@@ -16,6 +17,14 @@
   run_once: true
   when: __sunk_planned.record | length > 0 and not (ansible_check_mode and __sunk_planned.stages | length > 0)
   block:
+    # any_errors_fatal on the task above would also stop for a node that is only switched off.
+    - name: Stop if a node got no NFS client
+      ansible.builtin.fail:
+        msg: NFS could not be set up on a node, as its error above says. Slurm is left as it was.
+      when: >-
+        ansible_play_hosts_all | difference(ansible_play_hosts) | map('extract', hostvars)
+        | map(attribute='__sunk_nfs', default={}) | select('failed') | list | length > 0
+
     - name: Install or change Slurm
       ansible.builtin.import_tasks: install.yml
 

@@ -94,7 +94,7 @@ def _pack(package: Package, repository: Path) -> str:
     )
     if package.needs:
         control += f"Depends: {', '.join(f'{name} (= {version})' for name in package.needs)}\n"
-    deb = repository / f"{package.name}_{version}_all.deb"
+    deb = repository / f"{package.name}_{version.rpartition(':')[2]}_all.deb"
     with tempfile.TemporaryDirectory() as tree:
         for name, content in {"DEBIAN/control": control, **package.files}.items():
             Path(tree, name).parent.mkdir(parents=True, exist_ok=True)
@@ -133,7 +133,9 @@ def _build(root: Path) -> None:
     headers = Package(f"linux-headers-{KERNEL}", "1", files={f"usr/lib/modules/{KERNEL}/build/Makefile": ""})
     legacy = _modules("nvidia-kernel-dkms", "nvidia-current", "proprietary", DEBIAN_DRIVER)
     non_free = [legacy, *_user_space("nvidia-smi", DEBIAN_DRIVER)]
-    nfs = Package("nfs-common", "2.8.3", files={"usr/sbin/mount.nfs": _script(f'exec {LAUNCH} addons.nfs mount "$@"')})
+    # With Debian's epoch: libtirpc, which iproute2 needs, breaks every nfs-common below 1:1.2.8.
+    mount = _script(f'exec {LAUNCH} addons.nfs mount "$@"')
+    nfs = Package("nfs-common", "1:2.8.3", files={"usr/sbin/mount.nfs": mount})
     components = {"main": [headers, nfs], "contrib": [], "non-free": non_free, "non-free-firmware": []}
     _publish(root / "debian", root / "debian/archive-key.asc", components, "trixie")
     cuda = root / "cuda/debian13" / NVIDIA_ARCH
