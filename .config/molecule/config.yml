@@ -30,4 +30,5 @@ verifier:
     exitfirst: true
     durations: "0"
 scenario:
-  test_sequence: [create, prepare, check, side_effect, converge, idempotence, verify, destroy]
+  # Without the first destroy, Molecule skips create after a run that was interrupted.
+  test_sequence: [destroy, create, prepare, check, side_effect, converge, idempotence, verify, destroy]

@@ -4,4 +4,4 @@ ansible:
   env:
     LAB_OPTIONS: --servers 1 --agents 1 --hostname agent1=GB10
 scenario:
-  test_sequence: [create, prepare, converge, idempotence, verify, destroy]
+  test_sequence: [destroy, create, prepare, converge, idempotence, verify, destroy]

@@ -4,4 +4,4 @@ ansible:
   env:
     LAB_OPTIONS: --servers 1 --agents 1 --slurm
 scenario:
-  test_sequence: [create, verify, destroy]
+  test_sequence: [destroy, create, verify, destroy]

@@ -4,4 +4,4 @@ ansible:
   env:
     LAB_OPTIONS: --servers 3 --agents 1
 scenario:
-  test_sequence: [create, verify, destroy]
+  test_sequence: [destroy, create, verify, destroy]
