@@ -10,6 +10,7 @@ ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_opera
 CLUSTER_SCENARIOS := upgrade adoption airgap shapes hardened recovery sunk_operations sunk_coreweave flux_site package
 SCENARIO ?= $(ROLE_SCENARIOS)
 MARKS := not long
+FAILURES := $(CURDIR)/.lab/failures
 
 .PHONY: demo demo-down bench generate test test-all hostless chaos lint unit molecule lab-tools
 
@@ -25,7 +26,9 @@ demo-down:
 # The lab mostly waits, so what needs no lab runs beside it, at a lower priority.
 test: PREPARE := --slurm
 test: lab-tools
-	PYTEST_ADDOPTS="-m '$(MARKS)'" $(MAKE) --jobs=2 molecule hostless
+	@mkdir -p $(dir $(FAILURES)) && : > $(FAILURES)
+	KUBEMESH_FAILURES=$(FAILURES) PYTEST_ADDOPTS="-m '$(MARKS)'" $(MAKE) --jobs=2 molecule hostless \
+		|| { cat $(FAILURES); exit 1; }
 
 hostless:
 	nice $(MAKE) --jobs=1 lint unit molecule SCENARIO='$(HOSTLESS_SCENARIOS)'

@@ -20,3 +20,13 @@ def upstream():
     if not folder:
         pytest.skip("KUBEMESH_UPSTREAM_DATA is not set")
     return Path(folder)
+
+
+def pytest_runtest_logreport(report):
+    """Molecule's teardown buries a failure, so `make test` ends by printing the file that KUBEMESH_FAILURES names."""
+    if report.failed and (path := os.environ.get("KUBEMESH_FAILURES")):
+        crash = getattr(report.longrepr, "reprcrash", report.longrepr)
+        with open(path, "a") as file:
+            print(
+                f"FAILED {report.nodeid}", *(line[:200] for line in str(crash).splitlines()[:8]), sep="\n  ", file=file
+            )
