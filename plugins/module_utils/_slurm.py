@@ -71,7 +71,8 @@ def role_of(pod: Object) -> str:
         return "compute"
     if labels.get("app.kubernetes.io/component") == "login" or pod["metadata"]["name"] == "slurm-login-0":
         return "login"
-    return "controller" if name == "slurmctld" else ""
+    # SUNK documents its controller's name, and no label.
+    return "controller" if name == "slurmctld" or pod["metadata"]["name"].startswith("slurm-controller-") else ""
 
 
 class Slurm:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ._errors import KubemeshError
 from ._kubectl import Object
-from ._slurm import Slurm
+from ._slurm import Slurm, is_ready
 
 # For each name: the name, its uid and gid, and the owner of its home. What is not there is "-".
 _LOOK = """
@@ -72,6 +72,7 @@ class Users:
         self.notes: list[str] = []
         # Those of the record's `leaving` that cannot go yet.
         self.busy: list[str] = []
+        self._informed_pods: set[str] = set()
 
     def _shell(self, script: str, *args: str, user: str = "") -> str:
         switch = ("runuser", "-u", user, "--") if user else ()
@@ -113,9 +114,30 @@ class Users:
                 f"cannot make /home/{name} ({error}). If the export squashes root, make it on the server, for {ids}."
             ) from None
 
+    def _require_known_everywhere(self) -> None:
+        """Each of SUNK's pods learns of a user in its own time.
+
+        slurmctld looks a name up when its association arrives, and after a miss only once an hour.
+        """
+        controllers = list(filter(is_ready, self.slurm.pods("controller")))
+        if not controllers:
+            raise KubemeshError(f"no controller pod is Ready in {self.slurm.namespace}")
+        names = list(self.slurm.record["users"])
+        for pod in (*controllers, *filter(is_ready, self.slurm.pods("compute"))):
+            if (where := pod["metadata"]["name"]) not in self._informed_pods:
+                done = self.slurm.execute(pod, "getent", "passwd", *names)
+                known = {line.partition(":")[0] for line in done.stdout.splitlines()}
+                if missing := next((name for name in names if name not in known), None):
+                    raise KubemeshError(f"{missing} is not in the directory, as the pod {where} sees it")
+                self._informed_pods.add(where)
+
     def accounting(self) -> None:
         self.busy, self.notes = [], []
-        for what, arguments in list(associations(self.slurm)):
+        steps = list(associations(self.slurm))
+        adds_a_user = any(arguments[:2] == ["add", "user"] for __, arguments in steps)
+        if self.write and adds_a_user and self.slurm.record["backend"] == "sunk":
+            self._require_known_everywhere()
+        for what, arguments in steps:
             name = arguments[3].removeprefix("name=") if arguments[0] == "remove" else ""
             done = self.slurm.attempt("sacctmgr", "--immediate", *arguments) if self.write else None
             if done and done.rc and name and re.search(r"(?i)job\(s\) (active|running)", done.stdout + done.stderr):

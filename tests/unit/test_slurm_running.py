@@ -129,6 +129,37 @@ def test_associations_of_other_people_are_left_alone():
     assert said == ["add the account physics", "add ada to the account physics", "remove bob from accounting"]
 
 
+@pytest.mark.parametrize("late", ["controller", "compute"])
+def test_with_sunk_a_user_is_added_only_once_every_pod_knows_the_name(late):
+    class Lagging:
+        def __init__(self):
+            users = {"ada": {"account": "root", "admin": False}}
+            self.record = {"backend": "sunk", "cluster_name": "slurm", "users": users, "leaving": []}
+            self.late, self.commands = late, []
+
+        def pods(self, role):
+            return [pod(role, role, "c1")]
+
+        def run(self, *argv):
+            return "root|" if "associations" in argv else ""
+
+        def execute(self, item, *argv):
+            return Finished(2, "", "") if item["metadata"]["name"] == self.late else Finished(0, "ada:x:2001\n", "")
+
+        def attempt(self, *argv):
+            self.commands.append(argv[2:5])
+            return Finished(0, "", "")
+
+    slurm = Lagging()
+    users = _slurm_users.Users(slurm, write=True)
+    with pytest.raises(KubemeshError, match=f"ada is not in the directory, as the pod {late} sees it"):
+        users.accounting()
+    assert slurm.commands == []
+    slurm.late = ""
+    users.accounting()
+    assert slurm.commands == [("add", "user", "ada")]
+
+
 def test_a_record_of_a_newer_release_is_refused():
     with pytest.raises(KubemeshError, match="Upgrade the collection"):
         _slurm.record_in({"data": {"record": '{"format": 2}'}})

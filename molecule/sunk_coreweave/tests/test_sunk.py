@@ -1,8 +1,10 @@
 """A stand-in for SUNK 7's charts, with real Slurm, munge and nsscache."""
 
+import json
+
 import pytest
 from lab_driver import eventually
-from slurm_driver import LOCK, User, deployment, lasting_pods, releases
+from slurm_driver import LAB_KEY, LOCK, User, deployment, lasting_pods, releases
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +31,12 @@ def test_a_job_evicts_the_workload_that_was_reported_and_nothing_of_ours(lab, ad
     eventually(lambda: [pod["status"]["phase"] for pod in lab.get("pods")["items"]] == ["Pending"])
     ada.end_job(job)
     assert lasting_pods(lab).items() >= ours.items()
+
+
+def test_a_user_who_comes_later_can_run_a_job_when_the_run_ends(lab, ada):
+    users = [{"name": name, "ssh_keys": [f"{LAB_KEY}.pub"]} for name in ("ada", "grace")]
+    lab.play("sunk", "-e", json.dumps({"sunk_users": users}))
+    assert User("grace", ada.address, ada.port).sh("srun id -un") == "grace"
 
 
 def test_the_next_generation_is_refused(lab, ada):
