@@ -4,13 +4,12 @@ from pathlib import Path
 from unittest import mock
 
 from addons import repository
-from support import crds
+from support import charts, crds
 
 
 def folder(path, upstream):
-    charts = Path(repository.__file__).parents[2] / "charts"
     with (
-        mock.patch.multiple(repository, CHARTS=charts, UPSTREAM=upstream),
+        mock.patch.multiple(charts, CHARTS=Path(charts.__file__).parents[2] / "charts", UPSTREAM=upstream),
         mock.patch.object(crds, "UPSTREAM", upstream),
     ):
         pages = repository.pages()

@@ -36,7 +36,7 @@ from labcli.machine import call, say
 PRIVATE_ADDRESS = "198.18.2.1"
 FIRST_PORT, ETCD, ETCD_PEER = 16443, "http://127.0.0.1:12379", "http://127.0.0.1:12380"
 START_TIMEOUT = 180
-KUBERNETES = binaries.FOLDER / layout.RELEASES[layout.STABLE]
+KUBERNETES = binaries.FOLDER / layout.RELEASES[layout.STABLE]["kubernetes"]
 
 
 def _etcd() -> list[str | Path]:

@@ -1,4 +1,4 @@
-{{- /* Shared by all stand-in charts: addons/repository.py adds this file to each. */}}
+{{- /* Shared by all stand-in charts: support/charts.py adds this file to each. */}}
 
 {{- define "lab.fullname" -}}
 {{ contains .Chart.Name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) }}
@@ -32,22 +32,7 @@ spec:
   template: {{ toJson $template }}
 {{- end }}
 
-{{- /* The service account `stand-in`, which may do anything. */}}
-{{- define "lab.account" }}
----
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: stand-in
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ include "lab.fullname" . }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
-subjects:
-  - {kind: ServiceAccount, name: stand-in, namespace: {{ .Release.Namespace }}}
-{{- end }}
+{{- define "lab.account" }}{{ include "lab.admin" (dict "root" . "name" "stand-in") }}{{ end }}
 
 {{- /* A Deployment that is a webhook for a group, and fails closed. It needs cert-manager. */}}
 {{- define "lab.webhook" }}
@@ -121,4 +106,55 @@ spec:
   selector: {}
 {{- end }}
 {{- end }}
+{{- end }}
+
+{{- /* A pod spec on the host's network that runs a stand-in with the host's programs.
+From container, command (a module and its arguments) and env, and optionally writable (the host's folders). */}}
+{{- define "lab.hostPod" -}}
+{{- $volumes := list }}
+{{- $mounts := .container.volumeMounts | default list }}
+{{- range $number, $path := concat (list "/usr" "/etc/alternatives" "/opt/lab") (.writable | default list) }}
+{{- $name := printf "host%d" $number }}
+{{- $volumes = append $volumes (dict "name" $name "hostPath" (dict "path" $path "type" "DirectoryOrCreate")) }}
+{{- $mounts = append $mounts (dict "name" $name "mountPath" $path "readOnly" (lt $number 3)) }}
+{{- end }}
+{{- $env := list (dict "name" "NODE_NAME" "valueFrom" (dict "fieldRef" (dict "fieldPath" "spec.nodeName"))) }}
+{{- range $name, $value := .env }}{{ $env = append $env (dict "name" $name "value" (toString $value)) }}{{ end }}
+{{- $command := concat (list "/usr/bin/python3" "/opt/lab/code/standin/launch.py") .command }}
+{{- $container := merge (dict "command" $command "env" $env "volumeMounts" $mounts "imagePullPolicy" "IfNotPresent") .container }}
+{{- toJson (dict "hostNetwork" true "terminationGracePeriodSeconds" 1 "serviceAccountName" .account "containers" (list $container) "volumes" $volumes) }}
+{{- end }}
+
+{{- /* A service account that may do anything, from root and name. */}}
+{{- define "lab.admin" }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ .name }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ include "lab.fullname" .root }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects:
+  - {kind: ServiceAccount, name: {{ .name }}, namespace: {{ .root.Release.Namespace }}}
+{{- end }}
+
+{{- /* An ingress controller: its class, and on every node a web server behind the host's ports 80 and 443.
+From root, name, class, controller, image and values. */}}
+{{- define "lab.ingress" }}
+{{- $container := fromYaml `
+command: [sh, -c, "hostname > /tmp/index.html; exec httpd -f -p 80 -h /tmp"]
+ports: [{name: http, containerPort: 80, hostPort: 80}, {name: https, containerPort: 443, hostPort: 443}]
+` }}
+{{- include "lab.workload" (merge (dict "kind" "DaemonSet" "app" .root.Chart.Name "container" $container "pod" (dict "terminationGracePeriodSeconds" 1)) .) }}
+---
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata:
+  name: {{ .class }}
+spec:
+  controller: {{ .controller }}
 {{- end }}

@@ -27,7 +27,7 @@ TOOL_PACKAGES = {
 TOOL_PROGRAMS = ("helm", "flux", "sops", "age", "age-keygen", "actionlint")
 TOOLS = CACHE / f"tools-{content_key(str(TOOL_PACKAGES), *TOOL_PROGRAMS)}"
 PROMTOOL = CACHE / "promtool"
-PATH = os.pathsep.join(map(str, [FOLDER / RELEASES[STABLE], TOOLS, PROMTOOL]))
+PATH = os.pathsep.join(map(str, [FOLDER / RELEASES[STABLE]["kubernetes"], TOOLS, PROMTOOL]))
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Bundle:
 def missing() -> list[Bundle]:
     bundles = [
         Bundle(f"Kubernetes {version}", FOLDER / version, dict.fromkeys(KUBERNETES_PACKAGES, version), KUBERNETES)
-        for version in RELEASES.values()
+        for version in sorted({facts["kubernetes"] for facts in RELEASES.values()})
     ]
     bundles.append(Bundle(", ".join(TOOL_PROGRAMS), TOOLS, TOOL_PACKAGES, TOOL_PROGRAMS))
     return [bundle for bundle in bundles if not bundle.folder.is_dir()]
@@ -67,6 +67,25 @@ def ensure() -> None:
             for program in bundle.programs:
                 shutil.move((prefix / "bin" / program).resolve(), programs / program)
             programs.rename(bundle.folder)
+    for release, facts in RELEASES.items():
+        _pass_for(release[1:].partition("+")[0], facts["kubernetes"])
+
+
+def _pass_for(played: str, packaged: str) -> None:
+    """A folder for a version that is not packaged. Only its kubelet is relabelled, so that the Node shows it."""
+    if (FOLDER / played).exists():
+        return
+    if len(played) != len(packaged):
+        raise LabError(f"Kubernetes {packaged} can only pass for a version of the same length, and {played} is not")
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        programs = Path(scratch, "programs")
+        programs.mkdir()
+        for program in set(KUBERNETES) - {"kubelet"}:
+            (programs / program).symlink_to(Path("..", packaged, program))
+        kubelet = (FOLDER / packaged / "kubelet").read_bytes()
+        (programs / "kubelet").write_bytes(kubelet.replace(f"v{packaged}\0".encode(), f"v{played}\0".encode()))
+        (programs / "kubelet").chmod(0o755)
+        programs.rename(FOLDER / played)
 
 
 def ensure_promtool() -> None:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import binaries, containers, gpus, image, layout, machine, releases, slurm, state
+from . import binaries, containers, gpus, image, layout, machine, real, releases, slurm, state
 from .layout import Host, LabError
 from .machine import call, podman, say
 
@@ -50,7 +50,7 @@ def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
     if args.gpus and layout.real_rke2():
         raise LabError("--gpus gives stand-ins, which NVIDIA's real device plugin cannot use. Unset LAB_RKE2")
     if args.slurm and layout.real_rke2():
-        raise LabError("--slurm gives stand-ins, which need the stand-in for RKE2. Unset LAB_RKE2")
+        raise LabError("--slurm and LAB_REAL need the stand-in for RKE2. Unset LAB_RKE2")
     with_gpu = list(numbers)[len(numbers) - args.gpus :]
     return [
         Host(name, hostnames.get(name, name), number, gpu=name in with_gpu, slurm=args.slurm)
@@ -60,6 +60,8 @@ def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
 
 def up(args: argparse.Namespace) -> None:
     """replace the lab by blank hosts, and write .lab/hosts"""
+    # Real programs need Services and DNS, which come with --slurm.
+    args.slurm = bool(real.parts()) or args.slurm
     hosts = _wanted_hosts(args)
     prepare(args)
     down(args)
@@ -68,9 +70,8 @@ def up(args: argparse.Namespace) -> None:
         gpus.publish()
     containers.create_network(layout.NETWORK, layout.SUBNET, internal=not layout.real_rke2())
     containers.create_mirror()
-    if args.slurm:
-        slurm.serve_charts()
     containers.in_parallel(containers.create_host, hosts)
+    say(real.summary())
     say(f"up: {' '.join(host.name for host in hosts)}; inventory {layout.STATE / 'hosts'}")
 
 

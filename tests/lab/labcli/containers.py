@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from . import binaries, gpus, image, layout, releases, slurm
+from . import binaries, gpus, image, layout, real, releases, slurm
 from .layout import LABEL, MIRROR, NETWORK, SECOND_NETWORK, SECOND_SUBNET, Host, LabError
 from .machine import podman
 
@@ -67,6 +67,7 @@ def _common(name: str, address: str) -> list[str]:
         f"--ulimit=nofile={_limit(resource.RLIMIT_NOFILE, 1048576)}",
         f"--ulimit=nproc={_limit(resource.RLIMIT_NPROC, 32768)}",
         f"--volume={layout.CODE}:/opt/lab/code:ro",
+        *real.run_options(),
     ]
 
 
@@ -82,6 +83,8 @@ def create_mirror() -> None:
         "/opt/lab/code/mirror/serve.py",
         layout.STABLE,
     )
+    charts = ("/usr/bin/python3", "/opt/lab/code/standin/launch.py", "addons.repository", str(layout.CHART_PORT))
+    podman("exec", "--detach", MIRROR, *charts)
 
 
 def _upstream_data() -> list[str]:
@@ -108,6 +111,7 @@ def create_host(host: Host) -> None:
         "--volume=/var/lib",
         "--volume=/srv",
         f"--volume={binaries.FOLDER}:/opt/lab/kubernetes:ro",
+        f"--volume={binaries.TOOLS}:/opt/lab/tools:ro",
         *_upstream_data(),
         *gpus.run_options(host),
         *slurm.run_options(host),

@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 from email.utils import formatdate
 from pathlib import Path
 
-from .layout import CACHE, MIRROR_ADDRESS, MIRROR_FILES, Host, content_key
+from .layout import CACHE, CHARTS_URL, MIRROR_ADDRESS, MIRROR_FILES, Host, content_key
 from .machine import call
 
 URL = f"http://{MIRROR_ADDRESS}/gpu"
 VARIABLES = {
     "nvidia_gpu_driver_repo_url": f"{URL}/cuda",
     "nvidia_gpu_toolkit_repo_url": f"{URL}/libnvidia-container",
-    "nvidia_gpu_chart_repo": f"{URL}/charts",
+    "nvidia_gpu_chart_repo": CHARTS_URL,
     "nvidia_gpu_test_image": "docker.io/library/busybox:lab",
 }
 KERNEL = os.uname().release

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +21,15 @@ LABEL = "io.kubemesh.lab"
 NETWORK, SUBNET = "kubemesh-lab", "198.18.0"
 SECOND_NETWORK, SECOND_SUBNET = "kubemesh-lab2", "198.18.1"
 MIRROR, MIRROR_ADDRESS = "kubemesh-mirror", f"{SUBNET}.2"
+CHART_PORT = 8080
+CHARTS_URL = f"http://{MIRROR_ADDRESS}:{CHART_PORT}"
 CLUSTER_RANGES = {"cluster-cidr": "198.19.0.0/17", "service-cidr": "198.19.128.0/20", "cluster-dns": "198.19.128.10"}
 USER = "lab"
 
-RELEASES = {"v1.33.4+rke2r1": "1.33.4", "v1.34.3+rke2r1": "1.34.3"}
-STABLE = "v1.34.3+rke2r1"
+# What the stand-in for RKE2 plays, and what differs between the releases.
+RELEASES_FILE = CODE / "releases.json"
+RELEASES = json.loads(RELEASES_FILE.read_text())
+STABLE = "v1.35.7+rke2r1"
 
 
 class LabError(Exception):

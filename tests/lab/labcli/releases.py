@@ -11,17 +11,16 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from .layout import CACHE, CODE, RELEASES, content_key
+from .layout import CACHE, CODE, RELEASES, RELEASES_FILE, content_key
 from .machine import call
 
 SOURCE = CODE / "release"
 ARCHITECTURES = ("amd64", "arm64")
-CILIUM_TAGS = {"v1.33.4+rke2r1": "v1.18.0", "v1.34.3+rke2r1": "v1.18.4"}
 
 
 def folder() -> Path:
     files = sorted(path for path in SOURCE.rglob("*") if path.is_file())
-    return CACHE / f"releases-{content_key(*RELEASES, Path(__file__), *files)}"
+    return CACHE / f"releases-{content_key(RELEASES_FILE, Path(__file__), *files)}"
 
 
 def ensure() -> None:
@@ -58,7 +57,7 @@ def _images(version: str) -> dict[str, list[str]]:
         "": [*core, "hardened-calico:lab"],
         "-core": core,
         "-canal": ["hardened-calico:lab"],
-        "-cilium": [f"mirrored-cilium-{name}:{CILIUM_TAGS[version]}" for name in ("cilium", "operator-generic")],
+        "-cilium": [f"mirrored-cilium-{name}:{RELEASES[version]['cilium']}" for name in ("cilium", "operator-generic")],
         "-traefik": ["hardened-traefik:lab"],
     }
     return {flavour: [f"docker.io/rancher/{name}" for name in names] for flavour, names in flavours.items()}

@@ -1,4 +1,4 @@
-"""What `--slurm` adds: Debian's Slurm, MariaDB and OpenLDAP for pods, and a Helm repository."""
+"""What `--slurm` adds: Debian's Slurm, MariaDB and OpenLDAP for pods."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from .image import debootstrap
-from .layout import CACHE, CODE, MIRROR, MIRROR_ADDRESS, SSH_SOCKETS, Host, content_key
-from .machine import podman, say
+from .layout import CACHE, CHARTS_URL, CODE, SSH_SOCKETS, Host, content_key
+from .machine import say
 
 PACKAGES = (
     "slurmctld,slurmd,slurmdbd,sackd,slurm-client,slurm-wlm-mysql-plugin,slurm-wlm-jwt-plugin,mariadb-server,"
@@ -17,8 +17,7 @@ PACKAGES = (
 CUSTOMIZE = CODE / "node" / "customize-slurm.sh"
 ROOT = CACHE / f"slurm-{content_key(PACKAGES, CUSTOMIZE)}"
 NFS_SOCKETS = SSH_SOCKETS.with_name(f"{SSH_SOCKETS.name}-nfs")
-CHART_PORT = 8080
-VARIABLES = {"sunk_chart_mirror": f"http://{MIRROR_ADDRESS}:{CHART_PORT}"}
+VARIABLES = {"sunk_chart_mirror": CHARTS_URL}
 
 
 def ensure() -> None:
@@ -37,8 +36,3 @@ def run_options(host: Host) -> list[str]:
     # An overlay cannot be exported, so local-path's folder needs a volume.
     volumes = (f"{ROOT}:/opt/lab/slurm:ro", f"{NFS_SOCKETS}:/opt/lab/nfs", "/opt/local-path-provisioner")
     return [f"--volume={volume}" for volume in volumes]
-
-
-def serve_charts() -> None:
-    program = ("/usr/bin/python3", "/opt/lab/code/standin/launch.py", "addons.repository", str(CHART_PORT))
-    podman("exec", "--detach", MIRROR, *program)

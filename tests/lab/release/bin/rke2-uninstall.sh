@@ -12,6 +12,9 @@ for unit in rke2-server rke2-agent; do
 done
 systemctl daemon-reload
 
+# Also where RKE2 came as a tarball, and so with the SELinux policy.
+if [ -r /etc/redhat-release ] || [ -r /etc/system-release ]; then yum remove -y 'rke2-*'; fi
+
 rm -rf --one-file-system "$prefix/bin/rke2" "$prefix/bin/rke2-killall.sh" "$prefix/share/rke2" \
     /etc/rancher/rke2 /etc/rancher/node /etc/cni /opt/cni/bin \
     /var/lib/kubelet /var/lib/cni /var/log/pods /var/log/containers "$RKE2_DATA_DIR"

@@ -1,73 +1,47 @@
-"""A Helm repository of the charts in tests/lab/charts, packed in memory.
+"""A Helm repository of the stand-in charts, with LAB_REAL's in the place of those of the same name.
 
-The annotations of a Chart.yaml list `older` versions to serve too, and the CRDs to put in `crds/` or `definitions/`.
+The annotation `older` of a Chart.yaml lists more versions to serve.
 """
 
 from __future__ import annotations
 
-import functools
 import hashlib
 import io
-import json
 import sys
 import tarfile
-from pathlib import Path
+from collections.abc import Iterator
 
 import yaml
 
-from support import web
-from support.crds import crd
-from support.runtime import CODE, UPSTREAM, Json
-
-CHARTS = CODE.parent / "charts"
-# Upstream's files, by the names that they have in its data folder.
-CRD_FILES = {
-    "Accounting": "slinky-accountings",
-    "Controller": "slinky-controllers",
-    "LoginSet": "slinky-loginsets",
-    "NodeSet": "slinky-nodesets",
-    "MySQLCluster": "moco-mysqlcluster",
-    "PodMonitor": "podmonitor",
-    "ServiceMonitor": "servicemonitor",
-}
+from images import real
+from support import charts, web
+from support.runtime import Json
 
 
-@functools.cache
-def _definition(group_version: str, kind: str) -> bytes:
-    group, version = group_version.split("/")
-    plural = kind.lower() + ("es" if kind.endswith("s") else "s")
-    # SUNK's NodeSet is not Slinky's, and its CRD is not public.
-    file_name = "" if group == "sunk.coreweave.com" else CRD_FILES.get(kind, "")
-    return json.dumps(crd(group, kind, plural, [version], "Namespaced", file_name=file_name)).encode()
+def _real() -> Iterator[tuple[Json, bytes]]:
+    for file in real.charts():
+        with tarfile.open(file) as archive:
+            described = min((name for name in archive.getnames() if name.endswith("/Chart.yaml")), key=len)
+            yield yaml.safe_load(archive.extractfile(described) or io.BytesIO()), file.read_bytes()
 
 
-def _pack(folder: Path, chart: Json) -> bytes:
-    files = {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}
-    files |= {"Chart.yaml": json.dumps(chart).encode(), "templates/_lab.tpl": (CHARTS / "_lab.tpl").read_bytes()}
-    for place, kinds in chart.get("annotations", {}).items():
-        group_version, *names = kinds.split()
-        files |= {f"{place}/{kind}.json": _definition(group_version, kind) for kind in names}
-    if (schema := UPSTREAM / "charts" / f"{chart['name']}.values.schema.json").exists():
-        files["values.schema.json"] = schema.read_bytes()
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(f"{chart['name']}/{name}")
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
-    return buffer.getvalue()
+def _stand_ins(replaced: set[str]) -> Iterator[tuple[Json, bytes]]:
+    for folder, newest in charts.described().items():
+        # RKE2 brings its own charts along.
+        if folder not in replaced and not folder.startswith("rke2-"):
+            for version in (newest["version"], *newest.get("annotations", {}).pop("older", "").split()):
+                chart = newest | {"version": version}
+                yield chart, charts.pack(folder, chart)
 
 
 def pages() -> dict[str, bytes]:
-    pages = {}
+    pages, found = {}, list(_real())
     entries: dict[str, list[Json]] = {}
-    for file in CHARTS.glob("*/Chart.yaml"):
-        newest = yaml.safe_load(file.read_text())
-        for version in (newest["version"], *newest.get("annotations", {}).pop("older", "").split()):
-            chart, name = newest | {"version": version}, f"{newest['name']}-{version}.tgz"
-            pages[f"/{name}"] = archive = _pack(file.parent, chart)
-            place = {"urls": [name], "digest": hashlib.sha256(archive).hexdigest()}
-            entries.setdefault(chart["name"], []).append(chart | place)
+    for chart, archive in (*found, *_stand_ins({chart["name"] for chart, _ in found})):
+        name = f"{chart['name']}-{chart['version']}.tgz"
+        pages[f"/{name}"] = archive
+        place = {"urls": [name], "digest": hashlib.sha256(archive).hexdigest()}
+        entries.setdefault(chart["name"], []).append(chart | place)
     pages["/index.yaml"] = yaml.safe_dump({"apiVersion": "v1", "entries": entries}).encode()
     return pages
 

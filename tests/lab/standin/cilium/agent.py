@@ -32,7 +32,7 @@ def _devices(patterns: str) -> dict[str, list[str]]:
 
 
 def _create_links_and_chains() -> None:
-    """Nothing uses these. They are what real Cilium leaves on a host."""
+    """What real Cilium leaves on a host."""
     for link in ("cilium_host type veth peer name cilium_net", "cilium_vxlan type vxlan external dstport 8472"):
         with suppress(OSError):
             run("ip", "link", "add", *link.split())
@@ -42,12 +42,21 @@ def _create_links_and_chains() -> None:
             run("iptables", "-t", table, "-A", parent, "-j", chain)
 
 
-def _write_cni(kube: Kube) -> None:
-    if not (cidr := kube.get(f"{NODES}/{NODE}")["spec"].get("podCIDR")):
+def _ipv4(ranges: list[str]) -> str:
+    """The stand-in routes IPv4 alone."""
+    return next((entry for entry in ranges if ":" not in entry), "")
+
+
+def _write_cni(kube: Kube, settings: dict[str, str]) -> None:
+    if not (cidr := _ipv4(kube.get(f"{NODES}/{NODE}")["spec"].get("podCIDRs", []))):
         raise OSError("required IPv4 PodCIDR not available")
     ipam = {"type": "host-local", "subnet": cidr, "routes": [{"dst": "0.0.0.0/0"}], "dataDir": "/run/cilium/ipam"}
-    network = {"cniVersion": "1.0.0", "name": "cilium", "plugins": [{"type": "ptp", "ipam": ipam}]}
+    plugins: list[Json] = [{"type": "ptp", "ipam": ipam}]
+    if settings.get("cni-chaining-mode") == "portmap":
+        plugins.append({"type": "portmap", "capabilities": {"portMappings": True}})
+    network = {"cniVersion": "1.0.0", "name": "cilium", "plugins": plugins}
     write(Path("/etc/cni/net.d/05-cilium.conflist"), json.dumps(network))
+    datapath.masquerade(cidr, _ipv4(os.environ["CLUSTER_CIDR"].split(",")))
 
 
 def _require_services(settings: dict[str, str]) -> None:
@@ -67,8 +76,8 @@ class Agent:
     def route_to_nodes(self) -> None:
         nodes = self.kube.items(f"{NODES}?resourceVersion=0")
         for node in nodes:
-            cidr = node["spec"].get("podCIDR")
-            address = next((a["address"] for a in node["status"].get("addresses", []) if a["type"] == "InternalIP"), "")
+            cidr = _ipv4(node["spec"].get("podCIDRs", []))
+            address = _ipv4([a["address"] for a in node["status"].get("addresses", []) if a["type"] == "InternalIP"])
             if node["metadata"]["name"] == NODE:
                 self.labels = node["metadata"]["labels"]
             elif cidr and address and self.routes.get(cidr) != address:
@@ -124,16 +133,19 @@ class Agent:
 
 def main() -> None:
     # Lab hosts have no default route, and kube-proxy's rules see only packets that have a route.
-    services = ipaddress.ip_network(os.environ["SERVICE_CIDR"].split(",")[0], strict=False)
+    services = ipaddress.ip_network(_ipv4(os.environ["SERVICE_CIDR"].split(",")), strict=False)
     run("ip", "route", "replace", str(services), "dev", next(iter(_devices(""))), "proto", ROUTE_PROTOCOL)
     kube, settings = common.connect()
     _require_services(settings)
     agent = Agent(kube, settings)
+    datapath.bring_own_iptables()
     _create_links_and_chains()
-    retry(lambda: _write_cni(kube), "Waiting for k8s node information")
+    retry(lambda: _write_cni(kube, settings), "Waiting for k8s node information")
     retry(agent.route_to_nodes, "Waiting for nodes")
     if settings["kube-proxy-replacement"] == "true" and SLURM_ROOT.exists():
         spawn(forever, lambda: datapath.carry_services(kube, NODE), 1, "Services")
+    if settings["kube-proxy-replacement"] == "true":
+        spawn(forever, datapath.HostPorts(kube, NODE).carry, 4, "Host ports")
     common.report_ready(9879)
     log("Daemon initialization completed")
     if settings.get("enable-l2-announcements") == settings["kube-proxy-replacement"] == "true":

@@ -1,1 +1,1 @@
-"""A stand-in for the Helm controller of RKE2 and its install jobs."""
+"""Stand-ins for RKE2's Helm controller and for the script in its Jobs. Helm itself is real."""

@@ -71,8 +71,10 @@ def _check(config: Config) -> None:
 
 
 def _rotate(config: Config) -> None:
-    """Only moves the files away; the next start makes new ones."""
-    backup = (config.server if config.tls.exists() else config.agent) / f"tls-{int(time.time())}"
+    """Only moves the files away; the next start makes new ones. Any host with a server folder counts as a server."""
+    if config.server.exists():
+        (config.tls / "dynamic-cert-regenerate").touch()
+    backup = (config.server if config.server.exists() else config.agent) / f"tls-{int(time.time())}"
     pairs = _pairs(config)
     backup.mkdir(0o700, exist_ok=True)
     for pair in pairs:

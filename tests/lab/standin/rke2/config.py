@@ -13,7 +13,7 @@ from pathlib import Path
 
 import yaml
 
-from support.runtime import KUBERNETES, UPSTREAM, Fatal, Json, log, run, write
+from support.runtime import CODE, KUBERNETES, UPSTREAM, Fatal, Json, log, run, write
 
 ENVIRONMENT = {
     "RKE2_TOKEN": "token",
@@ -28,7 +28,7 @@ ENVIRONMENT = {
     "AWS_SECRET_ACCESS_KEY": "etcd-s3-secret-key",
 }
 SHORT_FLAGS = {"c": "config", "d": "data-dir", "o": "output", "s": "server", "t": "token"}
-SWITCH = re.compile(r"cluster-reset|debug|disable-.*|(etcd-)?(s3(-insecure|-skip-ssl-verify)?|snapshot-compress)")
+SWITCH = re.compile(r"cluster-reset|debug|help|disable-.*|(etcd-)?(s3(-insecure|-skip-ssl-verify)?|snapshot-compress)")
 DEFAULTS = {
     "data-dir": "/var/lib/rancher/rke2",
     "cluster-cidr": "10.42.0.0/16",
@@ -117,8 +117,10 @@ class Config:
         self.data = Path(self.text("data-dir"))
         self.server, self.agent = self.data / "server", self.data / "agent"
         self.tls = self.server / "tls"
-        self.kubernetes_version = release[1:].partition("+")[0]
-        self.programs = KUBERNETES / self.kubernetes_version
+        self.facts: Json = json.loads((CODE.parent / "releases.json").read_text())[release]
+        self.minor = int(release.split(".")[1])
+        self.programs = KUBERNETES / release[1:].partition("+")[0]
+        self.unpacked = self.data / "data" / release.replace("+", "-")
 
     def text(self, key: str, default: str = "") -> str:
         return (self.values.get(key) or [""])[-1] or default or DEFAULTS.get(key, "")
@@ -152,6 +154,11 @@ class Config:
         if self.enabled("disable-etcd"):
             return Datastore.OTHER_SERVERS if self.text("server") else Datastore.SQLITE
         return Datastore.EMBEDDED
+
+    @property
+    def loopback(self) -> str:
+        """For a URL. It follows the first service range."""
+        return "[::1]" if ":" in self.each("service-cidr")[0] else "127.0.0.1"
 
     @cached_property
     def node_name(self) -> str:

@@ -96,7 +96,7 @@ def write_admin_kubeconfig(config: Config) -> None:
     def data(name: str) -> str:
         return base64.b64encode((config.tls / name).read_bytes()).decode()
 
-    cluster = {"certificate-authority-data": data("server-ca.crt"), "server": "https://127.0.0.1:6443"}
+    cluster = {"certificate-authority-data": data("server-ca.crt"), "server": f"https://{config.loopback}:6443"}
     user = {"client-certificate-data": data("client-admin.crt"), "client-key-data": data("client-admin.key")}
     content = {
         "apiVersion": "v1",

@@ -14,11 +14,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from images import real
 from support.runtime import PROGRAMS, Fatal, Json, log, retry, run, write
 
 from .config import Config, Datastore
 
-LOCAL = "https://127.0.0.1:2379"
+
+def program(config: Config, name: str) -> Path:
+    """LAB_REAL's etcd 3.6 for the releases that have that, and Debian's 3.5 otherwise."""
+    newer = real.program("etcd", name) if config.facts["etcd"].startswith("3.6") else None
+    return newer or PROGRAMS / name
 
 
 class Etcd:
@@ -26,7 +31,8 @@ class Etcd:
         self.config = config
         # An etcd of one member, in a folder of its own, plays SQLite.
         self.folder = config.server / ("db/sqlite" if config.datastore is Datastore.SQLITE else "db/etcd")
-        self.endpoints = config.text("datastore-endpoint", LOCAL)
+        self.local = f"https://{config.loopback}:2379"
+        self.endpoints = config.text("datastore-endpoint", self.local)
         self._origin = self.folder / "config"
 
     @property
@@ -41,8 +47,9 @@ class Etcd:
             write(file, f"{self.config.node_name}-{secrets.token_hex(4)}")
         return file.read_text()
 
-    def url(self, port: int) -> str:
-        return f"https://{self.config.node_ips[0]}:{port}"
+    def url(self, port: int, scheme: str = "https") -> str:
+        address = self.config.node_ips[0]
+        return f"{scheme}://[{address}]:{port}" if ":" in address else f"{scheme}://{address}:{port}"
 
     @property
     def client_files(self) -> dict[str, str]:
@@ -56,9 +63,8 @@ class Etcd:
         endpoints, flags = endpoints or self.endpoints, {"cafile": "cacert", "certfile": "cert", "keyfile": "key"}
         secure = [f"--{flags[kind]}={path}" for kind, path in self.client_files.items()]
         options = [f"--endpoints={endpoints}", f"--command-timeout={timeout}s", "--write-out=json"]
-        return run(
-            PROGRAMS / "etcdctl", *options, *(secure if endpoints.startswith("https") else []), *args, stdin=stdin
-        )
+        options += secure if endpoints.startswith("https") else []
+        return run(program(self.config, "etcdctl"), *options, *args, stdin=stdin)
 
     def membership(self, endpoints: str = "") -> Json:
         return dict(json.loads(self.ctl("member", "list", endpoints=endpoints)))
@@ -125,14 +131,15 @@ class Etcd:
             entry.partition("=")[2] for entry in json.loads(self._origin.read_text())["initial-cluster"].split(",")
         ]
         others = [peer.replace(":2380", ":2379") for peer in peers if peer != self.url(2380)]
-        return ",".join(others) if others and not (self.folder / "cluster-id").exists() else LOCAL
+        return ",".join(others) if others and not (self.folder / "cluster-id").exists() else self.local
 
     def was_removed(self, membership: Json) -> bool:
         file = self.folder / "cluster-id"
         same_cluster = file.exists() and file.read_text() == str(membership["header"]["cluster_id"])
         return same_cluster and all(member.get("name") != self.name for member in membership["members"])
 
-    def remove_member(self, name: str) -> None:
+    def remove_member(self, name: str) -> str:
+        """Returns the URL that it had, if it was one."""
         members = self.membership()["members"]
         for member in members:
             if member.get("name") == name:
@@ -140,24 +147,26 @@ class Etcd:
                     raise OSError("etcdserver: re-configuration failed due to not enough started members")
                 log(f"Removing name={name} id={member['ID']} address={member['peerURLs'][0]} from etcd")
                 self.ctl("member", "remove", f"{member['ID']:x}")
+                return str(member["peerURLs"][0])
+        return ""
 
     def move_aside(self, label: str) -> None:
         if self.folder.exists():
             log(f"Pre-existing etcd data moved to {self.folder.rename(f'{self.folder}-{label}{int(time.time())}')}")
 
     def arguments(self) -> list[str]:
-        tls = self.config.tls / "etcd"
-        metrics = "http://127.0.0.1:2381"
+        tls, loopback = self.config.tls / "etcd", self.config.loopback
+        metrics = f"http://{loopback}:2381"
         if self.config.enabled("etcd-expose-metrics"):
-            metrics += f",http://{self.config.node_ips[0]}:2381"
+            metrics += f",{self.url(2381, 'http')}"
         defaults = json.loads(self._origin.read_text()) | {
             "name": self.name,
             "data-dir": self.folder,
             "advertise-client-urls": self.url(2379),
             "initial-advertise-peer-urls": self.url(2380),
-            "listen-client-urls": f"{LOCAL},{self.url(2379)}",
-            "listen-client-http-urls": "https://127.0.0.1:2382",
-            "listen-peer-urls": f"https://127.0.0.1:2380,{self.url(2380)}",
+            "listen-client-urls": f"{self.local},{self.url(2379)}",
+            "listen-client-http-urls": f"https://{loopback}:2382",
+            "listen-peer-urls": f"https://{loopback}:2380,{self.url(2380)}",
             "listen-metrics-urls": metrics,
             "cert-file": tls / "server-client.crt",
             "key-file": tls / "server-client.key",
@@ -181,7 +190,8 @@ class Etcd:
         with tempfile.TemporaryDirectory(dir=self.folder.parent) as scratch:
             if copy:
                 folder = shutil.copytree(folder, Path(scratch, "etcd"), ignore=shutil.ignore_patterns("*.tmp"))
-            argv = [str(PROGRAMS / "etcd"), f"--data-dir={folder}", f"--name={self.name}", "--force-new-cluster"]
+            argv = [str(program(self.config, "etcd")), f"--data-dir={folder}", f"--name={self.name}"]
+            argv += ["--force-new-cluster"]
             argv += [f"--listen-client-urls={endpoint}", f"--advertise-client-urls={endpoint}"]
             argv += ["--listen-peer-urls=http://127.0.0.1:2400", "--heartbeat-interval=20", "--election-timeout=100"]
             with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as process:

@@ -11,7 +11,7 @@ import tarfile
 from contextlib import closing
 from pathlib import Path
 
-from images import catalog
+from images import catalog, real
 from support.runtime import PROGRAMS, SLURM_ROOT, Fatal, forever, log, spawn
 
 from . import containerd, http_proxy, images
@@ -42,7 +42,7 @@ class Sources:
         self.config, self.online = config, _online()
         self.names = [images.BUSYBOX_IMAGE, *(images.public() if self.online else [])]
         self.real_archives: list[bytes] = []
-        self._pulled: set[str] = set()
+        self._pulled = set(real.images())
         if self.online and SLURM_ROOT.exists():
             self.names += catalog.BUSYBOXES
             self.real_archives.append(images.catalog_archive())
@@ -74,10 +74,11 @@ class Sources:
             raise Fatal(f'failed to get runtime image index.{name}: Get "https://index.docker.io/v2/": no such host')
 
     def _pull_kube_vip(self) -> None:
-        """It is large, so only a node with a manifest that names it gets it."""
+        """It is large, so a node gets it only once a manifest names it or containerd has been asked for it."""
         folders = (self.config.server / "manifests", self.config.agent / "pod-manifests")
         files = [Path(root, name) for folder in folders for root, _, names in os.walk(folder) for name in names]
-        named = {name for file in files for name in images.KUBE_VIP.findall(file.read_text(errors="replace"))}
+        texts = [file.read_text(errors="replace") for file in (*files, self.config.agent / "containerd/containerd.log")]
+        named = {name for text in texts for name in images.KUBE_VIP.findall(text)}
         if wanted := {name for name in named if name.startswith("ghcr.io/")} - self._pulled:
             containerd.import_archive(self.config, images.kube_vip().archive(sorted(wanted)))
             self._pulled |= wanted
@@ -86,4 +87,4 @@ class Sources:
         for archive in (images.busybox().archive(list(dict.fromkeys(self.names))), *self.real_archives):
             containerd.import_archive(self.config, archive)
         if self.online and self.config.role == "server":
-            spawn(forever, self._pull_kube_vip, 1, "Failed to pull kube-vip")
+            spawn(forever, self._pull_kube_vip, 2, "Failed to pull kube-vip")

@@ -11,10 +11,9 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from helm import charts
 from helm.controller import JOB_IMAGE
-from images import catalog
-from support.runtime import CODE, PROGRAMS, run
+from images import catalog, real
+from support.runtime import CODE, PROGRAMS, Json, run
 
 BUSYBOX_IMAGE = "docker.io/library/busybox:lab"
 PAUSE_IMAGE = "docker.io/rancher/mirrored-pause:lab"
@@ -81,9 +80,13 @@ def catalog_archive() -> bytes:
     """An image of its own for each name, because containerd gives a container only the first name of its image."""
     base = busybox()
     files, manifest = {"layer.tar": base.layer}, []
-    for number, (name, entry_point) in enumerate(catalog.ENTRY_POINTS.items()):
+    starts: dict[str, Json] = {
+        name: {"Entrypoint": ["tini", "-g", "--", *argv]} for name, argv in catalog.ENTRY_POINTS.items()
+    }
+    starts |= {name: image.config for name, image in real.images().items()}
+    for number, (name, start) in enumerate(starts.items()):
         settings = json.loads(base.settings)
-        settings["config"] |= {"Cmd": [], "Entrypoint": ["tini", "-g", "--", *entry_point], "Labels": {"name": name}}
+        settings["config"] |= {"Cmd": [], **start, "Labels": {"name": name}}
         files[f"{number}.json"] = json.dumps(settings).encode()
         manifest.append({"Config": f"{number}.json", "RepoTags": [name], "Layers": ["layer.tar"]})
     return _archive(files | {"manifest.json": json.dumps(manifest).encode()})
@@ -91,4 +94,8 @@ def catalog_archive() -> bytes:
 
 def public() -> list[str]:
     """What a node with a way to the internet can pull."""
-    return [PAUSE_IMAGE, KUBERNETES_IMAGE, JOB_IMAGE, *charts.images()]
+    tags = {facts["cilium"] for facts in json.loads((CODE.parent / "releases.json").read_text()).values()}
+    charts = [f"mirrored-cilium-{name}:{tag}" for name in ("cilium", "operator-generic") for tag in sorted(tags)]
+    charts += ["nginx-ingress-controller:lab", "hardened-traefik:lab"]
+    plugin = "nvcr.io/nvidia/k8s-device-plugin:v0.20.0"
+    return [PAUSE_IMAGE, KUBERNETES_IMAGE, JOB_IMAGE, plugin, *(f"docker.io/rancher/{name}" for name in charts)]

@@ -11,14 +11,13 @@ import yaml
 from support.kube import ApiError, Kube, resource
 from support.runtime import Json, log
 
-from . import packaged
 from .config import Config
 
 ADDONS = "/apis/k3s.cattle.io/v1/namespaces/kube-system/addons"
 OWNED = "lab.kubemesh.io/objects"
 
 
-def _parse(content: bytes) -> list[Json]:
+def parse(content: bytes) -> list[Json]:
     items: list[Json] = []
     for document in filter(None, yaml.load_all(content, yaml.CSafeLoader)):
         if not isinstance(document, dict):
@@ -33,9 +32,16 @@ def _owned(addon: Json) -> list[str]:
     return list(json.loads(addon["metadata"].get("annotations", {}).get(OWNED, "[]")))
 
 
+def _disabled(config: Config) -> set[str]:
+    """From 1.36, an ingress that is not chosen gets an empty manifest instead."""
+    optional = ("cilium", "ingress-nginx", "traefik") if config.minor < 36 else ("cilium",)
+    chosen = config.each("cni") + config.each("ingress-controller")
+    return {f"rke2-{name}" for name in optional if name not in chosen} | set(config.each("disable"))
+
+
 class ManifestFolder:
     def __init__(self, config: Config, kube: Kube) -> None:
-        self.folder, self.kube, self.disabled = config.server / "manifests", kube, packaged.disabled(config)
+        self.folder, self.kube, self.disabled = config.server / "manifests", kube, _disabled(config)
         self._applied: dict[Path, int] = {}
         self._errors: dict[Path, str] = {}
 
@@ -64,7 +70,7 @@ class ManifestFolder:
             addon = self.kube.find(f"{ADDONS}/{name}") or self.kube.request("POST", ADDONS, blank)
             if file in self._applied and addon["spec"].get("checksum") == checksum:
                 return True
-            items, reason = _parse(content), "ApplyManifestFailed"
+            items, reason = parse(content), "ApplyManifestFailed"
             owned = self.kube.apply_set(items, _owned(addon), f"deploy-{name}")
         except (ApiError, ValueError, AttributeError, yaml.YAMLError) as error:
             if self._errors.get(file) != str(error):

@@ -32,7 +32,7 @@ def password() -> str:
 
 
 def _unpack_runtime(config: Config, sources: image_sources.Sources) -> None:
-    folder = config.data / "data" / config.release.replace("+", "-") / "bin"
+    folder = config.unpacked / "bin"
     if not folder.exists():
         sources.require_runtime()
     programs = [config.programs / "kubectl", config.programs / "kubelet", CODE / "rke2/crictl"]
@@ -57,6 +57,7 @@ def _kubelet_command(config: Config, cluster: Json) -> list[str]:
         "failSwapOn": False,
         "featureGates": {"KubeletInUserNamespace": True, "KubeletCrashLoopBackOffMax": True},
         "fileCheckFrequency": "5s",
+        "healthzBindAddress": "::1" if ":" in config.node_ips[0] else "127.0.0.1",
         "imageGCHighThresholdPercent": 100,
         "localStorageCapacityIsolation": False,
         "nodeStatusUpdateFrequency": "4s",

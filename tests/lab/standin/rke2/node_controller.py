@@ -5,7 +5,7 @@ from __future__ import annotations
 from support.kube import NODES, Kube
 from support.runtime import Json, log
 
-from . import node_passwords, static_pods
+from . import etcd_upgrade, node_passwords, static_pods
 from .config import Config
 from .etcd import Etcd
 
@@ -51,7 +51,7 @@ class NodeController:
                 return {}
             if member:
                 log("Removing etcd member from cluster due to node delete")
-                self.etcd.remove_member(member)
+                etcd_upgrade.remove_member(self.etcd, member)
             self.kube.delete(node_passwords.path(meta["name"]))
             return {"finalizers": [entry for entry in finalizers if entry != FINALIZER]}
         if FINALIZER not in finalizers:
@@ -60,6 +60,6 @@ class NodeController:
             if REMOVED in annotations and annotations[REMOVED] != member:
                 return {"annotations": {REMOVE: None, REMOVED: None}}
             log("Removing etcd member from cluster due to remove annotation")
-            self.etcd.remove_member(member)
+            etcd_upgrade.remove_member(self.etcd, member)
             return {"annotations": {REMOVED: member, MEMBER_NAME: None, MEMBER_ADDRESS: None}}
         return {}

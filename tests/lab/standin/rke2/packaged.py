@@ -2,58 +2,89 @@
 
 from __future__ import annotations
 
-import ipaddress
+import base64
+import shutil
+import tempfile
+import time
+from pathlib import Path
 
 import yaml
 
+from support import charts
 from support.crds import ANYTHING, crd
 from support.kube import Kube, resource
-from support.runtime import SLURM_ROOT, Fatal, Json, write
+from support.runtime import SLURM_ROOT, Fatal, Json, retry, spawn, write
 
+from . import injection
 from .config import Config
 
-CHART_VERSIONS = {
-    "1.33": {"rke2-cilium": "1.18.000", "rke2-ingress-nginx": "4.12.404", "rke2-traefik": "34.2.002"},
-    "1.34": {"rke2-cilium": "1.18.401", "rke2-ingress-nginx": "4.13.500", "rke2-traefik": "37.4.000"},
-}
 CNIS = ("canal", "calico", "cilium", "flannel", "multus", "none")
+INGRESSES = ("ingress-nginx", "traefik")
 
 
-def stage(config: Config) -> None:
-    """Overwrites the packaged manifests. Of the CNIs only Cilium has a stand-in."""
+def _helm_chart(name: str, version: str, config: Config) -> Json:
+    described = {"apiVersion": "v2", "name": name, "version": version, "appVersion": config.facts["cilium"]}
+    spec = {"forceConflicts": True, "failurePolicy": "retry"} if config.facts["retry"] else {}
+    spec["bootstrap"] = name in ("rke2-cilium", "rke2-coredns")
+    spec["chartContent"] = base64.b64encode(charts.pack(name, described)).decode()
+    chart = resource("helm.cattle.io/v1", "HelmChart", name, "kube-system", spec=spec)
+    url = f"https://rke2-charts.invalid/assets/{name}/{name}-{version}.tgz"
+    chart["metadata"]["annotations"] = {"helm.cattle.io/chart-url": url, injection.ANNOTATION: "true"}
+    return chart
+
+
+def _stage(config: Config) -> None:
+    """Unpacks the release's charts beside its programs. Of the CNIs only Cilium has a stand-in."""
+    for name, version in (config.facts["charts"] | {"runtimeclasses": "0.1.000"}).items():
+        if name != "coredns" or SLURM_ROOT.exists():
+            chart = _helm_chart(f"rke2-{name}", version, config)
+            write(config.unpacked / "charts" / f"rke2-{name}.yaml", yaml.dump(chart, Dumper=yaml.CSafeDumper))
+
+
+def _place(config: Config, ingresses: list[str]) -> None:
+    manifests = config.server / "manifests"
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(config.unpacked / "charts", Path(scratch, "charts")))
+        for name in set(INGRESSES) - set(ingresses) if config.minor >= 36 else ():
+            write(folder / f"rke2-{name}.yaml", "# disabled by configuration\n")
+        injection.rewrite(folder, config, ingresses[0])
+        for file in folder.iterdir():
+            write(manifests / file.name, file.read_bytes())
+    injection.rewrite(manifests, config, ingresses[0])
+
+
+def _place_once_the_api_answers(config: Config, kube: Kube) -> None:
+    """The ingress stays the one that the deployed charts were told of."""
+    deployed = retry(lambda: kube.get("/apis/helm.cattle.io/v1/helmcharts"), "Reading deployed HelmCharts")["items"]
+    told = (chart["spec"].get("set", {}).get("global.systemDefaultIngressClass") for chart in deployed)
+    # Upstream races with the first scan of the manifests. The stand-in always loses.
+    time.sleep(10)
+    _place(config, [next(filter(None, told), "traefik")])
+
+
+def place(config: Config, kube: Kube) -> None:
+    """Overwrites the packaged manifests: before the API is up, or from 1.36 some time after."""
     if unknown := set(config.each("cni")) - set(CNIS):
         raise Fatal(f"invalid value provided for --cni flag: {unknown.pop()}")
-    versions = CHART_VERSIONS[config.kubernetes_version[:4]] | {"rke2-runtimeclasses": "0.1.000"}
-    if SLURM_ROOT.exists():
-        versions["rke2-coredns"] = "1.45.008"
-    dns = config.text("cluster-dns") or str(ipaddress.ip_network(config.each("service-cidr")[0], strict=False)[10])
-    for name, version in versions.items():
-        values = {"global.clusterCIDR": config.text("cluster-cidr"), "global.serviceCIDR": config.text("service-cidr")}
-        values |= {"global.clusterDNS": dns, "global.clusterDomain": config.text("cluster-domain")}
-        spec = {"chart": name, "version": version, "bootstrap": name == "rke2-cilium", "set": values}
-        chart = resource("helm.cattle.io/v1", "HelmChart", name, "kube-system", spec=spec)
-        write(config.server / "manifests" / f"{name}.yaml", yaml.safe_dump(chart))
+    _stage(config)
+    if config.minor >= 36 and "ingress-controller" not in config.values:
+        spawn(_place_once_the_api_answers, config, kube)
+    else:
+        _place(config, config.each("ingress-controller"))
 
 
-def disabled(config: Config) -> set[str]:
-    chosen = config.each("cni") + config.each("ingress-controller")
-    unused = {f"rke2-{name}" for name in ("cilium", "ingress-nginx", "traefik") if name not in chosen}
-    return unused | set(config.each("disable"))
-
-
-def _helm_crd(kind: str) -> Json:
+def _helm_crd(kind: str, config: Config) -> Json:
     policy = {"type": "string", "default": "reinstall"}
     schemaless = ANYTHING | {"properties": {"failurePolicy": policy}}
     definition = crd("helm.cattle.io", kind, f"{kind.lower()}s", ["v1"], "Namespaced", schemaless)
     spec = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]
-    # The lab's releases are older than the policy `retry`.
-    spec["properties"]["failurePolicy"]["enum"] = ["abort", "reinstall"]
+    spec["properties"]["failurePolicy"]["enum"] = ["abort", "reinstall", *(["retry"] if config.facts["retry"] else [])]
     return definition
 
 
-def install_base(kube: Kube) -> None:
+def install_base(kube: Kube, config: Config) -> None:
     addons = crd("k3s.cattle.io", "Addon", "addons", ["v1"], "Namespaced")
-    for item in (addons, _helm_crd("HelmChart"), _helm_crd("HelmChartConfig")):
+    for item in (addons, _helm_crd("HelmChart", config), _helm_crd("HelmChartConfig", config)):
         kube.apply(item)
     for path in ("k3s.cattle.io/v1/addons", "helm.cattle.io/v1/helmcharts", "helm.cattle.io/v1/helmchartconfigs"):
         kube.get(f"/apis/{path}")

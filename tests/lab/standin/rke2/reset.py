@@ -12,11 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from support import runtime
-from support.runtime import PROGRAMS, Fatal, log, write
+from support.runtime import Fatal, log, write
 
 from . import credentials, snapshots, static_pods
 from .config import Config
-from .etcd import Etcd
+from .etcd import Etcd, program
 from .s3 import Bucket
 
 
@@ -59,7 +59,7 @@ def _restore(etcd: Etcd, snapshot: Path) -> None:
     etcd.move_aside("old-")
     options = [f"--data-dir={etcd.folder}", f"--name={name}", f"--initial-cluster={name}={etcd.url(2380)}"]
     options += [f"--initial-advertise-peer-urls={etcd.url(2380)}", f"--initial-cluster-token={token}"]
-    runtime.run(PROGRAMS / "etcdutl", "snapshot", "restore", snapshot, *options)
+    runtime.run(program(etcd.config, "etcdutl"), "snapshot", "restore", snapshot, *options)
     write(etcd.folder / "name", name)
     etcd.remember(f"{name}={etcd.url(2380)}", "new", token)
 

@@ -22,6 +22,7 @@ class Bucket:
             raise OSError("failed to initialize S3 client: the stand-in has no default etcd-s3-endpoint")
         scheme = "http" if settings.get("etcd-s3-insecure") == "true" else "https"
         self._url = f"{scheme}://{settings['etcd-s3-endpoint']}/{self.name}"
+        self.retention = int(settings.get("etcd-s3-retention", "5"))
         folder = settings.get("etcd-s3-folder", "").strip("/")
         self._folder = f"{folder}/" if folder else ""
 

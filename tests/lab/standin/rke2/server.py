@@ -5,7 +5,6 @@ from __future__ import annotations
 import signal
 import urllib.request
 
-from helm.controller import HelmController
 from support import lease
 from support.kube import NODES, Kube
 from support.runtime import Fatal, Json, forever, log, retry, spawn, write
@@ -13,7 +12,9 @@ from support.runtime import Fatal, Json, forever, log, retry, spawn, write
 from . import (
     bootstrap,
     credentials,
+    etcd_upgrade,
     hardening,
+    helm_charts,
     http_proxy,
     node,
     node_passwords,
@@ -33,8 +34,10 @@ def _wait_for_etcd(config: Config, etcd: Etcd, password: str) -> None:
     def check() -> None:
         static_pods.wait_until_running(config, "etcd")
         etcd.confirm_membership()
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open("http://127.0.0.1:2381/health", timeout=5)
+        health = f"http://{config.loopback}:2381/health"
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(health, timeout=5)
         bootstrap.store(config, etcd, password)
+        etcd_upgrade.after_start(etcd)
 
     retry(check, "Failed to test etcd connection")
     log("ETCD server is now running")
@@ -64,7 +67,7 @@ def _register(config: Config, kube: Kube, etcd: Etcd) -> None:
         log(f"Deferred node password secret validation failed for node {config.node_name}", "warning")
     roles, annotations = [], {}
     if not config.enabled("disable-apiserver"):
-        roles += ["control-plane", *(["master"] if config.kubernetes_version < "1.34" else [])]
+        roles += ["control-plane", *(["master"] if config.minor < 34 else [])]
     if config.datastore is Datastore.EMBEDDED:
         roles.append("etcd")
         annotations = {MEMBER_NAME: etcd.name, MEMBER_ADDRESS: config.node_ips[0]}
@@ -75,15 +78,12 @@ def _register(config: Config, kube: Kube, etcd: Etcd) -> None:
 
 
 def _run_controllers(config: Config, kube: Kube, etcd: Etcd) -> None:
-    nodes, helm = NodeController(config, kube, etcd), HelmController(kube)
+    nodes, has_api = NodeController(config, kube, etcd), not config.enabled("disable-apiserver")
+    reconcile_charts = helm_charts.start(config, kube) if has_api else None
 
     def step() -> None:
-        if (
-            nodes.still_a_server()
-            and not config.enabled("disable-apiserver")
-            and lease.hold(kube, "rke2", config.node_name)
-        ):
-            helm.reconcile()
+        if nodes.still_a_server() and reconcile_charts and lease.hold(kube, "rke2", config.node_name):
+            reconcile_charts()
             nodes.reconcile()
 
     forever(step, 1.5, "Failed to run controllers")
@@ -116,15 +116,16 @@ def run(config: Config) -> None:
     _check(config)
     http_proxy.exempt(supervisor.critical_settings(config))
     log(f"Starting rke2 {config.release} (stand-in)")
-    config.server.mkdir(0o700, parents=True, exist_ok=True)
+    config.data.mkdir(0o755, parents=True, exist_ok=True)
+    config.server.mkdir(0o700, exist_ok=True)
     password = credentials.server_password(config)
     node.password()
     bootstrap.prepare(config, etcd, password)
     (config.server / "db/reset-flag").unlink(missing_ok=True)
     credentials.write_admin_kubeconfig(config)
-    packaged.stage(config)
-
     kube = Kube.local(config.tls / "server-ca.crt", config.tls / "client-supervisor")
+    packaged.place(config, kube)
+
     endpoints = supervisor.SupervisorServer(config, kube, password)
     spawn(endpoints.serve_forever)
     has_api = not config.enabled("disable-apiserver")
@@ -149,8 +150,8 @@ def run(config: Config) -> None:
     _wait_for_apiserver(config, kube)
     static_pods.controllers(config)
     if has_api:
-        retry(lambda: packaged.install_base(kube), "Waiting to create CRDs")
-        spawn(forever, ManifestFolder(config, kube).scan, 2, "Failed to process config")
+        retry(lambda: packaged.install_base(kube, config), "Waiting to create CRDs")
+        spawn(forever, ManifestFolder(config, kube).scan, 15, "Failed to process config")
     endpoints.ready.set()
     spawn(_run_controllers, config, kube, etcd)
     spawn(_register, config, kube, etcd)

@@ -37,6 +37,9 @@ def _print_list(config: Config, snapshots: list[Json]) -> None:
 def run(config: Config, operands: list[str]) -> None:
     if not operands or operands[0] not in OPERATIONS:
         raise Fatal("usage: rke2 etcd-snapshot save|ls|delete|prune")
+    if config.enabled("help"):
+        print("OPTIONS:\n   --name value\n   --s3-retention value, --etcd-s3-retention value (default: 5)")
+        return
     operation, names = OPERATIONS[operands[0]], operands[1:]
     if operation == "delete" and not names:
         raise Fatal("no snapshots given for removal")

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import fcntl
+import secrets
 import time
 import zipfile
 from pathlib import Path
 
-from support.runtime import Json, timestamp
+from support.kube import ApiError
+from support.runtime import Json, log, timestamp
 
 from .config import Config
 from .etcd import Etcd
 from .s3 import PREFIX, Bucket
+
+# Held during a save. A test takes it to play a scheduled one.
+SAVING = Path("/run/lab/snapshot.lock")
 
 
 def bucket_of(config: Config) -> dict[str, str] | None:
@@ -45,7 +51,24 @@ class Store:
         return self.bucket.snapshots() if self.bucket else []
 
     def save(self, prefix: str, *, compress: bool) -> str:
-        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        """As upstream, the client is told only a number, by which the cause is found in the server's log."""
+        try:
+            with SAVING.open("w") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise OSError("snapshot save already in progress") from None
+                return self._save(prefix, compress=compress)
+        except OSError as error:
+            reference = f"etcd-snapshot error ID {secrets.randbelow(99999):05}"
+            log(f"{reference}: {error}", "error")
+            raise ApiError(500, f"Internal error occurred: {reference}") from None
+
+    def _save(self, prefix: str, *, compress: bool) -> str:
+        if self.folder == self.config.server / "db/snapshots":
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not self.folder.is_dir():
+            raise OSError(f"failed to get etcd-snapshot-dir: stat {self.folder}: no such file or directory")
         file = self.folder / f"{prefix}-{self.config.node_name}-{int(time.time())}"
         Etcd(self.config).ctl("snapshot", "save", str(file), timeout=120)
         if compress:
@@ -56,6 +79,8 @@ class Store:
             plain.unlink()
         if self.bucket:
             self.bucket.request("PUT", file.name, file.read_bytes())
+            # Every upload is followed by a pruning, of all nodes' snapshots whose names begin alike.
+            self.delete(_surplus(self.remote(), prefix, self.bucket.retention))
         return file.name
 
     def delete(self, snapshots: list[Json]) -> list[str]:
@@ -67,11 +92,12 @@ class Store:
         return sorted({snapshot["name"] for snapshot in snapshots})
 
     def prune(self, prefix: str, keep: int) -> list[str]:
-        surplus = []
-        for place in (self.local(), self.remote()):
-            matching = sorted((s for s in place if s["name"].startswith(prefix)), key=lambda s: s["created"])
-            surplus += matching[:-keep] if keep > 0 else []
-        return self.delete(surplus)
+        return self.delete(_surplus(self.local(), prefix, keep) + _surplus(self.remote(), prefix, keep))
+
+
+def _surplus(snapshots: list[Json], prefix: str, keep: int) -> list[Json]:
+    matching = sorted((s for s in snapshots if s["name"].startswith(prefix)), key=lambda s: s["created"])
+    return matching[:-keep] if keep > 0 else []
 
 
 def serve(config: Config, request: Json) -> object:

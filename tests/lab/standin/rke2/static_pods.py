@@ -14,11 +14,11 @@ from pathlib import Path
 
 from support.kube import resource
 from support.pods import host_pod
-from support.runtime import KUBERNETES, PROGRAMS, Json, write
+from support.runtime import KUBERNETES, Json, write
 
 from . import hardening, http_proxy
 from .config import Config
-from .etcd import Etcd
+from .etcd import Etcd, program
 from .images import KUBERNETES_IMAGE
 
 # Generous, because all lab hosts share a few cores.
@@ -43,7 +43,7 @@ def remove(config: Config, *names: str) -> None:
 def kill_control_plane(config: Config) -> None:
     """For when the datastore is replaced: the pods outlive the service, and would go on with the old data."""
     remove(config, *CONTROL_PLANE)
-    pattern = f"^({PROGRAMS}/etcd|{KUBERNETES}/[^/]+/kube-(apiserver|controller-manager|scheduler)) "
+    pattern = f"^(/[^ ]+/etcd|{KUBERNETES}/[^/]+/kube-(apiserver|controller-manager|scheduler)) "
     while subprocess.call(["pkill", "-KILL", "--full", pattern]) == 0:
         time.sleep(0.1)
 
@@ -54,7 +54,8 @@ def _write(config: Config, name: str, command: list[str], inputs: list[Path], **
     foreign = [path for path in named if not path.is_relative_to(config.data)]
     inputs = inputs + foreign
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs) + config.release.encode()).hexdigest()
-    container = {"name": name, "image": KUBERNETES_IMAGE, "command": command[:1], "args": command[1:], **extra}
+    image = config.text(f"{name}-image", KUBERNETES_IMAGE)
+    container = {"name": name, "image": image, "command": command[:1], "args": command[1:], **extra}
     mounts = (str(config.data), "/etc/rancher", *(entry.split(":")[0] for entry in config.each(f"{name}-extra-mount")))
     mounts += tuple({str(p.parent): None for p in foreign if not str(p).startswith(("/etc/rancher/", "/usr/"))})
     mounts += tuple(str(Path(w.partition("=")[2]).parent) for w in command if w.startswith("--audit-log-path=/"))
@@ -68,7 +69,8 @@ def _write(config: Config, name: str, command: list[str], inputs: list[Path], **
 
 
 def _component(config: Config, name: str, defaults: Json, inputs: list[Path], **extra: Json) -> None:
-    arguments = config.arguments(f"{name}-arg", defaults | {"version": config.release})
+    version = f"v{config.facts['kubernetes']}+{config.release.partition('+')[2]}"
+    arguments = config.arguments(f"{name}-arg", defaults | {"version": version})
     _write(config, name, [str(config.programs / name), *arguments], inputs, **extra)
 
 
@@ -105,7 +107,7 @@ def wait_until_running(config: Config, name: str) -> None:
 
 
 def etcd(config: Config, arguments: list[str]) -> None:
-    _write(config, "etcd", [str(PROGRAMS / "etcd"), *arguments], sorted((config.tls / "etcd").glob("*.crt")))
+    _write(config, "etcd", [str(program(config, "etcd")), *arguments], sorted((config.tls / "etcd").glob("*.crt")))
 
 
 def apiserver(config: Config, store: Etcd) -> None:

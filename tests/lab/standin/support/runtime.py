@@ -18,8 +18,9 @@ T = TypeVar("T")
 
 CODE = Path("/opt/lab/code/standin")
 KUBERNETES = Path("/opt/lab/kubernetes")
+TOOLS = Path("/opt/lab/tools")
 UPSTREAM = Path("/opt/lab/upstream")
-# Only `lab up --slurm` gives hosts this folder.
+# Only `lab up --slurm`, or LAB_REAL, gives hosts this folder.
 SLURM_ROOT = Path("/opt/lab/slurm")
 PROGRAMS = Path("/usr/lib/lab/bin")
 

@@ -1,0 +1,5 @@
+---
+controller:
+  service:
+    enabled: false
+    type: LoadBalancer
