@@ -12,6 +12,8 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_api_vip:
       action_plugin: kubemesh.cluster.long_step
+    rke2_api_vip_image:
+      action_plugin: kubemesh.cluster.long_step
     rke2_download:
       action_plugin: kubemesh.cluster.long_step
     rke2_node:

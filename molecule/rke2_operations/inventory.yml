@@ -11,3 +11,12 @@ all:
       etcd-s3-access-key: lab-access-key
       etcd-s3-secret-key: MARKER-s3
       etcd-snapshot-compress: true
+      etcd-snapshot-dir: /srv/etcd/snapshots
+    # RKE2 rewrites this file at each start. Every operation has to know it still.
+    rke2_manifests:
+      - name: spare
+        content: |
+          apiVersion: helm.cattle.io/v1
+          kind: HelmChart
+          metadata: {name: spare, namespace: kube-system}
+          spec: {chart: nvidia-device-plugin, repo: "http://198.18.0.2:8080"}

@@ -80,11 +80,11 @@ class Lab:
         path = playbook if str(playbook).endswith(".yml") else f"playbooks/{playbook}.yml"
         return [LAB, "run", "ansible-playbook", str(path), *(f"--inventory={source}" for source in sources), *args]
 
-    def play(self, playbook, *args, ok=True, env=None, **layers):
+    def play(self, playbook, *args, ok=True, env=None, cwd=ROOT, **layers):
         """Run a playbook inside the lab's network, and require it to succeed or, with ok=False, to fail."""
         done = subprocess.run(
             self.command(playbook, *args, **layers),
-            cwd=ROOT,
+            cwd=cwd,
             env={**self.env, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -57,8 +57,9 @@ def lasting_pods(lab, where="--all-namespaces"):
 
 
 def releases(lab):
-    """The revision of each Helm release."""
+    """The revision of each Helm release, apart from those of RKE2's Helm controller."""
     stored = lab.get("secrets --all-namespaces -l owner=helm,status=deployed")["items"]
+    stored = [item for item in stored if not item["metadata"]["labels"]["name"].startswith(("rke2-", "nvidia-"))]
     return {item["metadata"]["labels"]["name"]: int(item["metadata"]["labels"]["version"]) for item in stored}
 
 

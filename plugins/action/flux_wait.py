@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..module_utils import _wait
+from ..module_utils import _stuck, _wait
 from ..plugin_utils import _flux_action, _flux_status, _tenant_management, _tenants
 from ..plugin_utils._action import Vars
 from ..plugin_utils._flux_status import Status
@@ -14,11 +14,11 @@ class ActionModule(_flux_action.FluxAction):
         tenants = _tenants.parse(settings, local)[0] if args.get("tenants") else None
         waiting = tenants is None or (settings["flux_tenants_wait"] and not self._task.check_mode)
         timeout = settings["flux_timeout"] if waiting else 0
-        api = _flux_action.connect(settings)
+        api, watch = _flux_action.connect(settings), _stuck.Watch()
 
         def look() -> list[list[Status]]:
             if tenants is None:
-                return [_flux_status.of_cluster(api)]
+                return [_flux_status.of_cluster(api, watch)]
             return [_tenant_management.statuses(api, tenant) for tenant in tenants]
 
         groups = _wait.poll(look, lambda seen: all(map(_flux_status.settled, seen)), timeout)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import base64
+import functools
 import os
 
 from ..module_utils import _files, _paths
-from ..plugin_utils import _kubeconfig
+from ..plugin_utils import _kubeconfig, _kubeconfig_address
 from ..plugin_utils._action import Action, Vars, plain
 from ..plugin_utils._errors import InvalidValue
 
@@ -22,13 +23,23 @@ class ActionModule(Action):
         path = os.path.realpath(target["path"])
         try:
             existing = _files.read(path)
-            text = _kubeconfig.render(
-                existing, [base64.b64decode(read["content"]).decode()], target["name"], target["address"]
-            )
+            admin = base64.b64decode(read["content"]).decode()
+            address = _address(target, existing, admin, args.get("proven", True))
+            text = _kubeconfig.render(existing, [admin], target["name"], address)
             changed = text != existing or bool(os.stat(path).st_mode & 0o077)
             if changed:
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
                 _files.write(path, text)
         except (InvalidValue, OSError) as error:
             return {"problems": [f"{path} was not written ({error}). Set rke2_kubeconfig_path to another file."]}
-        return {"changed": changed, "problems": []}
+        kept = f"{path} leads to {address['server']} until {target['address']['server']} works from the controller."
+        return {"changed": changed, "problems": [], "notes": [kept] if address != target["address"] else []}
+
+
+def _address(target: Vars, existing: str | None, admin: str, proven: bool) -> dict[str, str]:
+    if not target["fallback"]:
+        return dict(target["address"])
+    ca = base64.b64decode(_kubeconfig.load(admin)["clusters"][0]["cluster"]["certificate-authority-data"]).decode()
+    present = _kubeconfig.address_in(existing, target["name"])
+    works = functools.partial(_kubeconfig_address.answers, ca=ca)
+    return _kubeconfig_address.choose(target["address"], present, target["fallback"], proven, works)

@@ -6,15 +6,20 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import _wait
+from . import _helm_charts, _wait
 from ._kubectl import Kubectl, Object, condition, warnings_about
 
-NAMESPACE = "kube-system"
+CHART, NAMESPACE = "rke2-cilium", "kube-system"
 VALUES_ANNOTATION = "kubemesh.cluster/values"
 _PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 _APPS = f"/apis/apps/v1/namespaces/{NAMESPACE}"
-_JOB = f"/apis/batch/v1/namespaces/{NAMESPACE}/jobs/helm-install-rke2-cilium"
+_JOB = f"/apis/batch/v1/namespaces/{NAMESPACE}/jobs/helm-install-{CHART}"
 _SUBSYSTEMS = ("cilium", "kubernetes", "kvstore", "cni-file", "hubble", "auth-certificate-provider")
+
+
+def watch_of(kubectl: Kubectl) -> _helm_charts.ChartWatch:
+    pods = f"{_PODS}?labelSelector=app.kubernetes.io/name+in+(cilium-agent,cilium-operator)"
+    return _helm_charts.ChartWatch(kubectl, [CHART], NAMESPACE, pods)
 
 
 class Inspector:
@@ -24,10 +29,15 @@ class Inspector:
         self.replacement: bool = options["kube_proxy_replacement"]
         self.annotations: dict[str, str] = options["annotations"] or {}
         self.concurrency: int = max(1, options["concurrency"])
+        self.chart_version = (
+            None if options["kubeconfig"] else _helm_charts.packaged_version(options["data_dir"], CHART)
+        )
         self._well: dict[tuple[str, int], dict[str, Any]] = {}  # agents that need not be asked again while we wait
 
     def wait(self, timeout: int) -> dict[str, Any]:
-        report = _wait.poll(self._inspect, lambda seen: bool(seen["healthy"]), timeout)
+        watch = watch_of(self.kubectl)
+        report = _wait.poll(self._inspect, lambda seen: bool(seen["healthy"]), timeout, give_up=watch.gives_up)
+        report["cluster_problems"] += [] if report["healthy"] else watch.causes
         for node in report["nodes"].values():
             if node["problems"] and node["pod"]:
                 node["problems"][-1] += warnings_about(self.kubectl, NAMESPACE, node["pod"])
@@ -36,10 +46,9 @@ class Inspector:
 
     def _inspect(self) -> dict[str, Any]:
         daemon_set = self.kubectl.get(f"{_APPS}/daemonsets/cilium")
-        problems = self._workload_problems(daemon_set)
-        names = self.nodes
-        if names is None:
-            names = [node["metadata"]["name"] for node in self.kubectl.items("/api/v1/nodes")]
+        known = self.kubectl.items("/api/v1/nodes")
+        problems = self._workload_problems(daemon_set) + self._release_problems(known)
+        names = [node["metadata"]["name"] for node in known] if self.nodes is None else self.nodes
         pods = self.kubectl.items(f"{_PODS}?labelSelector=k8s-app=cilium")
         # Evicted and rejected pods stay behind as Failed, so a node's live pod wins.
         pods.sort(key=lambda pod: (pod["status"].get("phase") != "Failed", "deletionTimestamp" not in pod["metadata"]))
@@ -83,6 +92,20 @@ class Inspector:
                 f"cilium-operator has no ready pod: {'; '.join(map(_why_not_ready, pods)) or 'none exists'}"
             )
         return problems
+
+    def _release_problems(self, nodes: list[Object]) -> list[str]:
+        """The Job proves nothing: it can succeed over a failed release, or be left from the chart before."""
+        release = _helm_charts.release(self.kubectl, CHART, NAMESPACE)
+        if release and release.status != "deployed":
+            return [f"the Helm release {CHART} is {release.status}: {release.description}"]
+        servers = [
+            node for node in nodes if "node-role.kubernetes.io/control-plane" in node["metadata"].get("labels", {})
+        ]
+        # Among servers of different releases, the one that started last decides.
+        level = len({node["status"]["nodeInfo"]["kubeletVersion"] for node in servers}) == 1
+        if release and level and self.chart_version not in (None, release.version):
+            return [f"the chart {CHART} is at {release.version}, and this release of RKE2 has {self.chart_version}"]
+        return []
 
     def _kube_proxies(self) -> set[str]:
         """Nodes that run kube-proxy. In RKE2 it is a static pod, so a missing DaemonSet would prove nothing."""

@@ -99,10 +99,10 @@ def file(url: str, path: str, sha256: str | None) -> bool:
 
 
 def _open(url: str, **options: Any) -> Any:
-    return open_url(url, timeout=60, use_proxy=not _in_direct_range(urlsplit(url).hostname or ""), **options)
+    return open_url(url, timeout=60, use_proxy=not in_direct_range(urlsplit(url).hostname or ""), **options)
 
 
-def _in_direct_range(host: str) -> bool:
+def in_direct_range(host: str) -> bool:
     """Go, and so RKE2, takes address ranges in NO_PROXY. Python does not."""
     for entry in (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(","):
         with contextlib.suppress(ValueError):

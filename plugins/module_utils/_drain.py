@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from . import _nodes, _wait
+from . import _helm_charts, _nodes, _wait
 from ._errors import KubemeshError
 from ._kubectl import Kubectl, Object
 
@@ -21,6 +21,7 @@ def drain(kubectl: Kubectl, name: str, timeout: int) -> None:
         # One patch, so that no interrupt can leave our cordon looking like somebody else's.
         mark = {_nodes.CORDONED: json.dumps({"format": _nodes.FORMAT})}
         kubectl.patch("node", name, {"metadata": {"annotations": mark}, "spec": {"unschedulable": True}})
+    _helm_charts.wait_for_jobs(kubectl, name, timeout)
     options = ("--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={timeout}s")
     done = kubectl.attempt("drain", name, *options, timeout=timeout + 60)
     if done.rc:

@@ -20,9 +20,15 @@ def get(url: str, context: ssl.SSLContext | None = None, timeout: float = 8) -> 
         return None
 
 
+def on_loopback(scheme: str, place: str, context: ssl.SSLContext | None = None) -> bytes | None:
+    """RKE2 binds ::1 instead of 127.0.0.1 in a cluster whose first ranges are IPv6."""
+    answers = (get(f"{scheme}://{address}:{place}", context) for address in ("127.0.0.1", "[::1]"))
+    return next((answer for answer in answers if answer is not None), None)
+
+
 def healthy() -> bool:
     """Whether this member serves a read that needs quorum."""
-    answer = get("http://127.0.0.1:2381/health")
+    answer = on_loopback("http", "2381/health")
     return answer is not None and json.loads(answer).get("health") == "true"
 
 
@@ -35,7 +41,7 @@ def members(data_dir: str) -> list[dict[str, Any]] | None:
     except OSError:
         return None
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    answer = get("https://127.0.0.1:2380/members", context)
+    answer = on_loopback("https", "2380/members", context)
     return None if answer is None else [_member(member) for member in json.loads(answer)]
 
 

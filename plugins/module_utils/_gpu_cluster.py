@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from typing import Any
 
-from . import _paths, _wait
+from . import _helm_charts, _paths, _stuck, _wait
 from ._kubectl import Kubectl, Object, condition, warnings_about
 
 NAMESPACE = "nvidia-gpu"
@@ -107,26 +107,32 @@ def _run_test_pods(kubectl: Kubectl, nodes: list[dict[str, Any]], timeout: float
     selector = f"{_paths.OWNER_SELECTOR},app.kubernetes.io/name=gpu-test"
     delete = ("delete", "pods", "--namespace", NAMESPACE, "--selector", selector, "--wait=false")
     names = {node["name"]: f"gpu-test-{secrets.token_hex(4)}" for node in nodes}
+    watch = _stuck.Watch()
 
     def look() -> dict[str, Object]:
         pods = {pod["metadata"]["name"]: pod for pod in kubectl.items(_PODS)}
         return {node: pods.get(name, {}) for node, name in names.items()}
 
-    def settled(pod: Object) -> bool:
-        return not pod or _busy(pod) or pod["status"].get("phase") in ("Succeeded", "Failed")
+    def settled(pods: dict[str, Object]) -> bool:
+        watch.finds(filter(None, pods.values()))
+        return all(
+            not pod or _busy(pod) or node in watch.nodes or pod["status"].get("phase") in ("Succeeded", "Failed")
+            for node, pod in pods.items()
+        )
 
     kubectl.run(*delete)  # An interrupted run's pod may still hold a GPU.
     try:
         for wanted in nodes:
             kubectl.create(_test_pod(wanted, names[wanted["name"]]))
-        for node, pod in _wait.poll(look, lambda pods: all(map(settled, pods.values())), timeout, 1).items():
+        for node, pod in _wait.poll(look, settled, timeout, 1).items():
             log = _log(kubectl, NAMESPACE, names[node]) if pod and pod["status"].get("phase") == "Succeeded" else ""
             if "UUID: " in log:
                 results[node]["test"] = log
             elif _busy(pod):
                 results[node]["test"] = "not run: every GPU is in use"
             else:
-                story = _pod_story(kubectl, pod) if pod else "it was deleted"
+                stuck = next((cause for cause in watch.causes if names[node] in cause), "")
+                story = stuck or (_pod_story(kubectl, pod) if pod else "it was deleted")
                 results[node]["problem"] = f"the test pod saw no GPU: {story}"
     finally:
         kubectl.attempt(*delete)
@@ -142,13 +148,20 @@ def verify(
         found = {node["metadata"]["name"]: _advertised(node) for node in kubectl.items("/api/v1/nodes")}
         return {name: found.get(name, {}) for name in wanted}
 
+    watch = _helm_charts.ChartWatch(
+        kubectl, [chart], NAMESPACE, f"{_PODS}?labelSelector=app.kubernetes.io/name!=gpu-test"
+    )
+
+    def is_stuck() -> bool:
+        return watch.gives_up([name for name, offered in look().items() if offered != wanted[name]])
+
     results: dict[str, dict[str, Any]] = {}
-    for name, offered in _wait.poll(look, lambda seen: seen == wanted, timeout).items():
+    for name, offered in _wait.poll(look, lambda seen: seen == wanted, timeout, give_up=is_stuck).items():
         results[name] = {"allocatable": offered, "problem": "", "test": ""}
         if offered != wanted[name]:
             results[name]["problem"] = (
                 f"the node advertises {listing(offered)} but should advertise {listing(wanted[name])}: "
-                + _cause(kubectl, name, chart)
+                + (" ".join(watch.causes) or _cause(kubectl, name, chart))
             )
     tested = [node for node in nodes if node["test_image"] and not results[node["name"]]["problem"]]
     if tested and not check_mode:

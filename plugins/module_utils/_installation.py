@@ -7,7 +7,7 @@ import glob
 import os
 from typing import Any
 
-from . import _backups, _certificates, _files, _inputs, _paths, _shape, _snapshots, _systemd, _x509
+from . import _backups, _certificates, _files, _inputs, _manifests, _paths, _shape, _snapshots, _systemd, _x509
 from ._errors import KubemeshError
 
 _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
@@ -24,6 +24,7 @@ def observe(wanted_data_dir: str) -> dict[str, Any]:
         "binary": _inputs.binary(),
         "version": version,
         "data_dir": data_dir,
+        "data_dir_exists": os.path.isdir(data_dir),
         "services": {role: unit._asdict() for role, unit in services.items()},
         "files": files,
         "exposed": [path for path in files if os.stat(path).st_mode & 0o077],
@@ -35,13 +36,14 @@ def observe(wanted_data_dir: str) -> dict[str, Any]:
         "ca": _files.read(f"{data_dir}/server/tls/server-ca.crt") or _files.read(f"{data_dir}/agent/server-ca.crt"),
         "token": _files.read(f"{data_dir}/server/token"),
         "agent_token": _files.read(f"{data_dir}/server/agent-token"),
-        "manifests": _manifests(f"{data_dir}/server/manifests"),
+        "manifests": _manifests.observe(data_dir),
         "images": _images(data_dir),
         "kubeconfig": _files.read(_paths.KUBECONFIG),
         "l2_staged": _files.read(_paths.L2_STAGED),
         "renew_certificates": _certificates.requested(),
         "token_retired": _backups.is_retired(data_dir),
         "restoring": os.path.exists(_paths.RESTORING),
+        "missing_snapshot_dir": _snapshots.missing_folder(),
         "first_expiry": _first_expiry(data_dir),
         "last_snapshot": _last_snapshot(data_dir) if _shape.here().etcd else None,
     }
@@ -56,17 +58,6 @@ def _data_dir(files: dict[str, str], wanted: str) -> str:
     candidates = [folder for folder in (_inputs.setting(files, "data-dir"), wanted, _paths.DEFAULT_DATA_DIR) if folder]
     used = (folder for folder in candidates if _holds_server_data(folder) or glob.glob(f"{folder}/agent/*.crt"))
     return next(used, wanted)
-
-
-def _manifests(folder: str) -> dict[str, str]:
-    """Every manifest by name. Only ours and those that configure a chart come with their text."""
-    found = {}
-    for path in glob.glob(f"{glob.escape(folder)}/**/*", recursive=True):
-        if path.endswith((".yaml", ".yml", ".json")):
-            text = _files.read(path) or ""
-            relevant = text.startswith(_paths.MARKER) or "HelmChartConfig" in text
-            found[os.path.relpath(path, folder)] = text if relevant else ""
-    return found
 
 
 def _images(data_dir: str) -> dict[str, int]:

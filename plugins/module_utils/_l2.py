@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from . import _paths, _wait
+from . import _cilium, _helm_charts, _paths, _wait
 from ._errors import KubemeshError
 from ._kubectl import Kubectl, Object, condition
 
@@ -26,7 +26,10 @@ def served(kubectl: Kubectl) -> dict[str, str]:
 
 
 def wait_for_crds(kubectl: Kubectl, timeout: int) -> dict[str, str]:
-    versions = _wait.poll(lambda: served(kubectl), lambda found: len(found) == len(KINDS), timeout)
+    watch = _cilium.watch_of(kubectl)
+    versions = _wait.poll(lambda: served(kubectl), lambda found: len(found) == len(KINDS), timeout, 2, watch.gives_up)
+    if len(versions) < len(KINDS) and watch.causes:
+        raise KubemeshError(f"Cilium's operator has not registered the load balancer CRDs: {watch.causes[0]}")
     if len(versions) < len(KINDS):
         pods = kubectl.items("/api/v1/namespaces/kube-system/pods?labelSelector=io.cilium/app=operator")
         phases = ", ".join(f"{pod['metadata']['name']} is {pod['status'].get('phase')}" for pod in pods)
@@ -109,6 +112,19 @@ def status(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vi
                 problems.append(f"Cilium's operator has not taken up the pool {name}")
     announcer, vip_problem = _announcer(kubectl, vip) if vip else (None, None)
     return {"problems": [*problems, vip_problem] if vip_problem else problems, "announcer": announcer}
+
+
+def wait(
+    kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vip: str | None, timeout: int
+) -> dict[str, Any]:
+    """For the operator to take up the pools, and for the ingress chart to make its Service."""
+    operator = "/api/v1/namespaces/kube-system/pods?labelSelector=io.cilium/app=operator"
+    charts = [_cilium.CHART, *(("rke2-ingress-nginx", "rke2-traefik") if vip else ())]
+    watch = _helm_charts.ChartWatch(kubectl, charts, "kube-system", operator)
+    seen = _wait.poll(
+        lambda: status(kubectl, objects, versions, vip), lambda seen: not seen["problems"], timeout, 2, watch.gives_up
+    )
+    return {**seen, "problems": seen["problems"] and seen["problems"] + watch.causes}
 
 
 def _announcer(kubectl: Kubectl, vip: str) -> tuple[str | None, str | None]:

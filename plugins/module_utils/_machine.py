@@ -31,6 +31,7 @@ SYSCTLS = (
     "kernel.panic_on_oops",
 )
 _UNITS = ("firewalld", "fapolicyd", "NetworkManager", "wicked", "nm-cloud-setup.service", "nm-cloud-setup.timer")
+_SERVICE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _FILES = (_paths.NETWORK_MANAGER, _paths.FAPOLICYD, *_paths.REPOSITORIES.values())
 
 
@@ -42,6 +43,7 @@ def observe(data_dir: str) -> dict[str, Any]:
         "machine": system.machine,
         "kernel": system.release,
         "package_manager": next((name for name in _paths.REPOSITORIES if shutil.which(name)), None),
+        "netfilter": [name for name in ("iptables", "nft") if shutil.which(name, path=_SERVICE_PATH)],
         "transactional": os.path.exists("/usr/sbin/transactional-update"),
         "upstream_repository": _has_upstream_repository(),
         "selinux_enforcing": _files.read("/sys/fs/selinux/enforce") == "1",

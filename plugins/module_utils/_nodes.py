@@ -7,7 +7,7 @@ import json
 import time
 from typing import Any
 
-from . import _wait
+from . import _helm_charts, _wait
 from ._errors import KubemeshError
 from ._kubectl import Kubectl, Object, condition
 
@@ -53,8 +53,10 @@ def wait_until_back(kubectl: Kubectl, name: str, since: int, timeout: int) -> No
             return ["its kubelet has not reached the API since the restart"]
         return [] if node["ready"] else [node["why_not_ready"]]
 
-    for problem in _wait.until_clear(problems, timeout, interval=1):
-        raise KubemeshError(f"the node {name} is not Ready after {timeout} s: {problem}")
+    network = _helm_charts.network_watch(kubectl)
+    for problem in _wait.until_clear(problems, timeout, 1, lambda: network.gives_up([name])):
+        cause = f": {network.causes[0]}" if network.causes else f" after {timeout} s: {problem}"
+        raise KubemeshError(f"the node {name} is not Ready{cause}")
 
 
 def parse_time(text: str | None) -> int:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Callable, NamedTuple
 
 from ._errors import KubemeshError
 
@@ -29,25 +31,49 @@ def without_passwords(text: str) -> str:
 
 
 def attempt(
-    argv: Sequence[str], timeout: float = 30, stdin: str = "", env: Mapping[str, str] | None = None
+    argv: Sequence[str],
+    timeout: float = 30,
+    stdin: str = "",
+    env: Mapping[str, str] | None = None,
+    give_up: Callable[[], bool] | None = None,
 ) -> Finished:
-    """Run a program. One that is missing or hangs gives the shell's statuses, 127 and 124."""
+    """Run a program. One that is missing or hangs gives the shell's statuses, 127 and 124.
+
+    `give_up` is asked every few seconds. Once it says so, the program is asked to end.
+    """
+    pipe, environment = subprocess.PIPE, {**os.environ, "LC_ALL": "C", **(env or {})}
     try:
-        done = subprocess.run(  # pylint: disable=ansible-bad-function  # run_command has no time limit
-            argv,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=timeout,
-            env={**os.environ, "LC_ALL": "C", **(env or {})},
-            check=False,
+        process = subprocess.Popen(  # pylint: disable=ansible-bad-function  # run_command has no time limit
+            argv, stdin=pipe, stdout=pipe, stderr=pipe, encoding="utf-8", errors="replace", env=environment
         )
-    except subprocess.TimeoutExpired:
-        return Finished(124, "", f"{os.path.basename(argv[0])} gave no answer within {timeout:.0f} s")
     except OSError as error:
         return Finished(127, "", f"cannot run {argv[0]}: {error.strerror}")
-    return Finished(done.returncode, done.stdout, done.stderr)
+    with process, _ended_when(give_up, process):
+        try:
+            stdout, stderr = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            return Finished(124, "", f"{os.path.basename(argv[0])} gave no answer within {timeout:.0f} s")
+        finally:
+            process.kill()
+    return Finished(process.returncode, stdout, stderr)
+
+
+@contextlib.contextmanager
+def _ended_when(give_up: Callable[[], bool] | None, process: subprocess.Popen[str]) -> Iterator[None]:
+    over = threading.Event()
+
+    def watch() -> None:
+        while give_up and not over.wait(2):
+            with contextlib.suppress(KubemeshError):
+                if give_up():
+                    return process.terminate()
+
+    if give_up:
+        threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
 
 
 def run(argv: Sequence[str], timeout: float = 30, stdin: str = "", env: Mapping[str, str] | None = None) -> Finished:

@@ -18,6 +18,7 @@ from typing import IO, Any
 from urllib.parse import quote, urlsplit
 from xml.etree import ElementTree
 
+from . import _download
 from ._errors import KubemeshError
 
 _NO_BODY = hashlib.sha256().hexdigest()
@@ -38,7 +39,7 @@ def authorization(url: str, headers: dict[str, str], region: str, access_key: st
 
 class Bucket:
     def __init__(self, settings: dict[str, str]) -> None:
-        """Takes RKE2's etcd-s3-* keys, without that prefix."""
+        """Takes RKE2's etcd-s3-* keys without that prefix, and the proxy variables of its service."""
         self.settings, self.name = settings, settings["bucket"]
         self.region = settings.get("region", "us-east-1")
         endpoint = settings.get("endpoint", "s3.amazonaws.com")
@@ -95,12 +96,20 @@ class Bucket:
 
     def _opener(self) -> urllib.request.OpenerDirector:
         context = ssl.create_default_context()
-        ca, proxy = self.settings.get("endpoint-ca"), self.settings.get("proxy")
+        ca = self.settings.get("endpoint-ca")
         if ca and os.path.exists(ca):
             context.load_verify_locations(ca)
         elif ca:  # RKE2 also takes the bundle itself, in base64
             context.load_verify_locations(cadata=base64.b64decode(ca).decode())
         if self.settings.get("skip-ssl-verify") == "true":
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        proxies = urllib.request.ProxyHandler({"http": proxy, "https": proxy} if proxy else None)
+        proxies = urllib.request.ProxyHandler(self._proxies())
         return urllib.request.build_opener(proxies, urllib.request.HTTPSHandler(context=context))
+
+    def _proxies(self) -> dict[str, str]:
+        """As RKE2 chooses: etcd-s3-proxy, where `none` means none, or else by its environment."""
+        if proxy := self.settings.get("proxy"):
+            os.environ["no_proxy"] = ""  # urllib would let that overrule the key
+            return {} if proxy == "none" else {"http": proxy, "https": proxy}
+        os.environ.update(_download.proxy_variables(self.settings))
+        return {} if _download.in_direct_range(urlsplit(self.url).hostname or "") else urllib.request.getproxies()

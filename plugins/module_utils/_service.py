@@ -6,9 +6,10 @@ import re
 import time
 from typing import Any
 
-from . import _certificates, _etcd, _files, _inputs, _process, _shape, _systemd, _wait
+from . import _certificates, _etcd, _inputs, _process, _shape, _snapshots, _systemd, _wait
 from ._errors import KubemeshError
 from ._kubectl import Kubectl
+from ._kubelet_log import KubeletLog
 
 CRASH_LIMIT = 4
 
@@ -31,12 +32,16 @@ HOPELESS = {
 class Service:
     def __init__(self, role: str, data_dir: str) -> None:
         self.role, self.data_dir, self.name = role, data_dir, f"rke2-{role}"
+        self.kubelet_log = KubeletLog(data_dir)
 
     def start(self, restart: bool, timeout: int) -> dict[str, Any]:
         """Have the service run the inputs that are on disk, and wait until it works."""
         before, since = _systemd.unit(self.name), time.time()
         # etcd reads its certificates for each connection, so they can go only now, at the node's own turn.
-        restart = _certificates.set_aside(self.name, self.data_dir) or restart
+        renewing, not_renewed = _certificates.set_aside(self.role, self.data_dir)
+        restart = restart or renewing
+        if self.role == "server":
+            _snapshots.make_folder()
         if not before.enabled:
             _process.run(["systemctl", "enable", self.name], timeout=120)
         # An interrupted run may have left a start under way, which is best left to finish.
@@ -53,6 +58,11 @@ class Service:
         if problem:
             lines = "\n".join(f"    {line}" for line in self._telling_lines(since))
             raise KubemeshError(f"{self.name} is not up after {time.time() - since:.0f} s: {problem} The log:\n{lines}")
+        if not_renewed:
+            raise KubemeshError(
+                f"{self.name} is up again, without new certificates: {not_renewed}. "
+                "Mend that, and run playbooks/rotate_certs.yml again."
+            )
         return {"changed": True, "started_at": int(_systemd.unit(self.name).started or since)}
 
     def _look(self, replaced: str, crashes: int, since: float) -> tuple[str, bool]:
@@ -70,10 +80,11 @@ class Service:
         if log.count("Kubelet exited") >= CRASH_LIMIT:
             return "the kubelet keeps exiting.", True
         advice = next((advice for line, advice in HOPELESS.items() if line in log), None)
+        advice = advice or self.kubelet_log.stuck_pull()
         return (advice, True) if advice else (waiting_for, False)
 
     def _unhealthy_part(self) -> str:
-        if _etcd.get("http://127.0.0.1:10248/healthz") is None:
+        if _etcd.on_loopback("http", "10248/healthz") is None:
             return "the kubelet is not healthy."
         shape = _shape.here() if self.role == "server" else _shape.AGENT
         if shape.etcd and not _etcd.healthy():
@@ -87,9 +98,5 @@ class Service:
         lines = _systemd.journal(self.name, since, _inputs.secrets(_inputs.on_disk()))
         distinct = list(dict.fromkeys(re.sub(r'^time="[^"]*" ', "", line)[:400] for line in lines))
         errors = [line for line in distinct if re.search("level=(fatal|error)|^Error|panic", line)]
-        kubelet = (
-            _files.tail(f"{self.data_dir}/agent/logs/kubelet.log") if "Kubelet exited" in "".join(distinct) else []
-        )
-        failures = [line[:400] for line in kubelet if re.search(r"^Error|command failed|^F\d{4}", line)]
-        causes = [f"kubelet.log: {line}" for line in (failures or kubelet)[-1:]]
+        causes = self.kubelet_log.last_failure() if "Kubelet exited" in "".join(distinct) else []
         return list(dict.fromkeys(errors[-6:] + distinct[-6:] + causes))

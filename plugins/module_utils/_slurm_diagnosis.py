@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from ._stuck import VERDICT
+
 # The first match wins.
 _TABLE = (
     (r"node\.coreweave\.cloud", "The pod asks for CoreWeave's own nodes. Remove that affinity from sunk_chart_values."),
@@ -89,4 +91,4 @@ def advice(symptom: str) -> str:
 
 
 def explained(symptom: str) -> str:
-    return f"{symptom.rstrip('. ')}. {advice(symptom)}".strip()
+    return symptom if VERDICT in symptom else f"{symptom.rstrip('. ')}. {advice(symptom)}".strip()

@@ -50,7 +50,7 @@ class Repair:
         return self.groups[pod["spec"]["nodeName"]]
 
     def _nodes(self) -> dict[str, Node]:
-        return _wait.retry(self.slurm.nodes, self.timeout)
+        return _slurm_workloads.patiently(self.api, self.slurm.namespace, self.slurm.nodes, self.timeout)
 
     def _replace(self, pods: list[Object], reason: str, forget: bool = False) -> None:
         hosts = [pod["spec"]["nodeName"] for pod in pods]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Callable
 
-from . import _slurm_drain, _slurm_workloads, _wait
+from . import _slurm_drain, _slurm_workloads, _stuck, _wait
 from ._errors import KubemeshError
 from ._kubectl import Object
 from ._process import Finished
@@ -50,6 +50,7 @@ class Verifier:
         self.record, self.deadline = self.slurm.record, time.monotonic() + timeout
         self.absent: set[str] = set()
         self.idle: set[str] = set()
+        self.watch = _stuck.Watch()
 
     def run(self, jobs: bool, user: str | None) -> Report:
         user = user or next(iter(self.record["users"]), "root")
@@ -62,7 +63,8 @@ class Verifier:
 
     def _check(self, name: str, look: Callable[[], Iterator[str]], patience: float = float("inf")) -> bool:
         try:
-            problems = _wait.until_clear(lambda: list(look()), min(patience, self.deadline - time.monotonic()))
+            timeout = min(patience, self.deadline - time.monotonic())
+            problems = _wait.until_clear(lambda: list(look()), timeout, give_up=lambda: bool(self.watch.causes))
         except KubemeshError as error:
             problems = [str(error)]
         self.report.problems += [explained(f"{name}: {problem}") for problem in problems[:8]]
@@ -79,10 +81,13 @@ class Verifier:
         for release in self.record["releases"].values():
             if release["verify"]:
                 workloads += _slurm_workloads.of_release(self.api, release["namespace"], release["name"])
-        for item in workloads:
-            if not _slurm_workloads.rolled_out(item, len(self.absent)):
-                yield _slurm_workloads.why_not_rolled_out(self.api, item)
+        late = [item for item in workloads if not _slurm_workloads.rolled_out(item, len(self.absent))]
         pods = self.slurm.pods("login", "compute")
+        unready = [pod for item in late for pod in _slurm_workloads.unready_pods(self.api, item)]
+        if self.watch.finds({title(pod): pod for pod in unready + pods}.values()):
+            yield from self.watch.causes
+            return
+        yield from (_slurm_workloads.why_not_rolled_out(self.api, item) for item in late)
         if not any(role_of(pod) == "login" for pod in pods):
             yield f"there is no login pod in {self.slurm.namespace}. Check the operator's log"
         compute = {pod["spec"].get("nodeName"): pod for pod in pods if role_of(pod) == "compute"}

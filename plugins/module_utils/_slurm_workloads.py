@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Callable, TypeVar
 
-from . import _wait
+from . import _stuck, _wait
 from ._errors import KubemeshError
 from ._kubectl import Object, condition
-from ._slurm import is_ready
+from ._slurm import is_ready, role_of
 from ._slurm_api import Api, path_of, title
 from ._slurm_diagnosis import explained
+
+T = TypeVar("T")
 
 KINDS = ("deployments", "statefulsets", "daemonsets")
 
@@ -88,23 +91,45 @@ def _log(api: Api, pod: Object, container: str) -> str:
         return "unreadable"
 
 
-def why_not_rolled_out(api: Api, item: Object) -> str:
+def unready_pods(api: Api, item: Object) -> list[Object]:
     metadata = item["metadata"]
     pods = api.items(f"/api/v1/namespaces/{metadata['namespace']}/pods")
     selector = item["spec"].get("selector", {}).get("matchLabels") or {"app.kubernetes.io/instance": metadata["name"]}
-    own = [pod for pod in pods if selector.items() <= pod["metadata"].get("labels", {}).items() and not is_ready(pod)]
+    return [pod for pod in pods if selector.items() <= pod["metadata"].get("labels", {}).items() and not is_ready(pod)]
+
+
+def why_not_rolled_out(api: Api, item: Object) -> str:
+    own = unready_pods(api, item)
     cause = why_not_ready(api, own[0]) if own else condition(item, "ReplicaFailure").get("message", "")
     return f"{item['kind']} {title(item)} is not ready" + (f": {cause}" if cause else "")
 
 
 def wait(api: Api, items: Iterable[Object], timeout: int) -> None:
-    paths = [path_of(item) for item in items]
+    paths, watch = [path_of(item) for item in items], _stuck.Watch()
 
     def pending() -> list[Object]:
         absent = len(absent_nodes(api))
-        return [item for item in map(api.get, paths) if item and not rolled_out(item, absent)]
+        found = [item for item in map(api.get, paths) if item and not rolled_out(item, absent)]
+        watch.finds(pod for item in found for pod in unready_pods(api, item))
+        return found
 
-    left = _wait.poll(pending, lambda found: not found, timeout, 1) if paths else []
+    left = _wait.poll(pending, lambda found: not found or bool(watch.causes), timeout, 1) if paths else []
+    if left and watch.causes:
+        raise KubemeshError(" ".join(watch.causes[:3]))
     if left:
         causes = "\n".join(f"- {explained(why_not_rolled_out(api, item))}" for item in left[:5])
         raise KubemeshError(f"after {timeout} s:\n{causes}")
+
+
+def _runs_commands(pod: Object) -> bool:
+    accounting = pod["metadata"]["name"].startswith("slurm-accounting-")
+    return accounting or role_of(pod) in ("login", "controller")
+
+
+def patiently(api: Api, namespace: str, command: Callable[[], T], timeout: int) -> T:
+    """Repeat a command in Slurm's pods while they start, and no longer than they can."""
+    watch, path = _stuck.Watch(), f"/api/v1/namespaces/{namespace}/pods"
+    try:
+        return _wait.retry(command, timeout, lambda: watch.finds(filter(_runs_commands, api.items(path))))
+    except KubemeshError as error:
+        raise KubemeshError(" ".join(watch.causes[:3]) or str(error)) from None

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from . import _backups, _files, _inputs, _paths, _process
+from . import _backups, _files, _inputs, _paths, _process, _systemd
 from ._errors import KubemeshError
 
 BEFORE_CHANGE = "kubemesh-before-change"
@@ -26,7 +26,7 @@ def _command(*args: str, timeout: int) -> _process.Finished:
     binary = _inputs.binary()
     if binary is None:
         raise KubemeshError("RKE2 is not installed on this host")
-    argv = [binary, "etcd-snapshot", *args]
+    argv, since = [binary, "etcd-snapshot", *args], time.time()
     done = _process.attempt(argv, timeout)
     # After a rotation the token file is ahead of the server, which takes the old token until it restarts.
     for retired in _backups.kept() if done.rc else []:
@@ -34,8 +34,19 @@ def _command(*args: str, timeout: int) -> _process.Finished:
             with _config_with({"etcd-token": retired}) as config:
                 done = _process.attempt(argv, timeout, env={"RKE2_CONFIG_FILE": config})
     if done.rc:
-        raise KubemeshError(f"rke2 etcd-snapshot {args[0]} failed: {done.complaint}")
+        raise KubemeshError(f"rke2 etcd-snapshot {args[0]} failed: {_logged_cause(done, since) or done.complaint}")
     return done
+
+
+def _logged_cause(done: _process.Finished, since: float) -> str | None:
+    """The server tells the command only a number, and keeps the cause for its own log."""
+    reference = re.search(r"etcd-snapshot error ID \d+", done.stderr)
+    for __ in range(5) if reference else ():  # the journal may be a moment behind
+        log = "\n".join(_systemd.journal("rke2-server", since, _inputs.secrets(_inputs.on_disk())))
+        if reference and (cause := re.search(rf'{reference[0]}: (.*?)"?$', log, re.M)):
+            return cause[1]
+        time.sleep(0.4)
+    return None
 
 
 @contextlib.contextmanager
@@ -52,11 +63,36 @@ def _config_with(extra: dict[str, str]) -> Iterator[str]:
 
 def save(name: str, timeout: int, s3: bool = True) -> str:
     """Take a snapshot and return its full name, which RKE2 only logs. `s3` follows the server's configuration."""
-    done = _command("save", "--name", name, *([] if s3 else [LOCAL_ONLY]), timeout=timeout)
+    make_folder()
+    options, deadline = _without_pruning(timeout) if s3 else [LOCAL_ONLY], time.monotonic() + timeout
+    while True:
+        try:
+            done = _command("save", "--name", name, *options, timeout=timeout)
+            break
+        except KubemeshError as error:
+            # A scheduled snapshot is under way.
+            if "already in progress" not in str(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(3)
     saved = re.search(r"Snapshot (\S+) saved", done.stderr + done.stdout)
     if not saved:
         raise KubemeshError(f"RKE2 did not report a saved snapshot: {done.complaint}")
     return saved[1]
+
+
+def takes_s3_from_a_secret() -> bool:
+    files = _inputs.on_disk()
+    return bool(_inputs.setting(files, "etcd-s3-config-secret")) and not _inputs.setting(files, "etcd-s3-bucket")
+
+
+def _without_pruning(timeout: int) -> list[str]:
+    """After an upload, newer releases keep only five of all snapshots whose names begin alike.
+
+    With a Secret, that decides the number, and some releases would ignore the whole Secret beside this flag.
+    """
+    if takes_s3_from_a_secret() or "s3-retention" not in _command("save", "--help", timeout=timeout).stdout:
+        return []
+    return ["--etcd-s3-retention=0"]
 
 
 def prune(name: str, keep: int, timeout: int) -> None:
@@ -71,6 +107,17 @@ def delete(names: list[str], timeout: int, s3: bool) -> None:
 
 def folder(data_dir: str) -> str:
     return _inputs.setting(_inputs.on_disk(), "etcd-snapshot-dir") or f"{data_dir}/server/db/snapshots"
+
+
+def missing_folder() -> str | None:
+    """RKE2 creates only its default folder. Without the one in the config, every snapshot fails."""
+    path = _inputs.setting(_inputs.on_disk(), "etcd-snapshot-dir")
+    return path if path and os.path.isabs(path) and not os.path.lexists(path) else None
+
+
+def make_folder() -> None:
+    if path := missing_folder():
+        os.makedirs(path, mode=0o700)
 
 
 def in_folder(path: str) -> list[Snapshot]:

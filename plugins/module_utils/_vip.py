@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import ssl
 
-from . import _etcd, _files, _network, _process, _wait
+from . import _etcd, _files, _manifests, _network, _process, _stuck, _wait
 from ._kubectl import Kubectl, warnings_about
 
 MANIFEST = "kubemesh-api-vip.yaml"
 NAME = "kubemesh-api-vip"
 ANNOTATION = "kubemesh.cluster/api-vip"
+_PODS = f"/api/v1/namespaces/kube-system/pods?labelSelector=app.kubernetes.io/name={NAME}"
 
 
 def in_manifest(text: str) -> str | None:
@@ -18,19 +19,33 @@ def in_manifest(text: str) -> str | None:
     return found[1] if found else None
 
 
-def wait(kubectl: Kubectl, data_dir: str, address: str, timeout: int) -> tuple[list[str], str]:
-    """Wait for a server of this cluster to answer there. Returns the problems, and the node that holds it."""
+def answers(data_dir: str, address: str) -> bool:
+    """Whether a server of this cluster answers there, with a certificate for that address."""
     context = ssl.create_default_context(cafile=f"{data_dir}/server/tls/server-ca.crt")
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     url = f"https://[{address}]:9345/ping" if ":" in address else f"https://{address}:9345/ping"
+    return _etcd.get(url, context, 3) is not None
 
-    def holder() -> str:
+
+def wait(kubectl: Kubectl, data_dir: str, address: str, timeout: int) -> tuple[list[str], str]:
+    """Wait for the address to answer. Returns the problems, and the node that holds it."""
+    watch = _stuck.Watch()
+
+    def look() -> tuple[str, bool, bool]:
         lease = kubectl.get(f"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{NAME}") or {}
-        return str(lease.get("spec", {}).get("holderIdentity") or "")
+        # A server that cannot pull the image could not take the address over.
+        pulled = not any(map(_stuck.fails_to_pull, kubectl.items(_PODS)))
+        return str(lease.get("spec", {}).get("holderIdentity") or ""), answers(data_dir, address), pulled
 
-    node, answers = _wait.poll(lambda: (holder(), _etcd.get(url, context, 3) is not None), all, timeout, interval=1)
-    if node and answers:
+    def is_stuck() -> bool:
+        return watch.finds([] if MANIFEST in _manifests.unapplied(kubectl, data_dir) else kubectl.items(_PODS))
+
+    node, answering, pulled = _wait.poll(look, all, timeout, 1, is_stuck)
+    if node and answering and pulled:
         return [], node
+    if watch.causes or not pulled:
+        cause = watch.causes[0] if watch.causes else f"a pod cannot pull its image{_about_pods(kubectl)}"
+        return [f"kube-vip, which holds rke2_api_vip {address}, does not start: {cause}"], node if answering else ""
     if node:
         cause = f"{node} holds it. Check that no other machine has that address, and that the network passes ARP"
     else:
@@ -39,10 +54,10 @@ def wait(kubectl: Kubectl, data_dir: str, address: str, timeout: int) -> tuple[l
 
 
 def _about_pods(kubectl: Kubectl) -> str:
-    pods = kubectl.items(f"/api/v1/namespaces/kube-system/pods?labelSelector=app.kubernetes.io/name={NAME}")
+    pods = kubectl.items(_PODS)
     if not pods:
         return f", and there is none{warnings_about(kubectl, 'kube-system', NAME)}"
-    name = pods[0]["metadata"]["name"]
+    name = max(pods, key=_stuck.fails_to_pull)["metadata"]["name"]
     log = kubectl.attempt("logs", "--namespace=kube-system", "--tail=3", name).stdout.strip()
     return warnings_about(kubectl, "kube-system", name) + (f"; {name} says: {log}" if log else "")
 

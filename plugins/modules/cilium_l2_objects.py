@@ -48,7 +48,7 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _l2, _wait
+from ..module_utils import _l2
 from ..module_utils._kubectl import Kubectl
 from ..module_utils._module import DATA_DIR, run_module
 
@@ -66,9 +66,7 @@ OPTIONS = {
 def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     kubectl, objects, versions = Kubectl(args["data_dir"]), args["objects"], args["versions"]
     changed = _l2.apply(kubectl, args["path"], objects, versions) if args["apply"] and not check_mode else []
-    status = _wait.poll(
-        lambda: _l2.status(kubectl, objects, versions, args["vip"]), lambda seen: not seen["problems"], args["timeout"]
-    )
+    status = _l2.wait(kubectl, objects, versions, args["vip"], args["timeout"])
     return {"changed": bool(changed), "objects": changed, **status}
 
 

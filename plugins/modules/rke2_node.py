@@ -17,9 +17,11 @@ options:
     type: str
     required: true
   state:
-    description: V(back) waits for a restarted node, and lifts the cordon if it is ours.
+    description:
+      - V(idle) waits for the Helm Jobs on the node, as V(drained) does before it evicts.
+      - V(back) waits for a restarted node, and lifts the cordon if it is ours.
     type: str
-    choices: [drained, back]
+    choices: [idle, drained, back]
     required: true
   since:
     description: For V(back), when the node restarted, in Unix time by its own clock.
@@ -40,14 +42,14 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _drain, _nodes
+from ..module_utils import _drain, _helm_charts, _nodes
 from ..module_utils._kubectl import Kubectl
 from ..module_utils._module import DATA_DIR, run_module
 
 OPTIONS = {
     **DATA_DIR,
     "name": {"type": "str", "required": True},
-    "state": {"type": "str", "choices": ["drained", "back"], "required": True},
+    "state": {"type": "str", "choices": ["idle", "drained", "back"], "required": True},
     "since": {"type": "int", "default": 0},
     "timeout": {"type": "int", "default": 600},
 }
@@ -55,6 +57,9 @@ OPTIONS = {
 
 def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
     kubectl = Kubectl(args["data_dir"])
+    if args["state"] == "idle":
+        _helm_charts.wait_for_jobs(kubectl, args["name"], args["timeout"])
+        return {}
     if args["state"] == "drained":
         _drain.drain(kubectl, args["name"], args["timeout"])
         return {"changed": True}

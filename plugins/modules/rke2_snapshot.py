@@ -73,6 +73,8 @@ OPTIONS = {
 def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     s3, timeout, series = args["s3"], args["timeout"], f"{args['name']}-{args['node']}"
     saving = args["action"] == "save"
+    # Then RKE2's own pruning cannot be switched off from here, and is at least reported.
+    before = _snapshots.in_s3(timeout) if saving and s3 and _snapshots.takes_s3_from_a_secret() else []
     saved = _snapshots.save(args["name"], timeout, s3) if saving and not check_mode else None
     remote = (
         _snapshots.in_s3(timeout) if s3 else Bucket(json.loads(args["bucket"])).snapshots() if args["bucket"] else []
@@ -83,6 +85,7 @@ def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     here, there = ([snapshot["name"] for snapshot in place] for place in (local, remote))
     if saved and s3 and saved not in there:  # RKE2 only logs a failed upload
         raise KubemeshError(f"{saved} was saved on this server, and is not in S3. See `journalctl -u rke2-server`.")
+    lost = {snapshot["name"] for snapshot in before} - set(there)
     planned = [f"{series}-{int(time.time())}"] if saving and check_mode else []
     here, there = _snapshots.surplus(here + planned, there + (planned if s3 else []), series, args["keep"])
     if not check_mode:
@@ -91,7 +94,7 @@ def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     return {
         "changed": bool(saving or here or there),
         "snapshots": [snapshot for snapshot in local + remote if snapshot["name"] == saved],
-        "pruned": sorted({*here, *there}),
+        "pruned": sorted({*here, *there, *lost}),
     }
 
 

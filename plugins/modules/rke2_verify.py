@@ -17,6 +17,11 @@ options:
     type: list
     elements: str
     required: true
+  copies:
+    description: The checksums of the other servers' manifests, which count as applied too.
+    type: list
+    elements: str
+    default: []
   timeout:
     description: Seconds to wait.
     type: int
@@ -38,12 +43,13 @@ from ..module_utils._module import DATA_DIR, run_module
 OPTIONS = {
     **DATA_DIR,
     "nodes": {"type": "list", "elements": "str", "required": True},
+    "copies": {"type": "list", "elements": "str", "default": []},
     "timeout": {"type": "int", "default": 600},
 }
 
 
 def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
-    return _verify.verify(Kubectl(args["data_dir"]), args["data_dir"], args["nodes"], args["timeout"])
+    return _verify.verify(Kubectl(args["data_dir"]), args["data_dir"], args["nodes"], args["timeout"], args["copies"])
 
 
 def main() -> None:

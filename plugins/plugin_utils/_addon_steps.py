@@ -78,4 +78,5 @@ def kubeconfig(cluster: Cluster, servers: list[Host], existing: str | None, find
     admins = [server.rke2["kubeconfig"] for server in servers if server.member and server.rke2["kubeconfig"]]
     current = bool(admins) and _kubeconfig.render(existing, admins, name, address) == existing
     renewing = any(server.rke2["renew_certificates"] for server in servers)
-    return {"path": path, "name": name, "address": address, "write": renewing or not current}
+    fallback = _kubeconfig.direct(cluster, servers, None) if cluster.leading.api_address else {}
+    return {"path": path, "name": name, "address": address, "fallback": fallback, "write": renewing or not current}

@@ -42,6 +42,20 @@ def plan(cluster: Cluster, findings: Findings) -> None:
     cluster.addon_manifests[_vip.MANIFEST] = held if keep else _paths.HEADER + _yaml.dump(*objects)
 
 
+def new_image(cluster: Cluster, manifests: dict[str, str]) -> dict[str, Any]:
+    """The arguments of rke2_api_vip_image; empty unless a running kube-vip is to get another image."""
+
+    def images(text: str) -> set[str]:
+        pods = [item["spec"]["template"]["spec"] for item in _yaml.load_all(text) if item["kind"] == "DaemonSet"]
+        return {pod["containers"][0]["image"] for pod in pods}
+
+    held = _shared.held(cluster).get(_vip.MANIFEST, "")
+    new = images(manifests.get(_vip.MANIFEST, "")) - images(held)
+    nodes = [s.node_name for s in cluster.members if s.shape.api and cluster.nodes.get(s.node_name, {}).get("ready")]
+    address = _vip.in_manifest(held)
+    return {"address": address, "image": new.pop(), "nodes": nodes} if address and new and nodes else {}
+
+
 def _link(server: Host, address: str, findings: Findings) -> str:
     """Left to itself, kube-vip takes the link of the default route."""
     own = [entry for entry in server.machine["addresses"] if entry["address"] != address]

@@ -72,6 +72,14 @@ def cilium_problems(values: dict[str, Any], config: Config) -> Iterator[str]:
                 )
 
 
+def needs_from_host(values: dict[str, Any], config: Config) -> tuple[str, ...]:
+    """The programs of which the network plugin needs one on each host."""
+    if not uses_cilium(config):
+        return () if "none" in config.get("cni", []) else ("iptables",)
+    own = merge(_cilium_values(config, 1), values["rke2_chart_values"].get(CILIUM, {}))
+    return ("iptables", "nft") if (own.get("cni") or {}).get("chainingMode", "portmap") == "portmap" else ()
+
+
 def merge(base: Values, top: Values) -> Values:
     """As Helm does: maps merge, and anything else is replaced."""
     merged = dict(base)
@@ -103,6 +111,8 @@ def _cilium_values(config: Config, node_count: int) -> Values:
             # Every node has the API, or RKE2's proxy to it, on localhost. So no one server is pinned.
             k8sServiceHost="localhost",
             k8sServicePort=6443,
+            # Cilium then serves the ingress's host ports itself. The default, portmap, needs the host's iptables.
+            cni={"chainingMode": "none"},
             # Idle without a policy. Having it on from the start means that adding pools restarts no agent.
             l2announcements={"enabled": True},
             k8sClientRateLimit={"qps": 50, "burst": 100},  # leases for 250 Services

@@ -158,4 +158,18 @@ def _combinations(config: Config) -> list[str]:
         problems.append('RKE2 refuses "node-external-ip" together with "cloud-provider-name". Remove one.')
     if config.get("profile") == "cis" and config.get("protect-kernel-defaults") is False:
         problems.append('RKE2 refuses "protect-kernel-defaults: false" with "profile: cis". Remove it.')
-    return [*problems, *_shapes.server_problems(config)]
+    return [*problems, *_kubelet_problems(config), *_shapes.server_problems(config)]
+
+
+def _kubelet_problems(config: Config) -> list[str]:
+    """As for the kubelet, the last of a flag's values counts."""
+    parts = (str(item).strip().lstrip("-").partition("=") for item in config.get("kubelet-arg", []))
+    flags = {name.replace("_", "-"): value if equals else "true" for name, equals, value in parts}
+    found = ["register-node=false"] if flags.get("register-node", "").lower() in ("false", "f", "0") else []
+    found += ["kubeconfig="] if flags.get("kubeconfig") == "" else []
+    return [
+        f'"kubelet-arg" has "{flag}", which keeps the host from being a Node. RKE2 installs the network plugin from a '
+        "server's Node and manages etcd through the Nodes, and every check here waits for them. Remove it. For a "
+        f"control plane that runs in pods, use k3k (https://github.com/rancher/k3k); see {_shapes.DOC}."
+        for flag in found
+    ]

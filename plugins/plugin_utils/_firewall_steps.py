@@ -28,7 +28,8 @@ def _ports(host: Host, config: dict[str, Any]) -> tuple[list[str], list[str]]:
         "tcp/10250",
         *(port for name in as_list(config.get("cni", "canal")) for port in _PLUGIN_PORTS.get(name, ())),
     ]
-    private += ["tcp/9345"] if host.role == "server" else []
+    # With the embedded registry, every node serves its images on the supervisor's port.
+    private += ["tcp/9345"] if host.role == "server" or config.get("embedded-registry") else []
     private += ["tcp/2379-2381"] if host.shape.etcd else []
     private += ["tcp/5001"] if config.get("embedded-registry") else []
     return public, private

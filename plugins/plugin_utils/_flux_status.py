@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..module_utils._kubectl import condition
+from ..module_utils._stuck import Watch
 from ._flux_api import Api
 from ._flux_objects import ROOT_SOURCE, ROOT_SYNC, SYSTEM, Object, Ref, ref
 
@@ -32,13 +33,16 @@ def of(target: Ref, item: Object | None, kind: str = "Ready") -> Status:
     return Status(target, found["status"] == "True", message, final=condition(item, "Stalled").get("status") == "True")
 
 
-def controller(deployment: Object, pods: list[Object]) -> Status:
+def controller(deployment: Object, pods: list[Object], stuck: Iterable[str] = ()) -> Status:
     status, wanted = deployment.get("status", {}), deployment["spec"]["replicas"]
     counts = {status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas")}
     if status.get("observedGeneration", 0) >= deployment["metadata"]["generation"] and counts == {wanted}:
         return Status(ref(deployment), True, "is available")
     selector = deployment["spec"]["selector"]["matchLabels"].items()
     own = [pod for pod in pods if selector <= pod["metadata"].get("labels", {}).items()]
+    for cause in stuck:
+        if any(f"/{pod['metadata'].get('name')} " in cause for pod in own):
+            return Status(ref(deployment), False, f"is not available: {cause}", final=True)
     causes = [condition(deployment, "ReplicaFailure").get("message"), *(text for pod in own for text in _causes(pod))]
     return Status(ref(deployment), False, f"is not available ({next(filter(None, causes), 'no pod is ready')})")
 
@@ -50,13 +54,14 @@ def _causes(pod: Object) -> Iterator[str | None]:
             yield ": ".join(waiting[key] for key in ("reason", "message") if waiting.get(key))
 
 
-def of_cluster(api: Api) -> list[Status]:
+def of_cluster(api: Api, watch: Watch) -> list[Status]:
     """In the order in which they become ready."""
     deployments, pods = (
         api.items("apps/v1", "Deployment", SYSTEM, "app.kubernetes.io/part-of=flux"),
         api.items("v1", "Pod", SYSTEM),
     )
-    found = [controller(deployment, pods) for deployment in deployments]
+    watch.finds(pods)
+    found = [controller(deployment, pods, watch.causes) for deployment in deployments]
     source, sync = (of(target, api.get(target)) for target in (ROOT_SOURCE, ROOT_SYNC))
     if "kustomization path not found" in sync.message:
         # Flux has read the repository, which is all that a new one allows.

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..module_utils._gpu_cluster import NAMESPACE
 from ..module_utils._gpu_facts import usable
-from . import _sunk_lock, _yaml
+from . import _rewritten, _sunk_lock, _yaml
 from ._charts import merge
 
 Data = Mapping[str, Any]
@@ -211,7 +211,8 @@ def _helm_chart(chart: Chart, settings: Data, values: Data) -> dict[str, Any]:
     return {
         "apiVersion": "helm.cattle.io/v1",
         "kind": "HelmChart",
-        "metadata": {"name": chart.name, "namespace": "kube-system"},
+        # The chart needs none of RKE2's settings, and this keeps RKE2 from rewriting the file.
+        "metadata": {"name": chart.name, "namespace": "kube-system", "annotations": {_rewritten.ANNOTATION: "false"}},
         "spec": {
             **({"chart": f"{repository}/{chart.name}"} if oci else {"repo": repository, "chart": chart.name}),
             "version": settings["nvidia_gpu_chart_version"] or chart.version,

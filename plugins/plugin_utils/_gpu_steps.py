@@ -7,15 +7,15 @@ from dataclasses import asdict
 from typing import Any
 
 from ..module_utils import _gpu_cluster as api
-from ..module_utils import _paths
-from . import _gpu_cluster, _gpu_host, _shared, _yaml
+from ..module_utils import _manifests, _paths
+from . import _gpu_cluster, _gpu_host, _rewritten, _shared, _yaml
 from ._errors import grouped, some
 from ._gpu_host import HostPlan
 from ._host_steps import DEFER, FOUND, JOIN, NOTHING, RESTART, Steps
 from ._state import Cluster, Findings, Host
 
 PART = "nvidia_gpu"
-MANIFEST = "kubemesh-nvidia-gpu.yaml"
+MANIFEST = _manifests.GPU
 
 
 def _seen(cluster: Cluster) -> list[Host]:
@@ -62,6 +62,10 @@ def plan_hosts(cluster: Cluster, parts: tuple[str, ...], findings: Findings) -> 
     return plans
 
 
+def _chart_of(text: str) -> list[Any]:
+    return [item["spec"] for item in _rewritten.objects(text)]
+
+
 def plan_manifest(cluster: Cluster, parts: tuple[str, ...], findings: Findings) -> None:
     """Add the manifest to `cluster.addon_manifests`. A run that is not for this role keeps what the servers hold."""
     held = _shared.held(cluster)
@@ -80,8 +84,12 @@ def plan_manifest(cluster: Cluster, parts: tuple[str, ...], findings: Findings) 
     findings.refusals += [("", text) for text in wanted.refusals]
     if wanted.refusals or wanted.objects == current:
         return
-    cluster.addon_manifests[MANIFEST] = _paths.HEADER + _yaml.dump(*wanted.objects)
-    if hosts and not any(server.settings for server in cluster.servers):
+    text, in_run = _paths.HEADER + _yaml.dump(*wanted.objects), [bool(server.settings) for server in cluster.servers]
+    # A chart that only lacks the annotation against RKE2's rewriting can wait for a run on all servers.
+    if current and not all(in_run) and _chart_of(text) == _chart_of(held[MANIFEST]):
+        return
+    cluster.addon_manifests[MANIFEST] = text
+    if hosts and not any(in_run):
         findings.refuse(
             None,
             "The GPU chart would change, and every server keeps a copy of it. "

@@ -8,13 +8,14 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple, Optional
 
 from ..module_utils import _files, _process
 from ..module_utils._errors import KubemeshError
 from . import _controller_tools, _yaml
 
 Values = dict[str, Any]
+GiveUp = Optional[Callable[[], bool]]
 
 
 class Release(NamedTuple):
@@ -26,8 +27,10 @@ class Release(NamedTuple):
     revision: int
 
 
-def _run(*args: str, stdin: str = "", timeout: float = 300, env: Mapping[str, str] | None = None) -> str:
-    done = _process.attempt(["helm", *args], timeout, stdin, env)
+def _run(
+    *args: str, stdin: str = "", timeout: float = 300, env: Mapping[str, str] | None = None, give_up: GiveUp = None
+) -> str:
+    done = _process.attempt(["helm", *args], timeout, stdin, env, give_up)
     if done.rc:
         raise KubemeshError(_process.without_passwords(done.complaint).removeprefix("Error: "))
     return done.stdout
@@ -86,9 +89,11 @@ class Helm:
     def __init__(self, kubeconfig: str, context: str | None = None) -> None:
         self._cluster = [f"--kubeconfig={kubeconfig}", *([f"--kube-context={context}"] if context else [])]
 
-    def _run(self, *args: str, stdin: str = "", timeout: float = 120) -> str:
+    def _run(self, *args: str, stdin: str = "", timeout: float = 120, give_up: GiveUp = None) -> str:
         try:
-            return _run(*args, *self._cluster, stdin=stdin, timeout=timeout, env={"HELM_DRIVER": "secret"})
+            return _run(
+                *args, *self._cluster, stdin=stdin, timeout=timeout, env={"HELM_DRIVER": "secret"}, give_up=give_up
+            )
         except KubemeshError as error:
             raise KubemeshError(f"helm {args[0]}: {error}") from None
 
@@ -106,13 +111,15 @@ class Helm:
     def values(self, name: str, namespace: str) -> Values:
         return json.loads(self._run("get", "values", name, f"--namespace={namespace}", "--output=json")) or {}
 
-    def install(self, name: str, namespace: str, archive: str, values: Values, timeout: int) -> None:
+    def install(
+        self, name: str, namespace: str, archive: str, values: Values, timeout: int, give_up: GiveUp = None
+    ) -> None:
         """It waits for hooks alone: Helm's own wait would end without a cause."""
         options = ["--install", "--reset-values", "--values=-", f"--namespace={namespace}", f"--timeout={timeout}s"]
         if _controller_tools.program_version(_controller_tools.HELM) >= (4,):
             # As Helm 3 does. On the server's side, a field that we or an operator have patched is a conflict.
             options.append("--server-side=false")
-        self._run("upgrade", name, archive, *options, stdin=_yaml.dump(values), timeout=timeout + 120)
+        self._run("upgrade", name, archive, *options, stdin=_yaml.dump(values), timeout=timeout + 120, give_up=give_up)
 
     def uninstall(self, name: str, namespace: str, timeout: int) -> None:
         self._run("uninstall", name, f"--namespace={namespace}", f"--timeout={timeout}s", timeout=timeout + 120)

@@ -76,6 +76,7 @@ def system_steps(host: Host, data_dir: str) -> dict[str, Any]:
         "etcd_account": host.role == "server" and "profile" in host.wanted.config and not machine["etcd_account"],
         "fapolicyd": "fapolicyd" in units and _fapolicyd(host, data_dir),
         "network_manager": "NetworkManager" in units and _network_manager(host),
+        "snapshot_dir": host.member and host.shape.etcd and host.rke2["missing_snapshot_dir"],
         "disable_units": [name for name in _CLOUD_SETUP if name in units],
     }
     return {name: step for name, step in steps.items() if step}

@@ -141,6 +141,7 @@ def _decide_preparation(host: Host, version: Version, steps: Steps, context: Con
     steps.install = host.installed != version or not host.service["loaded"]
     _sources.check_method(host, findings)
     _preflight.check_files(host, findings)
+    _preflight.check_netfilter(host, cluster, findings)
     if steps.install:
         _preflight.check_install(host, findings)
     if steps.install and host.architecture and host.install_method == "tarball":

@@ -10,6 +10,7 @@ from typing import Any
 from ..module_utils import _shape
 from . import _gpu_settings, _keys, _policies, _pools, _settings, _shapes, _spec
 from ._config import DEFAULT_RANGES
+from ._config_layers import uses_cilium
 from ._errors import InvalidValue, closest, grouped, some
 from ._settings import Settings, is_address
 from ._sunk_outline import Outline
@@ -57,6 +58,7 @@ def problems(inventory: Inventory) -> list[str]:
     found += [(host, problem) for host, settings in inventory.settings.items() for problem in settings.problems]
     if inventory.settings:
         found += [*_agreement(inventory), *_identities(inventory), *_ranges(inventory), *_parts(inventory)]
+        found += _local_api_port(inventory)
         values = {host: settings.values for host, settings in inventory.settings.items()}
         found += _gpu_settings.problems(inventory.groups, {*inventory.servers, *inventory.agents}, values)
     return grouped(found)
@@ -126,6 +128,26 @@ def _parts(inventory: Inventory) -> Iterator[Problem]:
     if inventory.servers and inventory.settings.keys() >= set(inventory.servers):
         servers = {name: inventory.settings[name].config for name in inventory.servers}
         yield from (("", problem) for problem in _shapes.cluster_problems(servers))
+
+
+def _local_api_port(inventory: Inventory) -> Iterator[Problem]:
+    """A node without an API server offers the API on the port below lb-server-port."""
+    leading = inventory.leading
+    own = leading["rke2_chart_values"].get("rke2-cilium", {})
+    if leading.role != "server" or not (uses_cilium(leading.config) and leading.config.get("disable-kube-proxy")):
+        return
+    for host, settings in inventory.settings.items():
+        port = settings.config.get("lb-server-port")
+        proxied = settings.role == "agent" or settings.config.get("disable-apiserver")
+        local = own.get("k8sServiceHost", "localhost") in ("localhost", "127.0.0.1", "::1")
+        if port and proxied and local and str(port - 1) != str(own.get("k8sServicePort", 6443)):
+            yield (
+                host,
+                (
+                    f'"lb-server-port" is {port}, which moves the API on this host to port {port - 1}, while Cilium '
+                    "looks for it on the same port of every node. Remove the key."
+                ),
+            )
 
 
 def duplicates(claims: Iterable[tuple[str, str]], what: str, fix: str) -> Iterator[Problem]:

@@ -56,9 +56,17 @@ def _reached_at(server: Host) -> str:
 
 def endpoint(cluster: Cluster, servers: list[Host], existing: str | None) -> dict[str, str]:
     """The `cluster` fields that lead to the API. One that is in the file and still right is kept."""
-    api_address, name = cluster.leading.api_address, cluster.leading["rke2_cluster_name"]
-    if api_address:
-        return {"server": _node_config.url(api_address, API_PORT)}
+    api_address = cluster.leading.api_address
+    return {"server": _node_config.url(api_address, API_PORT)} if api_address else direct(cluster, servers, existing)
+
+
+def address_in(existing: str | None, name: str) -> dict[str, str]:
+    present = entries(load(existing), "cluster").get(name, {})
+    return {key: present[key] for key in ("server", "tls-server-name") if key in present}
+
+
+def direct(cluster: Cluster, servers: list[Host], existing: str | None) -> dict[str, str]:
+    """Those that lead to one of the servers itself."""
     options = []
     for server in servers:
         address = _reached_at(server)
@@ -68,8 +76,7 @@ def endpoint(cluster: Cluster, servers: list[Host], existing: str | None) -> dic
         options.append({"server": _node_config.url(address, API_PORT)})
         if address not in (*server.node_ip, *named):
             options[-1]["tls-server-name"] = "kubernetes"  # a name that every API server's certificate has
-    present = entries(load(existing), "cluster").get(name, {})
-    kept = {key: present[key] for key in ("server", "tls-server-name") if key in present}
+    kept = address_in(existing, cluster.leading["rke2_cluster_name"])
     unknown = any(server.settings is None or not server.reachable for server in cluster.servers)
     still_right = kept in options or (unknown and urlsplit(kept.get("server", "")).hostname)
     return kept if still_right else options[0]

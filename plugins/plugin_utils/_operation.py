@@ -7,8 +7,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Callable
 
-from ..module_utils import _backups, _lease
-from . import _config, _identity, _kubeconfig, _membership, _plan, _plan_text
+from ..module_utils import _backups, _download, _lease, _paths
+from . import (
+    _config,
+    _environment,
+    _identity,
+    _kubeconfig,
+    _membership,
+    _node_config,
+    _node_networks,
+    _plan,
+    _plan_text,
+)
 from ._errors import some
 from ._state import Cluster, Findings, Host, playbook
 
@@ -116,11 +126,37 @@ def preview(changed: Cluster, controller: Controller, findings: Findings) -> lis
     return [] if plan.refusals else ["Then, as site.yml would:", *(f"  {line}" for line in _plan_text.lines(plan))]
 
 
-def bucket(config: dict[str, Any]) -> dict[str, str]:
-    """The etcd-s3-* keys without that prefix; empty unless they are enough to read the bucket without RKE2."""
-    keys = {key: _config.flags(key, value) for key, value in config.items() if key.startswith("etcd-s3-")}
-    settings = {key.removeprefix("etcd-s3-"): values[-1] for key, values in keys.items() if values}
-    return settings if settings.keys() >= {"bucket", "access-key", "secret-key"} else {}
+def _s3_keys(cluster: Cluster) -> dict[str, str]:
+    keys = {
+        key: _config.flags(key, value) for key, value in cluster.server_config.items() if key.startswith("etcd-s3-")
+    }
+    return {key.removeprefix("etcd-s3-"): values[-1] for key, values in keys.items() if values}
+
+
+def has_bucket(cluster: Cluster) -> bool:
+    """Whether the etcd-s3-* keys are enough to read the bucket without RKE2."""
+    return _s3_keys(cluster).keys() >= {"bucket", "access-key", "secret-key"}
+
+
+def bucket(cluster: Cluster, reader: Host) -> dict[str, str]:
+    """The etcd-s3-* keys without that prefix, and the proxy variables that RKE2 has on that server."""
+    text = reader.files.get(_paths.ENVIRONMENT)
+    if reader.settings:
+        direct = _node_config.no_proxy(reader, cluster, _node_networks.of_nodes(cluster))
+        text = _environment.file(reader.settings["rke2_environment"], direct)
+    proxies = {name: value for name, value in _environment.read(text).items() if name in _download.PROXY_VARIABLES}
+    return {**_s3_keys(cluster), **proxies}
+
+
+def package_notes(hosts: Iterable[Host], findings: Findings) -> None:
+    """For hosts that are about to be wiped."""
+    for host in hosts:
+        if host.machine["package_manager"] == "dnf" and host.machine["selinux_policy"]:
+            findings.note(
+                host,
+                "RKE2's uninstall script also removes every rke2-* package. Without a way to RKE2's repository, "
+                "install rke2-selinux again before the host joins a cluster.",
+            )
 
 
 def chosen_server(cluster: Cluster, variable: str, findings: Findings) -> Host | None:

@@ -38,6 +38,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     if member:
         _check_quorum(member, rest, findings)
     wipe = host if host and host.reachable and not foreign else None
+    _operation.package_notes([wipe] if wipe else [], findings)
     ready = bool(rest.nodes.get(node, {}).get("ready")) and (host.wanted if host else cluster.leading)["rke2_drain"]
     observed = bool(host and host.reachable)
     drain = "" if not ready else "if alive" if not observed else "yes" if wipe and _operation.is_running(wipe) else ""

@@ -46,6 +46,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     if outside := [name for name in cluster.inventory.agents if name not in cluster.hosts and ends]:
         findings.note(None, f"{some(outside)} stay joined to a cluster that is gone. Reset them before site.yml.")
 
+    _operation.package_notes(targets, findings)
     keep, path = settings["rke2_keep_snapshots"], _kubeconfig.path(settings)
     existing = _operation.admin_kubeconfig(cluster, controller)
     forget = [ca] if ends and ca and without(existing, [ca]) != existing else []

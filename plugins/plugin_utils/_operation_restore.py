@@ -18,6 +18,7 @@ from . import (
     _node_config,
     _operation,
     _operation_reset,
+    _plan,
     _version,
 )
 from ._errors import InvalidValue, some
@@ -55,8 +56,7 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
                 f"{cause}, and would go on with the old data. Include every server. Take one that is gone for good "
                 "out of the inventory, and never let it start again.",
             )
-    bucket = _operation.bucket(cluster.server_config) if place == "s3" else {}
-    if place == "s3" and not bucket:
+    if place == "s3" and not _operation.has_bucket(cluster):
         findings.refuse(
             None,
             "rke2_restore_from is s3, and rke2_server_config lacks etcd-s3-bucket, etcd-s3-access-key or "
@@ -69,6 +69,7 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
         return Operation()
     able = [chosen] if chosen else _with_etcd(cluster)
     asked = {"server": able, "s3": able[:1]}.get(place, [])
+    bucket = _operation.bucket(cluster, able[0]) if place == "s3" else {}
     calls = [{**_operation.address(server), "snapshot": name if server in asked else ""} for server in cluster.servers]
     return Operation(steps={"calls": calls}, secrets={"bucket": json.dumps(bucket) if bucket else ""})
 
@@ -94,6 +95,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
 
     context = _host_steps.Context(cluster, first, first, None)
     hosts = {server.name: _host_steps.decide(server, version, context, findings) for server in cluster.servers}
+    _plan.rehearse(context, version, findings)
     files = _files(first, hosts[first.name], tokens, findings)
     agents = [agent.name for agent in cluster.agents if agent.changeable and agent.member]
     _note_left_out(cluster, strangers, findings)

@@ -33,7 +33,7 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
         lister = next((call for call in calls if call["s3"]), None)
         calls = [{**call, "s3": call is lister} for call in calls]
         if lister is None and settings["rke2_snapshot_s3"] is not False:
-            bucket = _operation.bucket(cluster.server_config)
+            bucket = _operation.bucket(cluster, servers[0]) if _operation.has_bucket(cluster) else {}
     for call in calls:
         call["reads_bucket"] = bool(bucket) and call is calls[0]
     where = some(call["host"] for call in calls) + (" and in S3" if bucket or any(c["s3"] for c in calls) else "")

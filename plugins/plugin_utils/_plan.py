@@ -21,6 +21,7 @@ from . import (
     _kubeconfig,
     _membership,
     _preflight,
+    _rewritten,
     _shared,
     _sunk_hosts,
     _upgrade,
@@ -66,6 +67,8 @@ class Plan:
     kubeconfig: dict[str, Any] = field(default_factory=dict)
     cilium: dict[str, Any] = field(default_factory=dict)  # empty with another CNI
     api_vip: str = ""
+    api_vip_image: dict[str, Any] = field(default_factory=dict)  # a new one, to try before the manifest changes
+    copies_differ: bool = False  # whether RKE2 may rewrite a manifest on one server and not on another
     first_slurm: bool = False
     lease: dict[str, Any] = field(default_factory=dict)  # empty when none is needed
     servers: list[dict[str, Any]] = field(default_factory=list)  # those that run or will, the best for API work first
@@ -232,8 +235,15 @@ def _decide_addons(
     _api_vip.plan(cluster, findings)
     plan.api_vip = cluster.leading["rke2_api_vip"] or ""
     manifests, steps = _shared.manifests(cluster, writable, version, findings)
-    folders = {server["host"]: f"{server['data_dir']}/server/manifests" for server in plan.servers}
-    plan.manifests = {name: {**step, "folder": folders[name]} for name, step in steps.items()}
+    folders = {server["host"]: server["data_dir"] for server in plan.servers}
+    plan.manifests = {
+        name: {**step, "data_dir": folders[name], "first": not cluster.hosts[name].rke2["data_dir_exists"]}
+        for name, step in steps.items()
+    }
+    plan.copies_differ = len(running) > 1 and _rewritten.can_differ(manifests)
+    # An image that comes from an archive is there only after the node's next start.
+    if plan.manifests and not any(host.images.get("copy") for host in plan.hosts.values()):
+        plan.api_vip_image = _api_vip.new_image(cluster, manifests)
     plan.metadata = _addon_steps.node_metadata(cluster, plan.hosts)
     if "cilium_l2" in request.parts or not request.parts:
         plan.l2 = _addon_steps.l2(cluster, [server for server in in_run if server.shape.api], findings)
@@ -247,6 +257,19 @@ def _decide_addons(
             "annotations": _shared.cilium_annotations(manifests),
         }
     return manifests
+
+
+def rehearse(context: _host_steps.Context, version: Version, findings: Findings) -> None:
+    """Refuse now what the converge after a restore would: by then, the other servers have been emptied."""
+    cluster, later = context.cluster, Findings()
+    _gpu_steps.plan_hosts(cluster, PARTS, later)
+    for agent in cluster.agents:
+        if agent.changeable and agent.node_ip:
+            _host_steps.decide(agent, _upgrade.target(agent, cluster, version), context, later)
+    _gpu_steps.plan_manifest(cluster, PARTS, later)
+    _api_vip.plan(cluster, later)
+    _shared.manifests(cluster, cluster.servers, version, later)
+    findings.refusals += later.refusals
 
 
 def _hold_back_agents(plan: Plan, cluster: Cluster, findings: Findings) -> None:

@@ -21,6 +21,7 @@ _SYSTEM = {
     "etcd_account": "add the etcd account",
     "fapolicyd": "add fapolicyd rules",
     "network_manager": "keep NetworkManager off the pods' links",
+    "snapshot_dir": "create the etcd-snapshot-dir",
     "disable_units": "disable nm-cloud-setup",
 }
 

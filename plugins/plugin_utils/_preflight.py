@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..module_utils import _paths
+from . import _charts
 from ._errors import some
 from ._state import Cluster, Findings, Host
 
@@ -69,6 +70,18 @@ def check_install(host: Host, findings: Findings) -> None:
 def check_files(host: Host, findings: Findings) -> None:
     for path in host.seen["missing_files"]:
         findings.refuse(host, f"its RKE2 config names {path}, which is not on the host. Put the file there first.")
+
+
+def check_netfilter(host: Host, cluster: Cluster, findings: Findings) -> None:
+    """Without it the node turns Ready, and no pod with a host port starts. RKE2's RPMs bring it along."""
+    needed = _charts.needs_from_host(cluster.leading.values, cluster.server_config)
+    if needed and not set(needed) & set(host.machine["netfilter"]) and host.install_method != "rpm":
+        report = findings.note if host.member else findings.refuse
+        report(
+            host,
+            f"it lacks {' or '.join(needed)}, which this network plugin needs for host ports such as the ingress's. "
+            "Install the package iptables.",
+        )
 
 
 def check_clocks(cluster: Cluster, findings: Findings) -> None:

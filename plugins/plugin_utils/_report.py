@@ -94,7 +94,7 @@ def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, 
     pending = [host for host, steps in plan["hosts"].items() if steps["action"] == "defer"]
     if pending:
         text.append(f"A restart is pending on {some(pending)}. Run with -e rke2_allow_restart=true when it suits you.")
-    text += [f"Note: {note}" for note in plan["notes"]]
+    text += [f"Note: {note}" for note in (*plan["notes"], *checks.get("kubeconfig", {}).get("notes", []))]
     if found:
         failed = some(sorted({host for host, __ in found if host})) or "the cluster"
         text.append(f"There are problems with {failed}; see below. Once they are fixed, run the same command again.")

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ..module_utils import _cilium, _paths
-from . import _charts, _config, _keys, _yaml
+from ..module_utils import _cilium, _manifests, _paths
+from ..module_utils._manifests import EXTRA_PREFIX
+from . import _charts, _config, _keys, _rewritten, _yaml
 from ._config_layers import Config
 from ._errors import InvalidValue, some
 from ._state import Cluster, Findings, Host
 from ._version import Version
 
-EXTRA_PREFIX = "kubemesh-extra-"
 # Deleting a manifest would leave its objects in the cluster. Emptying it makes RKE2 prune them.
 EMPTIED = _paths.HEADER + "# Empty on purpose, so that RKE2 removes what this file used to hold.\n"
 
@@ -52,7 +52,7 @@ def config_to_copy(cluster: Cluster, findings: Findings) -> Config | None:
 
 
 def ours(server: Host) -> dict[str, str]:
-    return {name: text for name, text in server.rke2["manifests"].items() if text.startswith(_paths.MARKER)}
+    return {name: text for name, text in server.rke2["manifests"].items() if _manifests.is_ours(name, text)}
 
 
 def held(cluster: Cluster) -> dict[str, str]:
@@ -99,7 +99,7 @@ def _check_takeover(config: dict[str, Any], charts: dict[str, _charts.Values], f
 def _replaced(server: Host, files: dict[str, str], charts: dict[str, _charts.Values], findings: Findings) -> list[str]:
     replaced = []
     for name, text in server.rke2["manifests"].items():
-        if text.startswith(_paths.MARKER):
+        if _manifests.is_ours(name, text):
             continue
         try:
             documents = _yaml.load_all(text)
@@ -131,7 +131,9 @@ def manifests(
     def steps(server: Host) -> dict[str, list[str]]:
         present = ours(server)
         return {
-            "write": sorted(name for name, text in files.items() if present.get(name, EMPTIED) != text),
+            "write": sorted(
+                name for name, text in files.items() if not _rewritten.same(present.get(name, EMPTIED), text)
+            ),
             "remove": sorted(present.keys() - files.keys()) + replaced.get(server.name, []),
         }
 

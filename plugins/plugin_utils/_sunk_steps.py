@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, Callable
 
-from ..module_utils import _files, _slurm, _slurm_drain, _slurm_lock, _slurm_workloads, _wait
+from ..module_utils import _files, _slurm, _slurm_drain, _slurm_lock, _slurm_workloads, _stuck, _wait
 from ..module_utils._errors import KubemeshError
 from ..module_utils._slurm_api import Api, title
 from ..module_utils._slurm_diagnosis import explained
@@ -86,7 +86,17 @@ class Runner:
         if interrupted:
             # Helm refuses all else while the record of a killed operation is there.
             self.api.delete(f"/api/v1/namespaces/{namespace}/secrets/sh.helm.release.v1.{name}.v{interrupted}")
-        self._patiently(self.helm.install, name, namespace, archive, values, self.timeout)
+        hooks = _stuck.Watch()
+
+        def is_stuck() -> bool:
+            jobs = self.api.items(f"/apis/batch/v1/namespaces/{namespace}/jobs")
+            own = [job for job in jobs if "helm.sh/hook" in job["metadata"].get("annotations", {})]
+            return hooks.finds(pod for job in own for pod in _slurm_workloads.unready_pods(self.api, job))
+
+        try:
+            self._patiently(self.helm.install, name, namespace, archive, values, self.timeout, is_stuck)
+        except KubemeshError as error:
+            raise KubemeshError(" ".join(hooks.causes) or str(error)) from None
 
     def uninstall(self, name: str, namespace: str) -> None:
         self.helm.uninstall(name, namespace, self.timeout)

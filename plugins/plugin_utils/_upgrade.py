@@ -58,12 +58,15 @@ def check(cluster: Cluster, targets: dict[str, Version], findings: Findings) -> 
         findings.note(None, "The servers are at different versions. Set rke2_version and run on all, to level them.")
 
 
+def _floor(host: Host, cluster: Cluster) -> Version | None:
+    """Without a running process to ask, the binary on disk may have started once and migrated the data."""
+    return host.running_version or max(filter(None, (last_run(host, cluster), host.installed)), default=None)
+
+
 def _check_step(host: Host, cluster: Cluster, version: Version | None, findings: Findings) -> None:
-    ran = last_run(host, cluster)
-    if version is None or ran is None:
+    ran, floor = last_run(host, cluster), _floor(host, cluster)
+    if version is None or ran is None or floor is None:
         return
-    # Without a running process to ask, the binary on disk may have started once and migrated the data.
-    floor = host.running_version or max(ran, host.installed or ran)
     source = "rke2_version" if cluster.leading["rke2_version"] else "the binary on disk"
     if version < floor:
         findings.refuse(
@@ -74,6 +77,18 @@ def _check_step(host: Host, cluster: Cluster, version: Version | None, findings:
             host,
             f"{source} is {version}, and the node is at {ran}. Skip no minor: go to v1.{ran.minor + 1} first.",
         )
+    elif host.shape.etcd and _version.has_etcd_3_6(version) and not _version.is_ready_for_etcd_3_6(ran):
+        # Once a server may have started with it, there is no way back to the step between.
+        crossed = [s for s in cluster.members if s.shape.etcd and _version.has_etcd_3_6(_floor(s, cluster) or ran)]
+        jump = f"{source} is {version}, which has etcd 3.6, and the node is at {ran}, whose etcd is older than 3.5.26"
+        if crossed:
+            findings.note(host, f"{jump}. Afterwards, check that etcd lists no server that was once removed.")
+        else:
+            findings.refuse(
+                host,
+                f"{jump}. Members that were once removed could come back and cost the quorum: "
+                f"go to {_version.BEFORE_ETCD_3_6} first.",
+            )
 
 
 def _check_unseen(host: Host, version: Version, cluster: Cluster, findings: Findings) -> None:

@@ -61,3 +61,15 @@ accepts_helm_controller_args = accepts_retry_policy
 
 def has_traefik_chart_40(version: Version) -> bool:
     return _since(version, {33: (13, 1), 34: (9, 1), 35: (6, 1), 36: (2, 1)})
+
+
+# etcd 3.6 may only follow 3.5.26, which clears members that were removed and would otherwise come back.
+BEFORE_ETCD_3_6 = "v1.33.10+rke2r3"
+
+
+def has_etcd_3_6(version: Version) -> bool:
+    return _since(version, {33: (11, 0)})
+
+
+def is_ready_for_etcd_3_6(version: Version) -> bool:
+    return _since(version, {32: (11, 2), 33: (7, 2)})

@@ -11,6 +11,7 @@ from ._errors import InvalidValue
 
 # Text that PyYAML would leave bare and Go would read as a boolean or a number.
 _AMBIGUOUS = re.compile(r"[yYnN]|[-+]?\.?\d[\d_.]*(?:[eE][-+]?\d+)?|0[oO]\d+")
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -32,14 +33,40 @@ def dump(*documents: Any) -> str:
     return str(yaml.dump_all(documents, Dumper=_Dumper, width=1 << 20, allow_unicode=True))
 
 
-def load_all(text: str) -> list[Any]:
+def load_all(text: str, loader: Any = _LOADER) -> list[Any]:
     """The documents that are not empty. An error gives the place and never the text, which may be secret."""
     try:
-        return [item for item in yaml.load_all(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) if item is not None]
+        return [item for item in yaml.load_all(text, loader) if item is not None]
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
         raise InvalidValue(f"is not valid YAML or JSON{where}.") from None
+
+
+class _GoLoader(yaml.SafeLoader):
+    """Go knows no dates and no base 60, has more words for booleans, and makes every key text."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        if kind is not yaml.ScalarNode or not implicit[0]:
+            return tag
+        if tag.endswith((":timestamp", ":value")) or ":" in value:
+            return "tag:yaml.org,2002:str"
+        if re.fullmatch(r"[-+]?(\.\d+|\d+(\.\d*)?)[eE][-+]?\d+", value):
+            return "tag:yaml.org,2002:float"
+        return "tag:yaml.org,2002:bool" if value in ("y", "Y", "n", "N") else tag
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        pairs = super().construct_mapping(node, deep).items()
+        return {str(key).lower() if isinstance(key, bool) else str(key): value for key, value in pairs}
+
+
+_GoLoader.bool_values = {**yaml.SafeLoader.bool_values, "y": True, "n": False}
+
+
+def load_as_go_does(text: str) -> list[Any]:
+    """For comparing a file with what a Go program has made of it."""
+    return load_all(text, _GoLoader)
 
 
 def load(text: str) -> Any:

@@ -15,7 +15,7 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files impo
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._state import Cluster, Host
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk_outline import Outline
 
-OLD, NOW, NEW = "v1.33.4+rke2r1", "v1.34.3+rke2r1", "v1.35.7+rke2r1"
+OLD, NOW, NEW = "v1.33.10+rke2r1", "v1.34.3+rke2r1", "v1.35.7+rke2r1"
 SERVER_TOKEN, AGENT_TOKEN = f"K10{'a' * 64}::server:MARKER-server", f"K10{'a' * 64}::node:MARKER-agent"
 ETCD_ONLY = {"disable-apiserver": True, "disable-controller-manager": True, "disable-scheduler": True}
 STOPPED = {"loaded": True, "state": "inactive", "enabled": False}
@@ -40,6 +40,7 @@ def blank(name, ip):
         "selinux_policy": False,
         "selinux_aliases": [],
         "package_manager": None,
+        "netfilter": ["iptables"],
         "transactional": False,
         "upstream_repository": False,
         "units": [],
@@ -62,6 +63,7 @@ def blank(name, ip):
     rke2 = dict.fromkeys(("binary", "version", "running", "ca", "token", "agent_token", "kubeconfig", "l2_staged"))
     rke2.update(dict.fromkeys(("server_data", "etcd_data", "agent_data", "node_password"), False))
     rke2.update(renew_certificates=False, restoring=False, token_retired=False)
+    rke2.update(data_dir_exists=False, missing_snapshot_dir=None)
     rke2.update(files={}, exposed=[], manifests={}, images={}, first_expiry=None, last_snapshot=None)
     rke2.update(data_dir=_paths.DEFAULT_DATA_DIR, services={"server": dict(STOPPED), "agent": dict(STOPPED)})
     return {"machine": machine, "rke2": rke2, "time": 1e9, "clock": [-0.1, 0.1], "reached_at": [], "missing_files": []}

@@ -1,7 +1,7 @@
 from lab_driver import DATA, eventually
 
 HOSTS = ("server1", "agent1")
-RELEASE = "http://198.18.0.2/releases/download/v1.34.3+rke2r1/rke2.linux-amd64.tar.gz"
+RELEASE = "http://198.18.0.2/releases/download/v1.34.9+rke2r1/rke2.linux-amd64.tar.gz"
 SERVER = """# written by hand
 token: MARKER-by-hand
 cni: cilium

@@ -6,7 +6,7 @@ import pytest
 from lab_driver import DATA, eventually, pod
 
 HOSTS = {"server1": "amd64", "agent1": "arm64"}
-OLD, NEW = "v1.33.4+rke2r1", "v1.34.3+rke2r1"
+OLD, NEW = "v1.33.9+rke2r1", "v1.34.9+rke2r1"
 ARCHIVES = ("core", "cilium", "traefik")
 REGISTRY = "198.18.0.2:5000"
 PASSWORD = "lab-registry-password"
@@ -135,5 +135,5 @@ def test_an_upgrade_replaces_the_archives_and_needs_no_mirror_either(lab, folder
     lab.site(variables=site | {"rke2_version": NEW})
     assert_each_host_runs_its_own_files_of(lab, folder, NEW)
     agents = lab.get("pods -n kube-system -l k8s-app=cilium")["items"]
-    assert [item["spec"]["containers"][0]["image"].rpartition(":")[2] for item in agents] == ["v1.18.4"] * 2
+    assert [item["spec"]["containers"][0]["image"].rpartition(":")[2] for item in agents] == ["v1.19.4"] * 2
     assert not lab.site(variables=site | {"rke2_version": NEW}).changed

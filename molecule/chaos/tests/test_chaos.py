@@ -11,7 +11,7 @@ from lab_driver import ROOT
 
 SERVERS = ("server1", "server2", "server3")
 HOSTS = (*SERVERS, "agent1")
-OLD, NEW = "v1.33.4+rke2r1", "v1.34.3+rke2r1"
+OLD, NEW = "v1.33.9+rke2r1", "v1.34.9+rke2r1"
 SEED = int(os.environ.get("KUBEMESH_CHAOS_SEED", "1"))
 ROUNDS = int(os.environ.get("KUBEMESH_CHAOS_ROUNDS", "1"))
 

@@ -56,6 +56,16 @@ def test_cilium_replaced_kube_proxy_from_the_first_start(lab):
     assert float(written) < float(first_start)
 
 
+def test_the_ingress_answers_on_a_host_without_iptables(lab):
+    assert lab.host("agent2").run("which iptables nft").stdout == ""
+    assert "ingress-nginx" in eventually(lambda: lab.sh("mirror", "curl -s 198.18.0.52 || true"))
+
+
+def test_any_user_may_run_rke2_s_kubectl_and_only_root_sees_the_manifests(lab):
+    assert "Client Version" in lab.sh("server1", f"runuser -u lab -- {DATA}/bin/kubectl version --client")
+    assert lab.host("server1").file(f"{DATA}/server/manifests").mode == 0o700
+
+
 def test_agents_hold_the_agent_token_with_the_ca_hash(lab):
     """Fault 15."""
     held = yaml.safe_load(lab.sh("agent1", "cat /etc/rancher/rke2/config.yaml.d/*credentials.yaml"))["token"]

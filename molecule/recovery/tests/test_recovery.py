@@ -37,6 +37,7 @@ def test_an_interrupted_token_rotation_is_finished_by_the_roll_that_renews_the_c
     lab.play("rotate_token", variables={**wanted, "rke2_allow_restart": False})
     assert "Finish the rotation" in lab.play("rotate_token", "--check", variables=wanted)
 
+    lab.sh("agent1", f"mkdir {DATA}/server")  # as RKE2's SELinux package does
     lab.play("rotate_certs", variables=wanted)
     assert {lab.sh(name, f"cat {DATA}/server/token").rpartition(":")[2] for name in SERVERS} == {"MARKER-rotated"}
     assert len(certificates(lab) - before) == len(before) == 11

@@ -14,7 +14,7 @@ def test_the_role_joined_only_the_plays_agents(lab):
 
 
 def test_a_damaged_download_is_refused_and_nothing_is_installed(lab):
-    damaged = ROOT / ".lab/mirror/releases/download/v1.34.3+rke2r1/rke2.linux-amd64.tar.gz"
+    damaged = ROOT / ".lab/mirror/releases/download/v1.35.7+rke2r1/rke2.linux-amd64.tar.gz"
     damaged.parent.mkdir(parents=True, exist_ok=True)
     damaged.write_text("not the release")
     try:
@@ -54,7 +54,7 @@ def test_an_agent_moved_to_the_servers_is_refused(lab):
 
 def test_no_agent_gets_ahead_of_the_servers(lab):
     """Fault 9."""
-    assert "Servers go first" in lab.site("--limit=agent1", "-e", "rke2_version=v1.35.7+rke2r1", ok=False)
+    assert "Servers go first" in lab.site("--limit=agent1", "-e", "rke2_version=v1.36.3+rke2r1", ok=False)
 
 
 def test_a_failed_drain_names_the_pods_and_restarts_nothing(lab):

@@ -8,7 +8,7 @@ import yaml
 from lab_driver import DATA, LAB, ROOT, eventually
 
 HOSTS = ("server1", "agent1")
-SNAPSHOTS = f"{DATA}/server/db/snapshots"
+SNAPSHOTS = "/srv/etcd/snapshots"
 LOUD = ("-vvv", "--diff")
 
 
@@ -52,16 +52,23 @@ def test_a_client_gets_only_its_role_and_loses_it_when_revoked(lab):
 
 
 def test_snapshots_go_to_s3_and_the_controller_and_only_their_series_is_pruned(lab):
-    lab.sh("server1", "rke2 etcd-snapshot save --name daily; rke2 etcd-snapshot save --name daily-offsite")
+    assert lab.host("server1").file(SNAPSHOTS).mode == 0o700
+    # More than RKE2's own five, whose names all begin with `daily`.
+    names = "daily daily-a daily-b daily-c daily-d daily-e"
+    lab.sh("server1", f"for name in {names}; do rke2 etcd-snapshot save --etcd-s3-retention=0 --name $name; done")
+    # A scheduled snapshot is under way until ours has been refused once.
+    refused = "until journalctl -u rke2-server | grep -q 'already in progress'; do sleep 0.5; done"
+    lab.sh("server1", f'systemd-run flock /run/lab/snapshot.lock sh -c "{refused}"')
     lab.kubectl("create configmap before --from-literal=key=kept")
     folder = lab.scratch / "backups"
     options = {"snapshot_name": "daily", "snapshot_keep": 1, "snapshot_fetch_dir": folder, "snapshot_s3": ""}
     run = operate(lab, "snapshot", *LOUD, env={"ANSIBLE_SHOW_CUSTOM_STATS": "1"}, **options)
 
     copy, tokens = sorted(folder.iterdir())
-    offsite = lab.sh("server1", f"cd {SNAPSHOTS}; ls daily-offsite-*")
+    others = lab.sh("server1", f"cd {SNAPSHOTS}; ls daily-?-*").split()
     listed = json.loads(lab.sh("server1", "rke2 etcd-snapshot ls --output json"))["items"]
-    assert sorted(item["spec"]["snapshotName"] for item in listed) == sorted([copy.name, offsite] * 2)
+    assert sorted(item["spec"]["snapshotName"] for item in listed) == sorted([copy.name, *others] * 2)
+    assert len(others) == 5
     assert {stat.S_IMODE(path.stat().st_mode) for path in (copy, tokens)} == {0o600}
     assert passwords(lab)[0] in tokens.read_text()
     assert [secret for secret in (*passwords(lab), "MARKER") if secret in run] == []
@@ -141,7 +148,7 @@ def test_a_live_agent_is_removed_and_wiped(lab):
     assert lab.get("leases -n kube-system --field-selector=metadata.name=kubemesh-roll")["items"] == []
 
 
-def test_a_reset_deletes_the_snapshots_when_told_to(lab):
+def test_a_reset_deletes_the_kept_snapshots_and_tokens_when_told_to(lab):
     operate(lab, "reset", confirm="kubemesh", keep_snapshots="false")
     assert lab.sh("server1", "ls -d /var/lib/rancher /var/backups/kubemesh || true") == ""
     assert not (ROOT / ".lab/kubeconfig").exists()

@@ -3,7 +3,7 @@ import json
 from lab_driver import DATA, eventually
 
 SERVERS = ("server1", "server2", "server3")
-OLD, NEW = "v1.33.4+rke2r1", "v1.34.3+rke2r1"
+OLD, NEW = "v1.33.9+rke2r1", "v1.34.9+rke2r1"
 
 
 def kubelets(lab):

@@ -5,6 +5,17 @@
     __rke2_progress: {}
   run_once: true
 
+- name: The servers can pull kube-vip's new image
+  kubemesh.cluster.rke2_api_vip_image:
+    address: "{{ __rke2_plan.api_vip_image.address }}"
+    image: "{{ __rke2_plan.api_vip_image.image }}"
+    nodes: "{{ __rke2_plan.api_vip_image.nodes }}"
+    data_dir: "{{ __rke2_plan.servers[0].data_dir }}"
+    timeout: "{{ __rke2_timeout }}"
+  delegate_to: "{{ __rke2_plan.servers[0].host }}"
+  run_once: true
+  when: __rke2_plan.api_vip_image | length > 0
+
 - name: No other run is changing the cluster
   kubemesh.cluster.rke2_lease:
     identity: "{{ __rke2_plan.lease.identity }}"

@@ -19,9 +19,20 @@
       failed_when: false
       when: __rke2_progress.metadata | length > 0
 
+    - name: The floating address answers before the kubeconfig leads to it
+      kubemesh.cluster.rke2_api_vip:
+        address: "{{ __rke2_plan.api_vip }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        timeout: "{{ __rke2_progress.timeout }}"
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      register: __rke2_vip_first
+      failed_when: false
+      when: __rke2_plan.api_vip | length > 0 and __rke2_plan.kubeconfig.write | default(false) and not __rke2_progress.stopped
+
     - name: The kubeconfig is on the controller
       kubemesh.cluster.rke2_kubeconfig:
         target: "{{ __rke2_plan.kubeconfig }}"
+        proven: "{{ not __rke2_progress.stopped and (not __rke2_plan.api_vip or __rke2_vip_first.problems | default(none) == []) }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_kubeconfig
       no_log: true

@@ -15,6 +15,12 @@
         create_home: false
         shell: /sbin/nologin
 
+- name: The folder for snapshots exists, which RKE2 would not create
+  ansible.builtin.command:
+    argv: [install, --directory, --mode=0700, --, "{{ __rke2_host.system.snapshot_dir }}"]
+  changed_when: true
+  when: "'snapshot_dir' in __rke2_host.system"
+
 - name: RKE2's programs pass fapolicyd
   when: "'fapolicyd' in __rke2_host.system"
   block:

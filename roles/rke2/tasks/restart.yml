@@ -24,6 +24,16 @@
   delegate_to: "{{ __rke2_host.api_host }}"
   when: __rke2_host.drain
 
+# A Job that installs the network plugin talks to this server's own API. A drain has waited for it already.
+- name: No Helm Job runs on the server
+  kubemesh.cluster.rke2_node:
+    name: "{{ __rke2_host.node_name }}"
+    state: idle
+    data_dir: "{{ __rke2_host.api_data_dir }}"
+    timeout: "{{ __rke2_timeout }}"
+  delegate_to: "{{ __rke2_host.api_host }}"
+  when: __rke2_host.role == 'server' and not __rke2_host.drain
+
 - name: Install and configure
   ansible.builtin.import_tasks: install.yml
 

@@ -10,14 +10,31 @@
   ignore_unreachable: true
   when: __rke2_progress.api | length > 0
   block:
+    # RKE2 rewrites a manifest with a HelmChart at each server's own start, and records only the last one applied.
+    - name: Read the other servers' manifests
+      kubemesh.cluster.rke2_manifests_info:
+        data_dir: "{{ item.data_dir }}"
+      delegate_to: "{{ item.host }}"
+      loop: "{{ __rke2_plan.servers | rejectattr('host', 'eq', __rke2_progress.api.host | default('')) if __rke2_plan.copies_differ else [] }}"
+      loop_control:
+        label: "{{ item.host }}"
+      register: __rke2_copies
+      failed_when: false
+
     - name: The nodes are Ready and the manifests are applied
       kubemesh.cluster.rke2_verify:
         nodes: "{{ __rke2_progress.nodes }}"
+        copies: "{{ __rke2_copies.results | map(attribute='checksums', default=[]) | flatten }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
         timeout: "{{ __rke2_progress.timeout }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_verified
       failed_when: false
+
+    - name: Nothing more is waited for in a cluster without a network
+      ansible.builtin.set_fact:
+        __rke2_progress: "{{ __rke2_progress | combine({'stopped': 'the network plugin does not start'}) }}"
+      when: __rke2_verified.no_network | default(false)
 
     - name: Cilium is healthy
       kubemesh.cluster.cilium_status:
@@ -41,7 +58,9 @@
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_vip
       failed_when: false
-      when: __rke2_plan.api_vip | length > 0 and not __rke2_progress.stopped
+      when:
+        - __rke2_plan.api_vip | length > 0 and not __rke2_progress.stopped
+        - __rke2_vip_first.problems | default([]) | length == 0
 
 - name: Load balancer addresses are as wanted
   ansible.builtin.include_role:
@@ -62,6 +81,7 @@
       kubeconfig: __rke2_kubeconfig
       nodes: __rke2_verified
       Cilium: __rke2_cilium
+      API address: __rke2_vip_first
       VIP: __rke2_vip
       L2: __cilium_l2_result
       GPUs: __nvidia_gpu_result

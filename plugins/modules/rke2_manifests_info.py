@@ -1,0 +1,38 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: rke2_manifests_info
+short_description: Read the checksums of our manifests
+author: kubemesh.cluster maintainers (!UNKNOWN)
+description: Runs on a server, and only reads. Returns C(checksums), a list.
+extends_documentation_fragment:
+  - kubemesh.cluster.common
+  - kubemesh.cluster.common.internal
+"""
+
+EXAMPLES = r"""
+- name: Read the checksums of our manifests
+  kubemesh.cluster.rke2_manifests_info:
+"""
+
+from typing import Any
+
+from ..module_utils import _manifests
+from ..module_utils._module import DATA_DIR, run_module
+
+OPTIONS = {**DATA_DIR}
+
+
+def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+    return {"checksums": sorted(_manifests.checksums(args["data_dir"]).values())}
+
+
+def main() -> None:
+    run_module(work, OPTIONS)
+
+
+if __name__ == "__main__":
+    main()
