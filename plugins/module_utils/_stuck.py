@@ -63,11 +63,11 @@ class _Container:
         waiting, image = _waiting(status), status.get("image", "")
         before, self.reason = self.reason, waiting.get("reason", "")
         if self.reason in _NEVER_PULLED:
-            return pull_cause(pod, image, waiting.get("message", self.reason))
+            return pull_cause(pod, image, waiting.get("message") or self.reason)
         if self.reason == "ImagePullBackOff" and not before:
             self.pull_failures = PULL_FAILURES - 1  # it was failing before we came, so the next failure decides
         if self.reason == "ErrImagePull" and before != self.reason:
-            self.pull_failures, self.pull_error = self.pull_failures + 1, waiting.get("message", self.reason)
+            self.pull_failures, self.pull_error = self.pull_failures + 1, waiting.get("message") or self.reason
         if self.reason in _PULLING:
             hopeless = self.pull_error and pull_is_hopeless(self.pull_failures, self.pull_error)
             return pull_cause(pod, image, self.pull_error) if hopeless else ""

@@ -25,6 +25,7 @@ FLAGS = {
         "may_roll_back",
     ),
     *("reboot_at_turn", "tokens", "vip", "write", "first_slurm", "slurm", "wait", "report", "again"),
+    *("first", "no_network"),
 }
 
 
