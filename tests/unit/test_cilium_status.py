@@ -1,5 +1,7 @@
 """The real module against a scripted kubectl."""
 
+import base64
+import gzip
 import json
 
 import pytest
@@ -24,6 +26,18 @@ class Api:
             for node in self.agents
         }
         self.other_pods, self.events, self.before_answer = [], [], lambda: None
+        self.releases, self.versions = [], {"n1": "v1.36.3+rke2r1", "n2": "v1.36.3+rke2r1"}
+
+    def release(self, status, version="1.19.601", description=""):
+        revision = len(self.releases) + 1
+        record = {"version": revision, "info": {"status": status, "description": description}}
+        record["chart"] = {"metadata": {"version": version}}
+        stored = base64.b64encode(base64.b64encode(gzip.compress(json.dumps(record).encode()))).decode()
+        self.releases.append({"metadata": {"labels": {"version": str(revision)}}, "data": {"release": stored}})
+
+    def node(self, name):
+        metadata = {"name": name, "labels": {"node-role.kubernetes.io/control-plane": "true"}}
+        return {"metadata": metadata, "status": {"nodeInfo": {"kubeletVersion": self.versions[name]}}}
 
     @staticmethod
     def pod(name, node):
@@ -36,11 +50,13 @@ class Api:
             status = self.statuses[argv[argv.index("exec") + 2]]
             return _process.Finished(0, json.dumps(status), "") if status else _process.Finished(1, "", "no socket")
         assert argv[-3:-1] == ["get", "--raw"]
+        if "/secrets?" in argv[-1]:
+            return _process.Finished(0, json.dumps({"items": self.releases}), "")
         found = {
             "cilium": self.daemon_set,
             "cilium-operator": self.operator,
             "helm-install-rke2-cilium": self.job,
-            "nodes": {"items": [{"metadata": {"name": name}} for name in ("n1", "n2")]},
+            "nodes": {"items": list(map(self.node, self.versions))},
             "pods": {"items": self.other_pods},
             "pods?labelSelector=k8s-app=cilium": {"items": list(self.agents.values())},
             "operator": {"items": []},
@@ -68,6 +84,25 @@ def test_healthy_agents_are_not_enough_while_the_chart_is_being_upgraded(run_mod
     assert "upgrades Cilium has not finished" in run_module(cilium_status, {})["problems"][0]
     api.job = None
     assert run_module(cilium_status, {})["healthy"]
+
+
+def test_a_job_that_succeeded_over_a_failed_release_is_not_enough(run_module, api):
+    api.release("deployed")
+    api.release("failed", description="field is immutable")
+    assert run_module(cilium_status, {})["problems"] == ["the Helm release rke2-cilium is failed: field is immutable"]
+    api.release("deployed")
+    assert run_module(cilium_status, {})["healthy"]
+
+
+def test_the_chart_of_the_release_before_is_not_enough_once_all_servers_have_the_new_one(run_module, api, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "charts").mkdir()
+    (tmp_path / "charts/rke2-cilium.yaml").write_text("helm.cattle.io/chart-url: https://x/rke2-cilium-1.19.601.tgz")
+    options = {"data_dir": str(tmp_path)}
+    api.release("deployed", "1.19.401")
+    assert "is at 1.19.401, and this release of RKE2 has 1.19.601" in run_module(cilium_status, options)["problems"][0]
+    api.versions["n2"] = "v1.35.7+rke2r1"
+    assert run_module(cilium_status, options)["healthy"]
 
 
 def crash(api):

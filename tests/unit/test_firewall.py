@@ -38,6 +38,13 @@ def test_the_ports_follow_the_config():
     assert "tcp/179" in opened(site, "a1", NODES)
 
 
+def test_with_the_embedded_registry_agents_serve_their_images():
+    assert opened(behind("ufw", rke2_server_config={"embedded-registry": True}), "a1", NODES) >= {
+        "tcp/9345",
+        "tcp/5001",
+    }
+
+
 def test_a_node_on_a_new_network_opens_the_others_for_it_with_no_restart():
     site = behind("ufw").converge()
     site.agents.append("a2")

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from planning import Site
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _kubeconfig
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _kubeconfig, _kubeconfig_address
 
 
 def admin(user, ca="the CA"):
@@ -52,3 +52,24 @@ def test_our_file_is_kept_as_it_is_with_what_the_user_added():
 
     renewed = yaml.safe_load(_kubeconfig.render(yaml.safe_dump(config), [admin("new")], "kubemesh", {}))
     assert renewed == {**config, "users": [{"name": "kubemesh", "user": {"client-key-data": "new"}}]}
+
+
+@pytest.mark.parametrize(
+    ("present", "proven", "working", "expected"),
+    [
+        ("old", False, "old direct", "old"),
+        ("old", False, "old direct wanted", "old"),
+        ("old", True, "old direct", "old"),
+        ("old", True, "old direct wanted", "wanted"),
+        ("old", False, "direct", "direct"),
+        ("old", False, "", "old"),
+        ("old", True, "", "wanted"),
+        ("wanted", False, "direct", "wanted"),
+        ("", False, "direct", "direct"),
+        ("", True, "", "wanted"),
+    ],
+)
+def test_an_address_that_works_is_never_traded_for_one_that_does_not(present, proven, working, expected):
+    addresses = ({"server": name} if name else {} for name in ("wanted", present, "direct"))
+    chosen = _kubeconfig_address.choose(*addresses, proven, lambda address: address["server"] in working.split())
+    assert chosen == {"server": expected}

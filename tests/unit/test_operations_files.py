@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import struct
 import threading
 import zipfile
@@ -136,7 +137,8 @@ def bucket(monkeypatch):
             self.end_headers()
             self.wfile.write(answers.get(self.path, b"<Error><Code>NoSuchKey</Code><Key>MARKER</Key></Error>"))
 
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    answers["http://s3.invalid/b/f/one"] = answers["/b/f/one"]  # as a proxy is asked
+    monkeypatch.setattr(os, "environ", {"no_proxy": "127.0.0.1"})
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         keys = {"access-key": "MARKER", "secret-key": "MARKER"}
@@ -153,6 +155,17 @@ def bucket(monkeypatch):
 def test_a_snapshot_in_s3_is_checked_without_rke2(bucket):
     assert _restore.look("one", bucket, "")["snapshot"]["digest"] == SNAPSHOT[-32:].hex()
     assert _restore.look("three", bucket, "")["problem"] == "S3 answers 404 NoSuchKey for s3://b/f/three"
+
+
+@pytest.mark.parametrize("key", ["HTTP_PROXY", "proxy"])
+def test_s3_is_read_through_the_proxy_that_rke2_would_use(bucket, key):
+    settings = {**bucket, "endpoint": "s3.invalid", key: f"http://{bucket['endpoint']}"}
+    assert _restore.look("one", settings, "")["snapshot"]["digest"] == SNAPSHOT[-32:].hex()
+
+
+@pytest.mark.parametrize("direct", [{"proxy": "none"}, {"NO_PROXY": "127.0.0.0/8"}])
+def test_s3_is_read_directly_where_rke2_would(bucket, direct):
+    assert "snapshot" in _restore.look("one", {**bucket, "HTTP_PROXY": "http://proxy.invalid", **direct}, "")
 
 
 def test_a_bucket_is_listed_page_by_page(bucket):

@@ -437,3 +437,30 @@ class TestClient:
     def test_revoking_goes_on_and_leaves_a_file_that_is_not_the_clients(self):
         operation = client(built(1), client_state="revoked", file=kubeconfig(kubemesh="the CA"))
         assert (operation.refusal, operation.steps["file"]["path"]) == ("", "")
+
+
+def test_a_restore_refuses_beforehand_what_its_closing_converge_would():
+    site = built(
+        rke2_manifests=[
+            {"name": "own", "content": {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "own"}}}
+        ]
+    )
+    site.rke2("s2")["manifests"]["kubemesh-extra-own.yaml"] = ""
+    assert "s2: its manifest kubemesh-extra-own.yaml is in the way" in restore(site).refusal
+
+
+def test_a_restore_from_s3_gets_the_proxy_of_rke2s_service():
+    site = built(rke2_server_config=S3, rke2_environment={"HTTPS_PROXY": "http://proxy:3128", "OTHER": "x"})
+    operation = decide(_operation_restore.look, site, confirm="kubemesh", restore_snapshot="daily", restore_from="s3")
+    bucket = json.loads(operation.secrets["bucket"])
+    assert bucket["HTTPS_PROXY"] == "http://proxy:3128"
+    assert "203.0.113.0/24" in bucket["NO_PROXY"]
+    assert "OTHER" not in bucket
+
+
+@pytest.mark.parametrize("name", ["remove", "reset"])
+def test_a_wipe_says_that_rke2s_selinux_package_goes_too(name):
+    site = built()
+    assert "rke2-selinux" not in CHANGING[name](site).notes
+    site.seen["a1"]["machine"].update(package_manager="dnf", selinux_policy=True)
+    assert "a1: RKE2's uninstall script also removes every rke2-* package" in CHANGING[name](site).notes

@@ -100,6 +100,23 @@ def test_downgrades_and_skipped_minors_are_refused(running, asked, expected, lim
     assert expected in changed(Site(1, 1, rke2_version=running), rke2_version=asked).refusal(limit)
 
 
+@pytest.mark.parametrize("asked", ["v1.33.11+rke2r1", "v1.34.10+rke2r1"])
+@pytest.mark.parametrize(
+    ("running", "safe"), [("v1.33.4+rke2r1", False), ("v1.33.7+rke2r1", False), ("v1.33.7+rke2r2", True), (OLD, True)]
+)
+def test_etcd_3_6_may_only_follow_3_5_26(running, asked, safe):
+    refusal = changed(Site(3, rke2_version=running), rke2_version=asked).refusal()
+    assert refusal == "" if safe else "go to v1.33.10+rke2r3 first" in refusal
+
+
+def test_a_cluster_that_is_halfway_to_etcd_3_6_may_finish():
+    site = changed(Site(3, rke2_version="v1.33.4+rke2r1"), rke2_version=NOW)
+    site.rke2("s1")["version"] = NOW
+    site.start("s1")
+    assert site.refusal() == ""
+    assert "once removed" in " ".join(site.plan().notes)
+
+
 def test_a_staged_binary_may_be_withdrawn_only_while_the_old_process_runs():
     site = changed(Site(3), rke2_version=NEW)
     site.write_files("s1", site.plan().hosts["s1"])

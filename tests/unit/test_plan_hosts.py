@@ -140,3 +140,26 @@ def test_expiring_certificates_and_a_stale_snapshot_are_noted():
     certificate, snapshot = site.plan(parts=()).notes
     assert certificate.startswith("s1: /x/a.crt expires on 2001-09-29. Renew it with")
     assert snapshot.startswith("No etcd snapshot was taken in 9 days")
+
+
+@pytest.mark.parametrize(
+    ("config", "programs", "lacking"),
+    [
+        ({}, [], ""),
+        ({"disable-kube-proxy": False}, [], "iptables or nft"),
+        ({"disable-kube-proxy": False}, ["nft"], ""),
+        ({"cni": "canal"}, ["nft"], "iptables"),
+        ({"cni": "none"}, [], ""),
+    ],
+)
+def test_a_host_needs_iptables_only_where_the_network_plugin_does(config, programs, lacking):
+    site = Site(1, 1, rke2_server_config=config)
+    site.seen["a1"]["machine"]["netfilter"] = programs
+    assert site.refusal().startswith(f"a1: it lacks {lacking},") if lacking else site.refusal() == ""
+
+
+def test_a_missing_snapshot_folder_is_made_with_no_restart():
+    site = Site(1, rke2_server_config={"etcd-snapshot-dir": "/backups"}).converge()
+    site.rke2("s1")["missing_snapshot_dir"] = "/backups"
+    plan = site.plan()
+    assert (plan.hosts["s1"].system, plan.waves) == ({"snapshot_dir": "/backups"}, [])

@@ -195,3 +195,22 @@ def test_an_admission_config_that_would_keep_cilium_out_is_refused(tmp_path):
     (tmp_path / "admission.yml").write_text(yaml.safe_dump(config))
     (problem,) = problems({"s1": {"rke2_admission_config": str(tmp_path / "admission.yml")}})
     assert "List kube-system under exemptions.namespaces" in problem
+
+
+@pytest.mark.parametrize("flag", ["register-node=false", "--register-node=False", "register_node=0", "kubeconfig="])
+def test_a_kubelet_argument_that_keeps_a_server_from_being_a_node_is_refused(flag):
+    (found,) = problems({"s1": {"rke2_config": {"kubelet-arg": ["max-pods=9", flag]}}})
+    assert found.startswith("s1: ")
+    assert "keeps the host from being a Node" in found
+    assert "k3k" in found
+
+
+def test_the_last_value_of_a_kubelet_argument_counts():
+    assert problems({"s1": {"rke2_config": {"kubelet-arg": ["register-node=false", "register-node"]}}}) == []
+
+
+def test_an_agents_local_api_port_may_move_only_where_cilium_does_not_use_it():
+    moved = {"rke2_config": {"lb-server-port": 7444}}
+    (found,) = problems({"s1": {}, "a1": moved})
+    assert 'a1: "lb-server-port" is 7444' in found
+    assert problems({"s1": {"rke2_config": {"disable-kube-proxy": False}}, "a1": moved}) == []
