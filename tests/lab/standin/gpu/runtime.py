@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import os
 import shlex
+import stat
 import sys
 from pathlib import Path
 
-from support.runtime import PROGRAMS, write
+from support.runtime import CODE, PROGRAMS, run, write
 
 from . import kernel, smi
 
@@ -29,12 +30,30 @@ def _inject(bundle: Path) -> str:
         source = bundle / Path(destination).name
         write(source, content, 0o755)
         spec["mounts"].append({"destination": destination, "source": str(source), "options": ["bind", "ro", "exec"]})
+    hook = ["/usr/bin/python3", str(CODE / "launch.py"), "gpu.runtime", "--show", str(bundle)]
+    spec.setdefault("hooks", {}).setdefault("createContainer", []).append({"path": hook[0], "args": hook})
     (bundle / "config.json").write_text(json.dumps(spec))
     return ""
 
 
+def _show(bundle: Path) -> int:
+    """What the driver shows of the GPUs, in the new container. The device files are copies of /dev/null."""
+    root = bundle / "rootfs"
+    for folder in ("proc/driver", "sys/bus/pci/drivers"):
+        run("/usr/bin/mount", "-t", "tmpfs", "lab-gpu", root / folder)
+    for minor, gpu in enumerate(json.loads((bundle / Path(VISIBLE).name).read_text())):
+        facts = f"Model: \t\t {gpu['name']}\nDevice Minor: \t {minor}\n"
+        write(root / "proc/driver/nvidia/gpus" / gpu["address"] / "information", facts, 0o444)
+        cpus = Path("/sys/devices/system/cpu/online").read_text()
+        write(root / "sys/bus/pci/drivers/nvidia" / gpu["address"] / "local_cpulist", cpus, 0o444)
+        os.mknod(root / f"dev/nvidia{minor}", stat.S_IFCHR | 0o666, os.stat("/dev/null").st_rdev)
+    return 0
+
+
 def main() -> int:
     arguments = sys.argv[1:]
+    if arguments[:1] == ["--show"]:
+        return _show(Path(arguments[1]))
     if "create" in arguments and (error := _inject(Path(arguments[arguments.index("--bundle") + 1]))):
         with Path(arguments[arguments.index("--log") + 1]).open("a") as log:
             print(json.dumps({"level": "error", "msg": error}), file=log)

@@ -23,6 +23,7 @@ ENTRY_POINTS = {
     "quay.io/jetstack/cert-manager-startupapicheck:v1.21.1": ["true"],
     "ghcr.io/cybozu-go/moco:0.36.0": _python("addons.moco"),
     "ghcr.io/cybozu-go/moco/mysql:8.4.8": _python("addons.mysql"),
+    "ghcr.io/cybozu-go/moco/fluent-bit:5.0.2.1": IDLE,
     "nvcr.io/nvidia/k8s/dcgm-exporter:4.5.3-4.8.2-distroless": _python("addons.dcgm"),
     "quay.io/prometheus-operator/prometheus-operator:lab": IDLE,
     "quay.io/prometheus/prometheus:lab": IDLE,
@@ -44,4 +45,6 @@ ENTRY_POINTS = {
         for build in (5, 6)
     },
 }
-BUSYBOXES = ["docker.io/library/busybox:latest", "docker.io/library/busybox:1.36", "docker.io/library/busybox:1.37"]
+BUSYBOXES = [
+    f"docker.io/library/{name}" for name in ("busybox:latest", "busybox:1.36", "busybox:1.37", "alpine:latest")
+]

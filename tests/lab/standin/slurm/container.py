@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
-import stat
 from pathlib import Path
 
-from gpu.runtime import VISIBLE
 from support.runtime import retry, run, write
 
 SLURM_UID = 401
@@ -48,17 +45,3 @@ def metrics(family: str, total: str = "") -> str:
     lines = set(run(*command).lower().splitlines())
     counts = {f"_{state}": sum(line.split()[1].startswith(state) for line in lines) for state in states}
     return "".join(f"slurm_{family}{name} {count}\n" for name, count in ({total: len(lines)} | counts).items())
-
-
-def show_gpus() -> None:
-    """What NVIDIA's driver shows of the pod's GPUs. The device files are copies of /dev/null."""
-    if not Path(VISIBLE).exists():
-        return
-    for folder in ("/proc/driver", "/sys/bus/pci/drivers"):
-        run("mount", "-t", "tmpfs", "lab-gpu", folder)
-    for minor, gpu in enumerate(json.loads(Path(VISIBLE).read_text())):
-        facts = f"Model: \t\t {gpu['name']}\nDevice Minor: \t {minor}\n"
-        write(Path("/proc/driver/nvidia/gpus", gpu["address"], "information"), facts, 0o444)
-        cpus = Path("/sys/devices/system/cpu/online").read_text()
-        write(Path("/sys/bus/pci/drivers/nvidia", gpu["address"], "local_cpulist"), cpus, 0o444)
-        os.mknod(f"/dev/nvidia{minor}", stat.S_IFCHR | 0o666, os.stat("/dev/null").st_rdev)

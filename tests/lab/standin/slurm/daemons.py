@@ -76,7 +76,6 @@ def slurmd() -> None:
         Path(folder).mkdir(exist_ok=True)
     if Path("/mnt/ssh").exists():
         _start_sshd_and_sssd()
-    container.show_gpus()
     conf = " ".join([os.environ["NODE_CONF"], *_held_back()])
     supervise("slurmd", "-D", "-Z", "--conf-server", os.environ["CONF_SERVER"], "--conf", conf)
 

@@ -75,7 +75,6 @@ def slurmd() -> None:
     except OSError:
         sys.exit("slurmd: error: cgroup mountpoint does not align with the current namespace")
     join()
-    container.show_gpus()
     for hook in ("lock", "unlock"):
         container.configure(hook, HOOK.format(syncer=os.environ["SYNCER"], hook=hook, pod=socket.gethostname()), 0o755)
     Path("/var/spool/slurmd").mkdir(exist_ok=True)
