@@ -215,3 +215,7 @@ def pod(name, node=None, **spec):
         "metadata": {"name": name, "namespace": "default", "labels": {"app": name}},
         "spec": {"containers": [container], "terminationGracePeriodSeconds": 0, **placed, **spec},
     }
+
+
+def the_kubeconfig_works():
+    return not subprocess.run([LAB, "run", "kubectl", "--request-timeout=5s", "get", "nodes"]).returncode

@@ -73,3 +73,21 @@ def deployment(name, node):
     labels = template["metadata"]["labels"]
     spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": template["spec"]}}
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": template["metadata"], "spec": spec}
+
+
+def slurm_pod(lab, app, on="server1"):
+    """The one Ready pod of `slurmd`, `slurmctld` or `login`."""
+
+    def ready():
+        pods = lab.get(f"pods -n slurm -l app.kubernetes.io/name={app}", on)["items"]
+        settled = len(pods) == 1 and "deletionTimestamp" not in pods[0]["metadata"]
+        conditions = (
+            {each["type"]: each["status"] for each in pods[0]["status"].get("conditions", [])} if settled else {}
+        )
+        return conditions.get("Ready") == "True" and pods[0]["metadata"]["name"]
+
+    return eventually(ready, 180)
+
+
+def in_pod(lab, app, command):
+    return lab.kubectl(f"exec -n slurm {slurm_pod(lab, app)} -c {app} -- {command}")

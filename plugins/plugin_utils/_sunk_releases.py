@@ -106,6 +106,8 @@ def wanted(
         if installed and not _sunk_charts.asked_version(design.settings, key):
             chart = replace(chart, version=installed.version)
         final = _sunk_lock.kept_in(merge(own, design["chart_values"].get(key, {})))
+        if (key, design["backend"]) == ("slurm", "slinky"):
+            final = _sunk_slinky_values.with_digests(design, final)
         found[key] = Wanted(chart, final, installed, seen.values.get(key, {}))
     return found, used
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 
 from . import _yaml
 from ._charts import merge
 from ._sunk_design import DATABASE, DATABASE_SECRET, DIRECTORY_SECRET, HOME_MOUNT, STATE_CLAIM, Design
-from ._sunk_directory import CA_FILE
+from ._sunk_directory import CA_FILE, sssd_conf
 from ._sunk_nodes import Node, Object
 from ._sunk_sizing import Group
 
@@ -18,6 +19,8 @@ _CGROUP = (
     *(f"Constrain{part}=yes" for part in ("Cores", "RAMSpace", "Devices")),
 )
 _SSHD = "AuthorizedKeysCommand /usr/bin/sss_ssh_authorizedkeys\nAuthorizedKeysCommandUser nobody\n"
+# Best effort, since root may be squashed on the volume. slurmctld warns if it stays open.
+_CLOSE_STATE = '[ -z "$(find /state -maxdepth 0 -perm -002)" ] || { chown 401:401 /state && chmod 700 /state; } || true'
 
 
 def operator(design: Design) -> Object:
@@ -71,6 +74,28 @@ def _storage(design: Design) -> Object:
     return {"host": f"moco-{DATABASE}-primary", "username": "moco-writable", "passwordKeyRef": password}
 
 
+def _accounting(design: Design) -> Object:
+    """MOCO's MySQL has a certificate that it signed itself, which newer client libraries refuse."""
+    trust = {} if design["database"] else {"env": [{"name": "MARIADB_TLS_DISABLE_PEER_VERIFICATION", "value": "1"}]}
+    return {
+        "enabled": True,
+        "slurmdbd": {**design.resources("accounting"), **trust},
+        "podSpec": design.control,
+        "storageConfig": _storage(design),
+    }
+
+
+def _state_closer(design: Design) -> Object:
+    """local-path opens a volume to every account on its host, and whoever can write this one can run jobs as root."""
+    return {
+        "name": "close-state",
+        "image": design["images"]["busybox"],
+        "command": ["sh", "-c", _CLOSE_STATE],
+        "securityContext": {"runAsUser": 0, "runAsNonRoot": False},
+        "volumeMounts": [{"name": "statesave", "mountPath": "/state"}],
+    }
+
+
 def _files(design: Design) -> tuple[list[Object], list[Object]]:
     """The volumes of login and compute pods, and their mounts."""
     volumes, mounts = [design.home_volume], [dict(HOME_MOUNT)]
@@ -114,17 +139,12 @@ def slurm(design: Design) -> Object:
         "configFiles": _config_files(design),
         "controller": {
             "slurmctld": design.resources("controller"),
-            "podSpec": design.control,
+            "podSpec": {**design.control, "initContainers": [_state_closer(design)]},
             "persistence": {"existingClaim": STATE_CLAIM},
             "extraConfMap": _slurm_conf(design),
         },
         "restapi": {"slurmrestd": design.resources("rest"), "podSpec": design.control},
-        "accounting": {
-            "enabled": True,
-            "slurmdbd": design.resources("accounting"),
-            "podSpec": design.control,
-            "storageConfig": _storage(design),
-        },
+        "accounting": _accounting(design),
         "sssd": {"secretRef": {"name": DIRECTORY_SECRET, "key": "sssd.conf"}},
         "loginsets": {
             "main": {
@@ -137,6 +157,20 @@ def slurm(design: Design) -> Object:
         "nodesets": {group.name: _node_set(design, group) for group in design.groups},
         "partitions": {"all": {"enabled": True}},
     }
+
+
+def with_digests(design: Design, values: Object) -> Object:
+    """The final values, so marked that a change of a file replaces the pods which read it only as they start.
+
+    The operator does that for neither SSSD's settings on compute pods nor the controller's `configFiles`.
+    """
+
+    def marked(*content: object) -> Object:
+        digest = hashlib.sha256(_yaml.dump(*content).encode()).hexdigest()[:16]
+        return {"metadata": {"annotations": {"kubemesh.cluster/files": digest}}}
+
+    directory = marked(sssd_conf(design.ldap, bool(design["ldap"])), design.ldap.get("ca_file"))
+    return merge(values, {"controller": marked(values.get("configFiles")), "nodesetDefaults": directory})
 
 
 def declared(values: Object) -> dict[str, tuple[Object, str]]:

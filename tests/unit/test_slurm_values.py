@@ -130,6 +130,26 @@ def test_no_password_is_in_the_values_or_the_record(backend):
         assert "MARKER" not in json.dumps([cluster.values(), cluster.plan().record, cluster.said()])
 
 
+@pytest.mark.parametrize(
+    ("change", "replaced"),
+    [
+        ({"sunk_ldap": {**LDAP, "password": "another"}}, "nodesetDefaults"),
+        ({"sunk_pyxis": True}, "controller"),
+        ({"sunk_topology": True}, "controller"),
+        ({"sunk_chart_values": {"slurm": {"configFiles": {"mpi.conf": "# new"}}}}, "controller"),
+    ],
+)
+def test_a_file_that_slinkys_operator_does_not_watch_replaces_the_pods_that_read_it(change, replaced):
+    before, after = (Cluster(sunk_ldap=LDAP).values(**variables)["slurm"] for variables in ({}, change))
+    parts = ("controller", "nodesetDefaults")
+    assert [part for part in parts if before[part]["metadata"] != after[part]["metadata"]] == [replaced]
+
+
+def test_only_mocos_certificate_goes_unchecked():
+    assert Cluster().values()["slurm"]["accounting"]["slurmdbd"]["env"][0]["name"].startswith("MARIADB_TLS_DISABLE")
+    assert "env" not in Cluster(sunk_database=DATABASE).values()["slurm"]["accounting"]["slurmdbd"]
+
+
 def test_the_generations_get_their_own_keys():
     seven, eight = (Cluster(**backend).values()["slurm"] for backend in (SUNK_7, SUNK_8))
     assert seven["global"]["cks"] is False and seven["global"]["nodeSelector"]["affinity"] is None
@@ -161,6 +181,7 @@ def test_the_values_use_only_keys_that_the_open_charts_have(upstream):
         for key in ("slurm", "operator", "local-path", "moco", "cert-manager"):
             defaults = yaml.safe_load((upstream / f"charts/{files.get(key, key)}.values.yaml").read_text())
             if key == "slurm":
+                defaults["accounting"]["slurmdbd"]["env"] = []  # the chart hands on any field of a container
                 for kind in ("nodeset", "loginset"):
                     defaults[f"{kind}s"] = dict.fromkeys(values[key][f"{kind}s"], defaults[f"{kind}Defaults"])
             assert list(unknown_keys(values[key], defaults)) == [], key

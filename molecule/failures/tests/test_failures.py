@@ -1,8 +1,6 @@
 """Each failing run has 600 s to wait, and says that it stopped waiting before then."""
 
-import subprocess
-
-from lab_driver import LAB, ROOT, eventually, pod
+from lab_driver import ROOT, eventually, pod, the_kubeconfig_works
 from own_charts import helm_chart, revisions
 
 KUBECONFIG = ROOT / ".lab/kubeconfig"
@@ -20,10 +18,6 @@ def causes(lab, *args, **variables):
     said = site(lab, *args, ok=False, **variables).output.rpartition("The cluster]")[2]
     assert "Waiting would not help" in said
     return " ".join(said.split())
-
-
-def the_kubeconfig_works():
-    return not subprocess.run([LAB, "run", "kubectl", "--request-timeout=5s", "get", "nodes"]).returncode
 
 
 def test_a_control_plane_image_that_cannot_be_pulled_is_named(lab):

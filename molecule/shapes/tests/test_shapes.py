@@ -1,8 +1,7 @@
 import itertools
-import subprocess
 
 import pytest
-from lab_driver import DATA, LAB, ROOT, eventually, pod
+from lab_driver import DATA, ROOT, eventually, pod, the_kubeconfig_works
 
 ETCD_ONLY = {"disable-apiserver": True, "disable-controller-manager": True, "disable-scheduler": True}
 VIP = "198.18.0.100"
@@ -18,10 +17,6 @@ def roles(lab, on):
     prefix = "node-role.kubernetes.io/"
     labels = {name: node["metadata"]["labels"] for name, node in lab.nodes(on).items()}
     return {name: {key.removeprefix(prefix) for key in keys if key.startswith(prefix)} for name, keys in labels.items()}
-
-
-def the_kubeconfig_works():
-    return not subprocess.run([LAB, "run", "kubectl", "--request-timeout=5s", "get", "nodes"]).returncode
 
 
 def test_disable_agent_is_refused_with_the_shapes_that_work(lab):

@@ -39,11 +39,14 @@ class Registries:
 
     def _entry(self, endpoint: str, prefix: str = "") -> str:
         url = urlsplit(endpoint if "://" in endpoint else f"https://{endpoint}")
-        tls = (self.configs.get(url.netloc) or self.configs.get("*", {})).get("tls") or {}
         path = f"{url.path.rstrip('/') or '/v2'}/{prefix}".rstrip("/")
         lines = [f'[host."{url.scheme}://{url.netloc}{path}"]', '  capabilities = ["pull", "resolve"]']
         if path != "/v2":
             lines.append("  override_path = true")
+        return "\n".join([*lines, self._tls(url.netloc)])
+
+    def _tls(self, host: str) -> str:
+        tls, lines = (self.configs.get(host) or self.configs.get("*", {})).get("tls") or {}, []
         if tls.get("ca_file"):
             lines.append(f"  ca = {json.dumps([tls['ca_file']])}")
         if tls.get("cert_file"):
@@ -63,7 +66,8 @@ class Registries:
             endpoints = mirror.get("endpoint") or ([] if host == "*" else [host])
             prefixes = dict.fromkeys([*(_prefix(*rule) for rule in (mirror.get("rewrite") or {}).items()), ""])
             entries = [self._entry(endpoint, prefix) for endpoint in endpoints for prefix in prefixes]
-            write(folder / ("_default" if host == "*" else host) / "hosts.toml", "\n".join(entries))
+            # The lines at the top are for the registry itself, which is asked last.
+            write(folder / ("_default" if host == "*" else host) / "hosts.toml", "\n".join([self._tls(host), *entries]))
 
     def credentials(self, table: str) -> str:
         text = ""

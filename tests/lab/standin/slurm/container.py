@@ -34,12 +34,6 @@ def supervise(*command: str) -> None:
     retry(lambda: run("sh", "-c", 'exec "$@" 2>/proc/1/fd/2', "-", *command), command[0], 1)
 
 
-def slurmdbd() -> None:
-    """Debian's MariaDB client insists on TLS, and fails in the start that creates the database."""
-    os.environ["MARIADB_TLS_DISABLE_PEER_VERIFICATION"] = "1"
-    os.execvp("sh", ["sh", "-c", "slurmdbd -D || exec slurmdbd -D"])
-
-
 def metrics(family: str, total: str = "") -> str:
     command, states = METRICS[family]
     lines = set(run(*command).lower().splitlines())

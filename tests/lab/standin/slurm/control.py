@@ -44,3 +44,9 @@ class Control:
         if bool(drain_because) != ("DRAIN" in node["state"]) and (node["reason"] or PREFIX).startswith(PREFIX):
             change = ("state=drain", f"reason={PREFIX}{drain_because}") if drain_because else ("state=undrain",)
             run(*self._command, "update", f"nodename={node['name']}", *change)
+
+    def introduce(self, node: Json, pod: str) -> None:
+        """As upstream, a node whose pod has a new name is set idle, which lifts anybody's drain."""
+        if node["comment"] != (comment := json.dumps({"podName": pod})):
+            idle = ["state=idle"] if node["comment"] else []
+            run(*self._command, "update", f"nodename={node['name']}", f"comment={comment}", *idle)

@@ -67,7 +67,7 @@ def slurmctld() -> int:
 
 def slurmdbd() -> None:
     _own_copy_of_configuration()
-    container.slurmdbd()
+    os.execvp("slurmdbd", ["slurmdbd", "-D"])
 
 
 def slurmd() -> None:

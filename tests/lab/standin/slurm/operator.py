@@ -130,7 +130,7 @@ def login(operator: Operator, owner: Json) -> None:
 
 def nodeset(operator: Operator, owner: Json) -> None:
     cluster, ssh = _cluster(operator, owner), owner["spec"].get("ssh", {})
-    template = pods.worker(owner, cluster, *(_ssh(operator, owner, ssh) if ssh.get("enabled") else ([], None)))
+    template = pods.worker(owner, cluster, _ssh(operator, owner, ssh)[0] if ssh.get("enabled") else [])
     control = Control(cluster, _secret_value(operator, cluster, cluster["spec"]["jwtKeyRef"]))
     workers.reconcile(operator, owner, template, control)
 

@@ -20,7 +20,6 @@ COMPONENTS = {
     "NodeSet": ("slurmd", "worker"),
 }
 CLUSTER_LABEL = "slinky.slurm.net/cluster"
-WORKER_TAINT = {"key": "nodeset.slinky.slurm.net/worker", "operator": "Exists", "effect": "NoExecute"}
 PRE_STOP = "scontrol update nodename=$(hostname) state=down reason='slurm-operator: Pod is terminating'"
 
 
@@ -118,9 +117,9 @@ def login(owner: Json, cluster: Json, ssh: list[Json], inputs: object) -> Json:
     return _template(owner, container, pod, {"/mnt/slurm": key, "/mnt/ssh": ssh}, inputs)
 
 
-def worker(owner: Json, cluster: Json, ssh: list[Json], inputs: object) -> Json:
+def worker(owner: Json, cluster: Json, ssh: list[Json]) -> Json:
     pod, server, key = _member(cluster)
-    pod |= {"subdomain": workers_service(cluster), "tolerations": [WORKER_TAINT]}
+    pod |= {"subdomain": workers_service(cluster)}
     container = _port("slurmd", config.SLURMD_PORT) | listening(config.SLURMD_PORT)
     container |= _env(CONF_SERVER=server, NODE_CONF=config.node_conf(owner))
     for name, limit, unit in (("POD_CPUS", "cpu", "1"), ("POD_MEMORY", "memory", "1Mi")):
@@ -129,6 +128,8 @@ def worker(owner: Json, cluster: Json, ssh: list[Json], inputs: object) -> Json:
             container["env"].append({"name": name, "valueFrom": source})
     container["securityContext"] = {"privileged": True}
     container["lifecycle"] = {"preStop": {"exec": {"command": ["sh", "-c", PRE_STOP]}}}
-    template = _template(owner, container, pod, {"/mnt/slurm": key} | ({"/mnt/ssh": ssh} if ssh else {}), inputs)
+    # As upstream, only the NodeSet itself decides when its pods are replaced, and not what SSSD's Secret holds.
+    files = {"/mnt/slurm": key} | ({"/mnt/ssh": ssh} if ssh else {})
+    template = _template(owner, container, pod, files, owner["spec"].get("ssh"))
     template["metadata"]["labels"][CLUSTER_LABEL] = cluster["metadata"]["name"]
     return template

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import secrets
+
 from cilium.common import selects
 from support.kube import NODES
 from support.owned import Operator, owned
@@ -10,7 +12,7 @@ from support.runtime import Json, merge
 from . import pods
 from .control import BUSY, Control
 
-PROTECTED, REVISION = "nodeset.slinky.slurm.net/pod-protect", "controller-revision-hash"
+PROTECTED, REVISION = "nodeset.slinky.slurm.net/pod-protect", "controller.kubernetes.io/hash"
 HOSTNAME = "nodeset.slinky.slurm.net/pod-hostname"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 APART = {
@@ -27,11 +29,7 @@ def tolerates(toleration: Json, taint: Json) -> bool:
 def fits(pod: Json, node: Json, effects: tuple[str, ...]) -> bool:
     labels, name = node["metadata"]["labels"], {"metadata.name": node["metadata"]["name"]}
     terms = pod.get("affinity", {}).get("nodeAffinity", {}).get(REQUIRED, {}).get("nodeSelectorTerms", [{}])
-    # Admission lets every pod tolerate a node that is not ready, for a while.
-    tolerations = [
-        *pod["tolerations"],
-        *({"key": f"node.kubernetes.io/{state}", "effect": "NoExecute"} for state in ("not-ready", "unreachable")),
-    ]
+    tolerations = pod.get("tolerations", [])
     taints = [taint for taint in node["spec"].get("taints", []) if taint["effect"] in effects]
     return (
         selects({"matchLabels": pod.get("nodeSelector", {})}, labels)
@@ -57,7 +55,7 @@ def _wanted(nodeset: Json, pod: Json, nodes: dict[str, Json], running: dict[str,
     for name, node in nodes.items():
         hostname = name.partition(".")[0]
         if fits(pod, node, ("NoExecute",) if hostname in running else ("NoExecute", "NoSchedule")):
-            wanted[hostname] = f"{prefix}-{pods.digest(name)[:5]}", only_on(name)
+            wanted[hostname] = f"{prefix}-{secrets.token_hex(3)[:5]}", only_on(name)
     return wanted
 
 
@@ -104,6 +102,7 @@ def reconcile(operator: Operator, nodeset: Json, template: Json, control: Contro
         cordoned = nodes.get(pod["spec"].get("nodeName"), {}).get("spec", {}).get("unschedulable")
         node = in_slurm.get(hostname)
         if node and _is_ready(pod):
+            control.introduce(node, pod["metadata"]["name"])
             control.steer(node, "Pod is pending termination" if condemned else "Node was cordoned" if cordoned else "")
         busy = bool(node and BUSY & set(node["state"]))
         protect = "true" if busy and nodeset["spec"].get("workloadDisruptionProtection") else None

@@ -66,7 +66,9 @@ def slurmdbd() -> None:
         "StoragePass": os.environ["PASSWORD"],
     }
     container.configure("slurmdbd.conf", "".join(f"{key}={value}\n" for key, value in settings.items()))
-    container.slurmdbd()
+    # Debian's MariaDB client insists on TLS, and fails in the start that creates the database.
+    os.environ["MARIADB_TLS_DISABLE_PEER_VERIFICATION"] = "1"
+    os.execvp("sh", ["sh", "-c", "slurmdbd -D || exec slurmdbd -D"])
 
 
 def slurmd() -> None:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from slurm.pods import digest
-from slurm.workers import REVISION, fits, only_on
+from slurm.workers import fits, only_on
 from support.kube import NODES
 from support.owned import Operator, owned
 from support.runtime import Json, forever
 
 from .syncer import LOCK
 
-NODESET = "sunk.coreweave.com/nodeset"
+NODESET, REVISION = "sunk.coreweave.com/nodeset", "controller-revision-hash"
 
 
 def reconcile(operator: Operator, nodeset: Json) -> None:
@@ -18,7 +18,10 @@ def reconcile(operator: Operator, nodeset: Json) -> None:
     folder = f"/api/v1/namespaces/{meta['namespace']}/pods"
     running = {pod["metadata"]["name"]: pod for pod in kube.items(f"{folder}?labelSelector={NODESET}={meta['name']}")}
     spec = template["spec"] | {"tolerations": [*template["spec"].get("tolerations", []), LOCK]}
-    nodes = [node["metadata"]["name"] for node in kube.items(NODES) if fits(spec, node, ("NoExecute",))]
+    # Admission lets every pod tolerate a node that is not ready, for a while.
+    grace = [{"key": f"node.kubernetes.io/{state}"} for state in ("not-ready", "unreachable")]
+    admitted = spec | {"tolerations": spec["tolerations"] + grace}
+    nodes = [node["metadata"]["name"] for node in kube.items(NODES) if fits(admitted, node, ("NoExecute",))]
     wanted = {f"{meta['name']}-000-{digest(node)[:5]}": node for node in nodes[: nodeset["spec"]["replicas"]]}
     labels = template["metadata"]["labels"] | {NODESET: meta["name"], REVISION: digest(template)}
     for name in wanted.keys() - running.keys():

@@ -14,6 +14,7 @@ metadata:
   annotations:
     storageclass.kubernetes.io/is-default-class: {{ quote .defaultClass }}
 provisioner: {{ $provisioner }}
+allowVolumeExpansion: true
 reclaimPolicy: {{ .reclaimPolicy }}
 volumeBindingMode: {{ .volumeBindingMode }}
 {{- end }}
