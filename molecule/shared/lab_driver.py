@@ -201,9 +201,12 @@ class Lab:
 
     def disk_state(self, *names):
         """Every file that a run could write, with its time of change."""
-        folders = "/etc/rancher /etc/sysctl.d /etc/modules-load.d /usr/local /opt/rke2 /var/*/kubemesh"
+        folders = "/etc/rancher /etc/sysctl.d /etc/modules-load.d /usr/local /opt/rke2"
+        folders += " /var/lib/kubemesh /var/cache/kubemesh /var/backups/kubemesh"
         folders += f" {self.data}/server/manifests {self.data}/agent/images"
-        return {name: self.sh(name, f"find {folders} -type f -printf '%p %C@\\n' 2>/dev/null | sort") for name in names}
+        listing = f"find {folders} -type f -printf '%C@ %p\\n' 2>/dev/null || true"
+        lines = ((name, line.partition(" ")) for name in names for line in self.sh(name, listing).splitlines())
+        return {f"{name}:{path}": changed for name, (changed, __, path) in lines}
 
 
 def pod(name, node=None, **spec):

@@ -70,7 +70,7 @@ def test_etcd_3_6_is_refused_until_3_5_26_has_run(lab):
 )
 def test_a_single_server_has_the_releases_cilium_when_its_upgrade_ends(lab, version, cilium):
     site(lab, version, servers=["server1"], agents=[])
-    (agent,) = lab.get("pods -n kube-system -l k8s-app=cilium")["items"]
+    (agent,) = lab.get("pods -n kube-system -l k8s-app=cilium --field-selector spec.nodeName=server1")["items"]
     assert agent["spec"]["containers"][0]["image"].endswith(f":{cilium}")
     assert lab.etcd_members() == ["server1"]
     assert not site(lab, version, servers=["server1"], agents=[]).changed
