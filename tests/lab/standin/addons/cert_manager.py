@@ -16,7 +16,7 @@ API = "/apis/cert-manager.io/v1"
 WEBHOOKS = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
 
 
-def _self_signed(names: list[str]) -> dict[str, str]:
+def self_signed(names: list[str]) -> dict[str, str]:
     key, now, pem = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC), serialization.Encoding.PEM
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "cert-manager stand-in")])
     builder = x509.CertificateBuilder(
@@ -31,7 +31,7 @@ def issue(kube: Kube) -> None:
     for certificate in kube.items(f"{API}/certificates"):
         namespace, spec = certificate["metadata"]["namespace"], certificate["spec"]
         if not kube.find(f"/api/v1/namespaces/{namespace}/secrets/{spec['secretName']}"):
-            kube.create(secret(spec["secretName"], namespace, "kubernetes.io/tls", _self_signed(spec["dnsNames"])))
+            kube.create(secret(spec["secretName"], namespace, "kubernetes.io/tls", self_signed(spec["dnsNames"])))
         if "status" not in certificate:
             ready = {"type": "Ready", "status": "True"}
             kube.patch(f"{kube.path_of(certificate)}/status", {"status": {"conditions": [ready]}})
