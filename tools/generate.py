@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _jobs
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation import _jobs
 
 ROOT = Path(__file__).resolve().parents[1]
 PLUGINS = "ansible_collections.kubemesh.cluster.plugins"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ansible.plugins.loader import module_loader
 
-from ..plugin_utils import _jobs, _spec, _variable_names
-from ..plugin_utils._action import Action, Vars, templated
-from ..plugin_utils._errors import refusal
+from ..plugin_utils._automation import _jobs
+from ..plugin_utils._base import _spec, _variable_names
+from ..plugin_utils._base._action import Action, Vars, templated
+from ..plugin_utils._base._errors import refusal
 
 _REQUIRED = {
     "awx_project_url": "Give the Git address of your copy of this repository.",

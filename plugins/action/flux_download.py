@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from ..module_utils._errors import KubemeshError
-from ..plugin_utils import _flux_action, _flux_release
-from ..plugin_utils._action import Vars
+from ..module_utils._base._errors import KubemeshError
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._flux import _action as _flux_action
+from ..plugin_utils._flux import _release as _flux_release
 
 
 class ActionModule(_flux_action.FluxAction):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from ..module_utils._kube_client import Unreachable
-from ..plugin_utils import _flux_action, _flux_changes, _flux_install, _flux_release
-from ..plugin_utils._action import Vars
+from ..module_utils._kube._client import Unreachable
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._flux import _action as _flux_action
+from ..plugin_utils._flux import _changes as _flux_changes
+from ..plugin_utils._flux import _install as _flux_install
+from ..plugin_utils._flux import _release as _flux_release
 
 
 class ActionModule(_flux_action.FluxAction):

@@ -7,27 +7,25 @@ import functools
 import os
 from collections.abc import Iterator
 
-from ..module_utils import _files
-from ..module_utils._errors import KubemeshError
-from ..plugin_utils import (
-    _controller_tools,
-    _flux_action,
-    _flux_changes,
-    _flux_objects,
-    _flux_release,
-    _flux_settings,
-    _flux_sops,
-    _tenant_layout,
-    _tenant_management,
-    _tenant_notes,
-    _tenants,
-)
-from ..plugin_utils._action import Vars
-from ..plugin_utils._errors import InvalidValue
-from ..plugin_utils._flux_objects import Object
-from ..plugin_utils._flux_settings import Settings
-from ..plugin_utils._tenant_tree import Edits, Tree
-from ..plugin_utils._tenants import Tenant
+from ..module_utils._base import _files
+from ..module_utils._base._errors import KubemeshError
+from ..plugin_utils._base import _controller_tools
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._flux import _action as _flux_action
+from ..plugin_utils._flux import _changes as _flux_changes
+from ..plugin_utils._flux import _objects as _flux_objects
+from ..plugin_utils._flux import _release as _flux_release
+from ..plugin_utils._flux import _settings as _flux_settings
+from ..plugin_utils._flux import _sops as _flux_sops
+from ..plugin_utils._flux._objects import Object
+from ..plugin_utils._flux._settings import Settings
+from ..plugin_utils._flux.tenants import _layout as _tenant_layout
+from ..plugin_utils._flux.tenants import _management as _tenant_management
+from ..plugin_utils._flux.tenants import _notes as _tenant_notes
+from ..plugin_utils._flux.tenants import _tenants
+from ..plugin_utils._flux.tenants._tenants import Tenant
+from ..plugin_utils._flux.tenants._tree import Edits, Tree
 
 
 class ActionModule(_flux_action.FluxAction):

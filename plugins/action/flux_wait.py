@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from ..module_utils import _stuck, _wait
-from ..plugin_utils import _flux_action, _flux_status, _tenant_management, _tenants
-from ..plugin_utils._action import Vars
-from ..plugin_utils._flux_status import Status
+from ..module_utils._base import _wait
+from ..module_utils._kube import _stuck
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._flux import _action as _flux_action
+from ..plugin_utils._flux import _status as _flux_status
+from ..plugin_utils._flux._status import Status
+from ..plugin_utils._flux.tenants import _management as _tenant_management
+from ..plugin_utils._flux.tenants import _tenants
 
 
 class ActionModule(_flux_action.FluxAction):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from ..module_utils._slurm_api import path_of, title
-from ..plugin_utils import _gke_scrapes, _sunk_objects
-from ..plugin_utils._action import Vars
-from ..plugin_utils._gke_action import GkeAction, api_of, shown
-from ..plugin_utils._gke_state import Project
-from ..plugin_utils._monitoring_found import Found
+from ..module_utils._kube._api import path_of, title
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._gke import _scrapes as _gke_scrapes
+from ..plugin_utils._gke._action import GkeAction, api_of, shown
+from ..plugin_utils._gke._state import Project
+from ..plugin_utils._monitoring._found import Found
+from ..plugin_utils._sunk.plan import _objects as _sunk_objects
 
 
 class ActionModule(GkeAction):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from ..module_utils import _gcloud
-from ..module_utils._errors import KubemeshError
-from ..plugin_utils import _gke_cluster, _gke_slurm
-from ..plugin_utils._action import Vars
-from ..plugin_utils._gke_action import GkeAction, api_of
-from ..plugin_utils._gke_state import Project
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._gke import _gcloud
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._gke import _cluster as _gke_cluster
+from ..plugin_utils._gke import _slurm as _gke_slurm
+from ..plugin_utils._gke._action import GkeAction, api_of
+from ..plugin_utils._gke._state import Project
 
 
 class ActionModule(GkeAction):

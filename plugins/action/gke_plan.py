@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _gke_plan, _gke_teardown
-from ..plugin_utils._action import Vars, readable
-from ..plugin_utils._gke_action import GkeAction
-from ..plugin_utils._gke_state import Project
+from ..plugin_utils._base._action import Vars, readable
+from ..plugin_utils._gke import _plan as _gke_plan
+from ..plugin_utils._gke import _teardown as _gke_teardown
+from ..plugin_utils._gke._action import GkeAction
+from ..plugin_utils._gke._state import Project
 
 
 class ActionModule(GkeAction):

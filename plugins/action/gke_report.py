@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _gke_cluster, _gke_teardown
-from ..plugin_utils._action import Vars
-from ..plugin_utils._errors import some
-from ..plugin_utils._gke_action import GkeAction, api_of, shown
-from ..plugin_utils._gke_state import Project
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._base._errors import some
+from ..plugin_utils._gke import _cluster as _gke_cluster
+from ..plugin_utils._gke import _teardown as _gke_teardown
+from ..plugin_utils._gke._action import GkeAction, api_of, shown
+from ..plugin_utils._gke._state import Project
 
 
 class ActionModule(GkeAction):

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..plugin_utils import _controller_tools, _gke_plan, _gke_settings, _gke_slurm, _gke_teardown, _sunk_variables
-from ..plugin_utils._action import Action, Vars, local_files, templated
-from ..plugin_utils._controller_tools import GCLOUD, HELM, Program
-from ..plugin_utils._errors import refusal
-from ..plugin_utils._gke_state import Project
+from ..plugin_utils._base import _controller_tools
+from ..plugin_utils._base._action import Action, Vars, local_files, templated
+from ..plugin_utils._base._controller_tools import GCLOUD, HELM, Program
+from ..plugin_utils._base._errors import refusal
+from ..plugin_utils._gke import _plan as _gke_plan
+from ..plugin_utils._gke import _settings as _gke_settings
+from ..plugin_utils._gke import _slurm as _gke_slurm
+from ..plugin_utils._gke import _teardown as _gke_teardown
+from ..plugin_utils._gke._state import Project
+from ..plugin_utils._sunk.settings import _variables as _sunk_variables
 
 AUTH_PLUGIN = Program(
     "gke-gcloud-auth-plugin", "https://cloud.google.com/kubernetes-engine/docs/how-to/cluster-access-for-kubectl"

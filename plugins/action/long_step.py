@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils import _heartbeat
+from ..plugin_utils._base import _heartbeat
 
 
 class ActionModule(ActionBase):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._action import Action, Vars, plain, progress_of, registered
-from ..plugin_utils._gpu_steps import Verdict
-from ..plugin_utils._progress import failure_of, failure_text
+from ..plugin_utils._base._action import Action, Vars, plain, progress_of, registered
+from ..plugin_utils._gpu._steps import Verdict
+from ..plugin_utils._rke2.run._progress import failure_of, failure_text
 
 
 class ActionModule(Action):

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from urllib.parse import quote, unquote
 
-from ..module_utils import _download, _files
-from ..module_utils._errors import KubemeshError
-from ..plugin_utils import _air_gap, _artifacts, _version
-from ..plugin_utils._action import Action, Vars, cluster_of, plain, readable
-from ..plugin_utils._errors import grouped, refusal
-from ..plugin_utils._state import Cluster, Findings
+from ..module_utils._base import _download, _files
+from ..module_utils._base._errors import KubemeshError
+from ..plugin_utils._base._action import Action, Vars, cluster_of, plain, readable
+from ..plugin_utils._base._errors import grouped, refusal
+from ..plugin_utils._rke2.plan import _air_gap
+from ..plugin_utils._rke2.plan._state import Cluster, Findings
+from ..plugin_utils._rke2.plan.host import _artifacts
+from ..plugin_utils._rke2.settings import _version
 
 
 class ActionModule(Action):

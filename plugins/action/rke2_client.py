@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import time
 
-from ..module_utils import _files
-from ..plugin_utils import _operation_client
-from ..plugin_utils._action import Action, Vars, plain, readable
-from ..plugin_utils._errors import InvalidValue
+from ..module_utils._base import _files
+from ..plugin_utils._base._action import Action, Vars, plain, readable
+from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._operations import _client as _operation_client
 
 
 class ActionModule(Action):

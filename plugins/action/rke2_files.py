@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import secrets
 
-from ..module_utils import _token
-from ..plugin_utils import _config, _node_config
-from ..plugin_utils._action import Action, Vars, plain, settings_of
-from ..plugin_utils._host_steps import FOUND
+from ..module_utils._rke2 import _token
+from ..plugin_utils._base._action import Action, Vars, plain, settings_of
+from ..plugin_utils._rke2.plan.host import _node_config
+from ..plugin_utils._rke2.plan.host._host_steps import FOUND
+from ..plugin_utils._rke2.settings import _config
 
 
 class ActionModule(Action):

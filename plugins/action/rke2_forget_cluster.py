@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ..module_utils import _files
-from ..plugin_utils import _operation_reset
-from ..plugin_utils._action import Action, Vars, plain
+from ..module_utils._base import _files
+from ..plugin_utils._base._action import Action, Vars, plain
+from ..plugin_utils._operations import _reset as _operation_reset
 
 
 class ActionModule(Action):

@@ -6,10 +6,11 @@ import base64
 import functools
 import os
 
-from ..module_utils import _files, _paths
-from ..plugin_utils import _kubeconfig, _kubeconfig_address
-from ..plugin_utils._action import Action, Vars, plain
-from ..plugin_utils._errors import InvalidValue
+from ..module_utils._base import _files, _paths
+from ..plugin_utils._base._action import Action, Vars, plain
+from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._rke2.plan import _kubeconfig
+from ..plugin_utils._rke2.run import _kubeconfig_address
 
 
 class ActionModule(Action):

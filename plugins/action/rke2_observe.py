@@ -8,7 +8,7 @@ import time
 from ansible import constants
 from ansible.errors import AnsibleError
 
-from ..plugin_utils._action import Action, Vars, plain
+from ..plugin_utils._base._action import Action, Vars, plain
 
 
 class ActionModule(Action):

@@ -7,21 +7,21 @@ import os
 from dataclasses import asdict
 from typing import Any
 
-from ..module_utils import _backups, _files, _restore
-from ..module_utils._errors import KubemeshError
-from ..plugin_utils import (
-    _lease_identity,
-    _operation,
-    _operation_client,
-    _operation_remove,
-    _operation_reset,
-    _operation_restore,
-    _operation_rotate,
-    _operation_snapshot,
-)
-from ..plugin_utils._action import Action, Vars, cluster_of, plain, readable
-from ..plugin_utils._errors import InvalidValue, grouped, refusal
-from ..plugin_utils._state import Cluster, Findings
+from ..module_utils._base import _files
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._operations import _restore
+from ..module_utils._rke2 import _backups
+from ..plugin_utils._base._action import Action, Vars, cluster_of, plain, readable
+from ..plugin_utils._base._errors import InvalidValue, grouped, refusal
+from ..plugin_utils._operations import _client as _operation_client
+from ..plugin_utils._operations import _operation
+from ..plugin_utils._operations import _remove as _operation_remove
+from ..plugin_utils._operations import _reset as _operation_reset
+from ..plugin_utils._operations import _restore as _operation_restore
+from ..plugin_utils._operations import _rotate as _operation_rotate
+from ..plugin_utils._operations import _snapshot as _operation_snapshot
+from ..plugin_utils._rke2.plan._state import Cluster, Findings
+from ..plugin_utils._rke2.run import _lease_identity
 
 OPERATIONS = {
     "snapshot": _operation_snapshot.decide,

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from urllib.parse import unquote
 
-from ..module_utils import _files
-from ..plugin_utils import _kubeconfig, _lease_identity, _plan, _plan_text, _version
-from ..plugin_utils._action import Action, Vars, cluster_of, plain
-from ..plugin_utils._errors import grouped, refusal
+from ..module_utils._base import _files
+from ..plugin_utils._base._action import Action, Vars, cluster_of, plain
+from ..plugin_utils._base._errors import grouped, refusal
+from ..plugin_utils._rke2.plan import _kubeconfig, _plan, _plan_text
+from ..plugin_utils._rke2.run import _lease_identity
+from ..plugin_utils._rke2.settings import _version
 
 
 class ActionModule(Action):

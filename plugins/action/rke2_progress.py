@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _progress
-from ..plugin_utils._action import Action, Vars, plain, progress_of
+from ..plugin_utils._base._action import Action, Vars, plain, progress_of
+from ..plugin_utils._rke2.run import _progress
 
 # After a failure, the table shows the cluster as it is instead of waiting for it.
 BRIEF_WAIT = 5

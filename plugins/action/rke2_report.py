@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _report
-from ..plugin_utils._action import Action, Vars, plain, progress_of, readable
+from ..plugin_utils._base._action import Action, Vars, plain, progress_of, readable
+from ..plugin_utils._rke2.run import _report
 
 
 class ActionModule(Action):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..plugin_utils import _groups, _settings, _shapes
-from ..plugin_utils._action import Action, Vars, local_files, templated
+from ..plugin_utils._base import _groups
+from ..plugin_utils._base._action import Action, Vars, local_files, templated
+from ..plugin_utils._rke2.settings import _settings, _shapes
 
 # Ansible imports an action before it forks, so the specs are parsed once instead of once per host.
 _settings.names()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._action import Action, Vars, plain, readable
+from ..plugin_utils._base._action import Action, Vars, plain, readable
 
 
 class ActionModule(Action):

@@ -8,10 +8,12 @@ import tempfile
 
 from ansible.errors import AnsibleError
 
-from ..module_utils import _backups, _files, _snapshot_file
-from ..module_utils._errors import KubemeshError
-from ..plugin_utils._action import Action, Vars, plain
-from ..plugin_utils._progress import failure_text
+from ..module_utils._base import _files
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._operations import _snapshot_file
+from ..module_utils._rke2 import _backups
+from ..plugin_utils._base._action import Action, Vars, plain
+from ..plugin_utils._rke2.run._progress import failure_text
 
 
 class ActionModule(Action):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _operation_snapshot
-from ..plugin_utils._action import Action, Vars, plain, readable
+from ..plugin_utils._base._action import Action, Vars, plain, readable
+from ..plugin_utils._operations import _snapshot as _operation_snapshot
 
 
 class ActionModule(Action):

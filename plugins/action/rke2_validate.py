@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ansible.plugins.loader import module_loader
 
-from ..plugin_utils import _inventory
-from ..plugin_utils._action import Action, Vars, inventory_of, registered
-from ..plugin_utils._errors import refusal
+from ..plugin_utils._base._action import Action, Vars, inventory_of, registered
+from ..plugin_utils._base._errors import refusal
+from ..plugin_utils._rke2.settings import _inventory
 
 NEEDED_MODULES = ("ansible.posix.sysctl",)
 
@@ -20,11 +20,11 @@ class ActionModule(Action):
         slurm = bool(inventory.servers and inventory.slurm.hosts) and _goes_on_to("sunk", task_vars)
         # Imported only when needed, since every run pays for this module's imports.
         if slurm:
-            from ..plugin_utils import _sunk_variables
+            from ..plugin_utils._sunk.settings import _variables as _sunk_variables
 
             problems += _unsaid(_sunk_variables.checked(task_vars, self._templar, self._loader)[1], problems)
         if own and own.role == "server" and own["flux_git_url"] and _goes_on_to("flux", task_vars):
-            from ..plugin_utils import _flux_action
+            from ..plugin_utils._flux import _action as _flux_action
 
             flux = _flux_action.read(task_vars, self._templar, self._loader)[0]
             problems += _unsaid(_flux_action.install_problems(flux), problems)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..module_utils._errors import KubemeshError
-from ..plugin_utils._action import Action, Vars
-from ..plugin_utils._sunk_action import planned
-from ..plugin_utils._sunk_steps import Runner
+from ..module_utils._base._errors import KubemeshError
+from ..plugin_utils._base._action import Action, Vars
+from ..plugin_utils._sunk.run._action import planned
+from ..plugin_utils._sunk.run._steps import Runner
 
 
 class ActionModule(Action):

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import shutil
 
-from ..module_utils import _download
-from ..plugin_utils import _sunk_air_gap, _sunk_fetch, _sunk_variables
-from ..plugin_utils._action import Action, Vars, local_files, plain
-from ..plugin_utils._errors import refusal
+from ..module_utils._base import _download
+from ..plugin_utils._base._action import Action, Vars, local_files, plain
+from ..plugin_utils._base._errors import refusal
+from ..plugin_utils._sunk.plan import _air_gap as _sunk_air_gap
+from ..plugin_utils._sunk.run import _fetch as _sunk_fetch
+from ..plugin_utils._sunk.settings import _variables as _sunk_variables
 
 
 class ActionModule(Action):

@@ -6,15 +6,19 @@ import os
 import secrets
 from dataclasses import asdict
 
-from ..module_utils._errors import KubemeshError
-from ..module_utils._slurm_api import Api
-from ..plugin_utils import _sunk_access, _sunk_fetch, _sunk_observe, _sunk_plan, _sunk_removal
-from ..plugin_utils._action import Vars
-from ..plugin_utils._errors import InvalidValue
-from ..plugin_utils._helm import Helm
-from ..plugin_utils._sunk_action import SunkAction
-from ..plugin_utils._sunk_settings import Settings
-from ..plugin_utils._sunk_stages import Plan
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._kube._api import Api
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._base.kube._helm import Helm
+from ..plugin_utils._sunk.plan import _observe as _sunk_observe
+from ..plugin_utils._sunk.plan import _plan as _sunk_plan
+from ..plugin_utils._sunk.plan import _removal as _sunk_removal
+from ..plugin_utils._sunk.plan._stages import Plan
+from ..plugin_utils._sunk.run import _fetch as _sunk_fetch
+from ..plugin_utils._sunk.run import _login
+from ..plugin_utils._sunk.run._action import SunkAction
+from ..plugin_utils._sunk.settings._settings import Settings
 
 _PASSED_ON = ("kubeconfig", "context", "timeout", "drain_timeout", "kill_jobs", "test_jobs", "skypilot_config")
 
@@ -44,7 +48,7 @@ class ActionModule(SunkAction):
         seen = _sunk_observe.observe(api, Helm(*where))
         if remove:
             return _sunk_removal.make(settings, seen, api.items)
-        plan = _sunk_plan.make(settings, seen, _sunk_access.first_user(self.own_keys(task_vars)), secrets.token_hex(24))
+        plan = _sunk_plan.make(settings, seen, _login.first_user(self.own_keys(task_vars)), secrets.token_hex(24))
         charts = _sunk_fetch.Charts(settings)
         for step in charts.provide(plan.steps):
             # What SUNK's own charts ask of a live cluster is unknown.

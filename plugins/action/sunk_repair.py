@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..module_utils import _slurm_verify
-from ..module_utils._errors import KubemeshError
-from ..module_utils._slurm import Slurm
-from ..module_utils._slurm_api import Api
-from ..module_utils._slurm_repair import Repair
-from ..plugin_utils._action import Action, Vars
-from ..plugin_utils._sunk_action import planned
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._kube._api import Api
+from ..module_utils._slurm import _verify as _slurm_verify
+from ..module_utils._slurm._slurm import Slurm
+from ..plugin_utils._base._action import Action, Vars
+from ..plugin_utils._sunk.run._action import planned
+from ..plugin_utils._sunk.run._repair import Repair
 
 
 class ActionModule(Action):

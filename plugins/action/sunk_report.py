@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 
-from ..module_utils import _files, _slurm_verify
-from ..module_utils._errors import KubemeshError
-from ..module_utils._slurm import Slurm
-from ..module_utils._slurm_api import Api
-from ..plugin_utils import _sunk_access
-from ..plugin_utils._action import Vars, plain, readable
-from ..plugin_utils._sunk_action import SunkAction, planned
+from ..module_utils._base import _files
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._kube._api import Api
+from ..module_utils._slurm import _verify as _slurm_verify
+from ..module_utils._slurm._slurm import Slurm
+from ..plugin_utils._base._action import Vars, plain, readable
+from ..plugin_utils._sunk.run import _login
+from ..plugin_utils._sunk.run._action import SunkAction, planned
 
 
 class ActionModule(SunkAction):
@@ -19,7 +20,7 @@ class ActionModule(SunkAction):
         cluster, record = plan["cluster"], plan["record"]
         api = Api(cluster["kubeconfig"], cluster["context"])
         login = _slurm_verify.login_address(api, Slurm.require(api))
-        user, key_file = _sunk_access.whose(list(record["users"].values()), self.own_keys(task_vars))
+        user, key_file = _login.whose(list(record["users"].values()), self.own_keys(task_vars))
         results = {name: plain(task_vars.get(f"__sunk_{name}", {})) for name in ("lock", "users", "verified")}
         passed = results["verified"].get("passed")
         lines = [f"Slurm passed: {', '.join(passed)}." if passed else "Slurm was not verified."]
@@ -33,13 +34,13 @@ class ActionModule(SunkAction):
             "users": list(record["users"]),
             "groups": record["groups"],
         }
-        return {"changed": changed, "lines": readable([*lines, *_sunk_access.lines(login, user)]), "stats": stats}
+        return {"changed": changed, "lines": readable([*lines, *_login.lines(login, user)]), "stats": stats}
 
     def _write(self, written: str, name: str, login: Vars, user: str, key_file: str) -> bool:
         path = os.path.realpath(os.path.expanduser(written))
         try:
             text = _files.read(path) or ""
-            wanted = _sunk_access.skypilot_config(text, name, login, user, key_file)
+            wanted = _login.skypilot_config(text, name, login, user, key_file)
             if wanted != text and not self._task.check_mode:
                 _files.write(path, wanted)
         except OSError as error:

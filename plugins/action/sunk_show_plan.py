@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._action import Action, Vars, readable
-from ..plugin_utils._errors import refusal
-from ..plugin_utils._sunk_action import planned
-from ..plugin_utils._sunk_stages import Plan
+from ..plugin_utils._base._action import Action, Vars, readable
+from ..plugin_utils._base._errors import refusal
+from ..plugin_utils._sunk.plan._stages import Plan
+from ..plugin_utils._sunk.run._action import planned
 
 
 class ActionModule(Action):

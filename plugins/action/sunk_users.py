@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from ..module_utils import _slurm, _slurm_users, _slurm_verify, _slurm_workloads, _stuck
-from ..module_utils._errors import KubemeshError
-from ..module_utils._slurm_api import Api
-from ..plugin_utils._action import Action, Vars
-from ..plugin_utils._sunk_action import planned
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._kube import _stuck
+from ..module_utils._kube._api import Api
+from ..module_utils._slurm import _slurm
+from ..module_utils._slurm import _verify as _slurm_verify
+from ..module_utils._slurm import _workloads as _slurm_workloads
+from ..plugin_utils._base._action import Action, Vars
+from ..plugin_utils._sunk.run import _associations
+from ..plugin_utils._sunk.run._action import planned
 
 
 class ActionModule(Action):
@@ -14,7 +18,7 @@ class ActionModule(Action):
         cluster = planned(task_vars)["cluster"]
         api = Api(cluster["kubeconfig"], cluster["context"])
         slurm = _slurm.Slurm.require(api)
-        users, record = _slurm_users.Users(slurm, write=not self._task.check_mode), slurm.record
+        users, record = _associations.Users(slurm, write=not self._task.check_mode), slurm.record
         names, timeout = [*record["users"], *record["leaving"]], cluster["timeout"]
         try:
             found = _slurm_workloads.patiently(api, slurm.namespace, lambda: users.look(names), timeout)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _sunk_fetch
-from ..plugin_utils._action import Vars
-from ..plugin_utils._errors import refusal
-from ..plugin_utils._sunk_action import SunkAction
+from ..plugin_utils._base._action import Vars
+from ..plugin_utils._base._errors import refusal
+from ..plugin_utils._sunk.run import _fetch as _sunk_fetch
+from ..plugin_utils._sunk.run._action import SunkAction
 
 
 class ActionModule(SunkAction):

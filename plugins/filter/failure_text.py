@@ -16,8 +16,8 @@ options:
 
 from typing import Any, Callable
 
-from ..plugin_utils import _progress
-from ..plugin_utils._action import plain
+from ..plugin_utils._base._action import plain
+from ..plugin_utils._rke2.run import _progress
 
 
 class FilterModule:

@@ -21,8 +21,8 @@ options:
 
 from typing import Any, Callable
 
-from ..plugin_utils import _pools
-from ..plugin_utils._action import plain
+from ..plugin_utils._base._action import plain
+from ..plugin_utils._cilium import _pools
 
 
 class FilterModule:

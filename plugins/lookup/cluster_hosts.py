@@ -45,7 +45,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _groups
+from ..plugin_utils._base import _groups
 
 NOBODY = "!all"
 

@@ -7,9 +7,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import _etcd, _gpu_cluster, _gpu_host, _installation, _l2, _lease, _machine, _nodes, _shape
-from ._errors import KubemeshError
-from ._kubectl import Kubectl
+from ._base._errors import KubemeshError
+from ._cilium import _l2
+from ._gpu import _cluster as _gpu_cluster
+from ._gpu import _host as _gpu_host
+from ._host import _machine
+from ._kube import _lease, _nodes
+from ._kube._kubectl import Kubectl
+from ._rke2 import _etcd, _installation, _shape
 
 _HELM = "/apis/helm.cattle.io/v1"
 

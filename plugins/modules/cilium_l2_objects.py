@@ -48,9 +48,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _l2
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._cilium import _l2
+from ..module_utils._kube._kubectl import Kubectl
 
 OPTIONS = {
     **DATA_DIR,

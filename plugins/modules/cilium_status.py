@@ -103,10 +103,10 @@ version:
 
 from typing import Any
 
-from ..module_utils._cilium import Inspector
-from ..module_utils._errors import KubemeshError
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._cilium._cilium import Inspector
+from ..module_utils._kube._kubectl import Kubectl
 
 OPTIONS = {
     **DATA_DIR,

@@ -29,9 +29,10 @@ import os
 import tempfile
 from typing import Any
 
-from ..module_utils import _files, _gcloud
-from ..module_utils._errors import KubemeshError
-from ..module_utils._module import run_module
+from ..module_utils._base import _files
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import run_module
+from ..module_utils._gke import _gcloud
 
 OPTIONS = {**_gcloud.OPTIONS, "path": {"type": "path", "required": True}}
 

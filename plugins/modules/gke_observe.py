@@ -39,8 +39,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _gcloud, _gke_observe
-from ..module_utils._module import run_module
+from ..module_utils._base._module import run_module
+from ..module_utils._gke import _gcloud
+from ..module_utils._gke import _observe as _gke_observe
 
 NAMES = {"type": "list", "elements": "str", "default": []}
 OPTIONS = {

@@ -43,8 +43,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _gcloud, _gke_operations
-from ..module_utils._module import run_module
+from ..module_utils._base._module import run_module
+from ..module_utils._gke import _gcloud
+from ..module_utils._gke import _operations as _gke_operations
 
 STEP = {
     "what": {"type": "str", "required": True},

@@ -117,7 +117,7 @@ ansible_facts:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._gpu_facts import collect
+from ..module_utils._gpu._facts import collect
 
 
 def main() -> None:

@@ -56,8 +56,8 @@ gpu:
 
 from typing import Any
 
-from ..module_utils._gpu_host import build, hold, load, observe
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._gpu._host import build, hold, load, observe
 
 
 def work(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:

@@ -70,9 +70,9 @@ nodes:
 
 from typing import Any
 
-from ..module_utils._gpu_cluster import verify
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._gpu._cluster import verify
+from ..module_utils._kube._kubectl import Kubectl
 
 
 def work(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:

@@ -51,9 +51,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils._client_access import Client, Grant
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._kube._kubectl import Kubectl
+from ..module_utils._operations._client_access import Client, Grant
 
 OPTIONS = {
     **DATA_DIR,

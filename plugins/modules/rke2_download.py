@@ -36,9 +36,9 @@ import json
 import os
 from typing import Any
 
-from ..module_utils import _download
-from ..module_utils._errors import KubemeshError
-from ..module_utils._module import ENVIRONMENT, run_module
+from ..module_utils._base import _download
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import ENVIRONMENT, run_module
 
 OPTIONS = {
     **ENVIRONMENT,

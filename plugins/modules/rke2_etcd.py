@@ -26,8 +26,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _etcd, _wait
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base import _wait
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._rke2 import _etcd
 
 OPTIONS = {
     **DATA_DIR,

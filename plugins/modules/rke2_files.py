@@ -35,8 +35,8 @@ EXAMPLES = r"""
 import json
 from typing import Any
 
-from ..module_utils import _config_store, _inputs
-from ..module_utils._module import run_module
+from ..module_utils._base._module import run_module
+from ..module_utils._rke2 import _config_store, _inputs
 
 OPTIONS = {
     "role": {"type": "str", "choices": ["server", "agent"], "required": True},

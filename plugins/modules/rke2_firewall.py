@@ -31,8 +31,8 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _firewall
-from ..module_utils._module import run_module
+from ..module_utils._base._module import run_module
+from ..module_utils._host import _firewall
 
 OPTIONS = {
     "allow": {"type": "dict", "default": {}},

@@ -36,8 +36,8 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _inputs, _release
-from ..module_utils._module import run_module
+from ..module_utils._base._module import run_module
+from ..module_utils._rke2 import _inputs, _release
 
 OPTIONS = {
     "archive": {"type": "path", "required": True},

@@ -31,8 +31,8 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _files, _paths, _process
-from ..module_utils._module import run_module
+from ..module_utils._base import _files, _paths, _process
+from ..module_utils._base._module import run_module
 
 OPTIONS = {"load": {"type": "list", "elements": "str", "required": True}, "at_boot": {"type": "str", "required": True}}
 

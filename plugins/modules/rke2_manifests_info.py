@@ -20,8 +20,8 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _manifests
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._rke2 import _manifests
 
 OPTIONS = {**DATA_DIR}
 

@@ -42,9 +42,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _drain, _helm_charts, _nodes
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._kube import _drain, _helm_charts, _nodes
+from ..module_utils._kube._kubectl import Kubectl
 
 OPTIONS = {
     **DATA_DIR,

@@ -36,7 +36,7 @@ EXAMPLES = r"""
 from typing import Any
 
 from ..module_utils import _observe
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
 
 OPTIONS = {
     **DATA_DIR,

@@ -42,8 +42,9 @@ EXAMPLES = r"""
 import json
 from typing import Any
 
-from ..module_utils import _inputs, _rpm
-from ..module_utils._module import ENVIRONMENT, run_module
+from ..module_utils._base._module import ENVIRONMENT, run_module
+from ..module_utils._host import _rpm
+from ..module_utils._rke2 import _inputs
 
 OPTIONS = {
     **ENVIRONMENT,

@@ -53,9 +53,10 @@ EXAMPLES = r"""
 import json
 from typing import Any
 
-from ..module_utils import _config_store, _restore
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._kube._kubectl import Kubectl
+from ..module_utils._operations import _restore
+from ..module_utils._rke2 import _config_store
 
 OPTIONS = {
     **DATA_DIR,

@@ -30,8 +30,9 @@ EXAMPLES = r"""
 import json
 from typing import Any
 
-from ..module_utils import _backups, _restore
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._operations import _restore
+from ..module_utils._rke2 import _backups
 
 OPTIONS = {
     **DATA_DIR,

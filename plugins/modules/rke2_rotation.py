@@ -36,8 +36,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _certificates, _token_rotation
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._operations import _token_rotation
+from ..module_utils._rke2 import _certificates
 
 OPTIONS = {
     **DATA_DIR,

@@ -29,8 +29,8 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _snapshots
-from ..module_utils._module import run_module
+from ..module_utils._base._module import run_module
+from ..module_utils._rke2 import _snapshots
 
 OPTIONS = {
     "keep": {"type": "int", "default": 3},

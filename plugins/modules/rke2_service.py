@@ -40,9 +40,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _inputs
-from ..module_utils._module import DATA_DIR, run_module
-from ..module_utils._service import Service
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._rke2 import _inputs
+from ..module_utils._rke2._service import Service
 
 OPTIONS = {
     **DATA_DIR,

@@ -53,10 +53,10 @@ import json
 import time
 from typing import Any
 
-from ..module_utils import _snapshots
-from ..module_utils._errors import KubemeshError
-from ..module_utils._module import DATA_DIR, run_module
-from ..module_utils._s3 import Bucket
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._operations._s3 import Bucket
+from ..module_utils._rke2 import _snapshots
 
 OPTIONS = {
     **DATA_DIR,

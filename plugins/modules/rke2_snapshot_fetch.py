@@ -36,8 +36,8 @@ EXAMPLES = r"""
 import base64
 from typing import Any
 
-from ..module_utils import _backups
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._rke2 import _backups
 
 OPTIONS = {
     **DATA_DIR,

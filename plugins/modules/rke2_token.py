@@ -110,10 +110,10 @@ expires:
 
 from typing import Any
 
-from ..module_utils import _token_store
-from ..module_utils._errors import KubemeshError
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._kube._kubectl import Kubectl
+from ..module_utils._rke2 import _token_store
 
 OPTIONS = {
     **DATA_DIR,

@@ -36,8 +36,9 @@ EXAMPLES = r"""
 import os
 from typing import Any
 
-from ..module_utils import _backups, _uninstall
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._operations import _uninstall
+from ..module_utils._rke2 import _backups
 
 OPTIONS = {
     **DATA_DIR,

@@ -36,9 +36,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _verify
-from ..module_utils._kubectl import Kubectl
-from ..module_utils._module import DATA_DIR, run_module
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._kube._kubectl import Kubectl
+from ..module_utils._rke2 import _verify
 
 OPTIONS = {
     **DATA_DIR,

@@ -44,11 +44,12 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils import _slurm_drain, _wait
-from ..module_utils._errors import KubemeshError
-from ..module_utils._module import DATA_DIR, run_module
-from ..module_utils._slurm import Slurm
-from ..module_utils._slurm_api import ServerApi
+from ..module_utils._base import _wait
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._kube._api import ServerApi
+from ..module_utils._slurm import _drain as _slurm_drain
+from ..module_utils._slurm._slurm import Slurm
 
 OPTIONS = {
     **DATA_DIR,

@@ -64,11 +64,12 @@ reverted:
 
 from typing import Any
 
-from ..module_utils import _slurm_lock, _slurm_workloads
-from ..module_utils._errors import KubemeshError
-from ..module_utils._module import run_module
-from ..module_utils._slurm import Slurm
-from ..module_utils._slurm_api import CONNECTION, Api
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import run_module
+from ..module_utils._kube._api import CONNECTION, Api
+from ..module_utils._slurm import _lock as _slurm_lock
+from ..module_utils._slurm import _workloads as _slurm_workloads
+from ..module_utils._slurm._slurm import Slurm
 
 OPTIONS = {
     **CONNECTION,

@@ -31,8 +31,8 @@ EXAMPLES = r"""
 import json
 from typing import Any
 
-from ..module_utils import _slurm_nfs
-from ..module_utils._module import ENVIRONMENT, run_module
+from ..module_utils._base._module import ENVIRONMENT, run_module
+from ..module_utils._slurm import _nfs as _slurm_nfs
 
 OPTIONS = {**ENVIRONMENT, "server": {"type": "bool", "default": False}, "timeout": {"type": "int", "default": 600}}
 

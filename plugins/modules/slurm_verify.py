@@ -75,10 +75,10 @@ login:
 from dataclasses import asdict
 from typing import Any
 
-from ..module_utils import _slurm_verify
-from ..module_utils._errors import KubemeshError
-from ..module_utils._module import run_module
-from ..module_utils._slurm_api import CONNECTION, Api
+from ..module_utils._base._errors import KubemeshError
+from ..module_utils._base._module import run_module
+from ..module_utils._kube._api import CONNECTION, Api
+from ..module_utils._slurm import _verify as _slurm_verify
 
 OPTIONS = {
     **CONNECTION,

@@ -10,15 +10,13 @@ import yaml
 from kubernetes import client
 from offline import GOOD, ROOT, play
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import (
-    _flux_settings,
-    _gke_settings,
-    _settings,
-    _spec,
-    _sunk_settings,
-    _tenants,
-)
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base import _spec
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _settings as _flux_settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _tenants
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _settings as _gke_settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings import _settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings import _settings as _sunk_settings
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 

@@ -5,8 +5,9 @@ import json
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _flux_settings, _tenants
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _settings as _flux_settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _tenants
 
 _KEY = Ed25519PrivateKey.generate()
 PUBLIC = _KEY.public_key().public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH).decode()

@@ -6,17 +6,16 @@ from pathlib import Path
 
 from gcloud import state
 
-from ansible_collections.kubemesh.cluster.plugins.module_utils import _gcloud, _gke_observe
+from ansible_collections.kubemesh.cluster.plugins.module_utils._gke import _gcloud
+from ansible_collections.kubemesh.cluster.plugins.module_utils._gke import _observe as _gke_observe
 from ansible_collections.kubemesh.cluster.plugins.modules import gke_step
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import (
-    _gke_plan,
-    _gke_settings,
-    _gke_slurm,
-    _gke_teardown,
-    _sunk_settings,
-)
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke_state import Project
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _plan as _gke_plan
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _settings as _gke_settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _slurm as _gke_slurm
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _teardown as _gke_teardown
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke._state import Project
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings import _settings as _sunk_settings
 
 BIN = Path(state.__file__).with_name("bin")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from ansible_collections.kubemesh.cluster.plugins.module_utils import _gpu_facts
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _labels
+from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu import _facts as _gpu_facts
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base.kube import _labels
 
 SPEC = Path(__file__).parents[2] / "roles/nvidia_gpu/meta/argument_specs.yml"
 GTX_1080, GB10, H100, GH200, RTX_3060, GT_710 = "0x1b80", "0x2e12", "0x2330", "0x2342", "0x2487", "0x128b"

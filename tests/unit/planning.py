@@ -3,17 +3,16 @@
 import copy
 import os
 
-from ansible_collections.kubemesh.cluster.plugins.module_utils import _machine, _nodes, _paths, _shape
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import (
-    _config,
-    _inventory,
-    _node_config,
-    _plan,
-    _settings,
-)
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files import LocalFiles
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._state import Cluster, Host
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk_outline import Outline
+from ansible_collections.kubemesh.cluster.plugins.module_utils._base import _paths
+from ansible_collections.kubemesh.cluster.plugins.module_utils._host import _machine
+from ansible_collections.kubemesh.cluster.plugins.module_utils._kube import _nodes
+from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _shape
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _plan
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._state import Cluster, Host
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan.host import _node_config
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings import _config, _inventory, _settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings._slurm_outline import Outline
 
 OLD, NOW, NEW = "v1.33.10+rke2r1", "v1.34.3+rke2r1", "v1.35.7+rke2r1"
 SERVER_TOKEN, AGENT_TOKEN = f"K10{'a' * 64}::server:MARKER-server", f"K10{'a' * 64}::node:MARKER-agent"

@@ -4,12 +4,14 @@ import base64
 import copy
 import json
 
-from ansible_collections.kubemesh.cluster.plugins.module_utils._slurm_api import path_of
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _sunk_plan, _sunk_removal, _sunk_settings
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._helm import Release
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._local_files import LocalFiles
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk_nodes import Node
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk_observe import Observed
+from ansible_collections.kubemesh.cluster.plugins.module_utils._kube._api import path_of
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base.kube._helm import Release
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.plan import _plan as _sunk_plan
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.plan import _removal as _sunk_removal
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.plan._observe import Observed
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings import _settings as _sunk_settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.values._nodes import Node
 
 KEY = "ssh-ed25519 " + base64.b64encode(b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(32)).decode()
 ADA = {"name": "ada", "ssh_keys": [KEY]}

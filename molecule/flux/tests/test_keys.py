@@ -8,8 +8,8 @@ import pytest
 import yaml
 from labcli import binaries
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _flux_sops
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._errors import InvalidValue
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._errors import InvalidValue
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _sops as _flux_sops
 
 SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "git"}, "data": {"password": "TUFSS0VS"}}
 

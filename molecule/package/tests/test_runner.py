@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from lab_driver import DATA, LAB, ROOT
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils import _jobs
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation import _jobs
 
 TEMPLATES = {each["name"].removeprefix("x: "): each for each in _jobs.awx_templates("x")}
 

@@ -1,0 +1,64 @@
+"""Draining a node, and undoing only our own cordon."""
+
+from __future__ import annotations
+
+import json
+
+from .._base import _wait
+from .._base._errors import KubemeshError
+from . import _helm_charts, _nodes
+from ._kubectl import Kubectl, Object
+
+
+def drain(kubectl: Kubectl, name: str, timeout: int) -> None:
+    """Evict the node's pods, with disruption budgets respected. A failure names the pods that stay."""
+    bare = [_name(pod) for pod in _wait.retry(lambda: _evictable(kubectl, name)) if not _controller(pod)]
+    if bare:
+        raise KubemeshError(
+            f"cannot drain {name}: no controller would recreate {', '.join(bare)}. "
+            "Delete them, or set rke2_drain=false to go on without a drain."
+        )
+    if not _nodes.summary(_nodes.fetch(kubectl, name))["unschedulable"]:
+        # One patch, so that no interrupt can leave our cordon looking like somebody else's.
+        mark = {_nodes.CORDONED: json.dumps({"format": _nodes.FORMAT})}
+        kubectl.patch("node", name, {"metadata": {"annotations": mark}, "spec": {"unschedulable": True}})
+    _helm_charts.wait_for_jobs(kubectl, name, timeout)
+    options = ("--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={timeout}s")
+    done = kubectl.attempt("drain", name, *options, timeout=timeout + 60)
+    if done.rc:
+        uncordon(kubectl, name)
+        staying = ", ".join(map(_name, _evictable(kubectl, name)))
+        budget = "disruption budget" in done.stderr
+        cause = "A disruption budget forbids the eviction: add replicas or loosen it." if budget else done.complaint
+        raise KubemeshError(f"cannot drain {name} within {timeout} s; still there: {staying}. {cause}")
+
+
+def uncordon(kubectl: Kubectl, name: str) -> bool:
+    def attempt() -> bool:
+        ours = bool(_nodes.summary(_nodes.fetch(kubectl, name))["cordoned_by_us"])
+        if ours:
+            kubectl.patch("node", name, _nodes.UNCORDON)
+        return ours
+
+    return _wait.retry(attempt)
+
+
+def _evictable(kubectl: Kubectl, name: str) -> list[Object]:
+    pods = kubectl.items(f"/api/v1/pods?fieldSelector=spec.nodeName={name}")
+    return [
+        pod
+        for pod in pods
+        if _controller(pod) != "DaemonSet"
+        and "kubernetes.io/config.mirror" not in pod["metadata"].get("annotations", {})
+        and pod["status"].get("phase") not in ("Succeeded", "Failed")
+    ]
+
+
+def _controller(pod: Object) -> str | None:
+    return next(
+        (owner["kind"] for owner in pod["metadata"].get("ownerReferences", []) if owner.get("controller")), None
+    )
+
+
+def _name(pod: Object) -> str:
+    return f"{pod['metadata']['namespace']}/{pod['metadata']['name']}"

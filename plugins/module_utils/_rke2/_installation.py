@@ -1,0 +1,84 @@
+"""What RKE2 has on a host."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+from typing import Any
+
+from .._base import _files, _paths, _systemd, _x509
+from .._base._errors import KubemeshError
+from . import _backups, _certificates, _inputs, _manifests, _shape, _snapshots
+
+_SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
+
+
+def observe(wanted_data_dir: str) -> dict[str, Any]:
+    files = _inputs.on_disk()
+    data_dir = _data_dir(files, wanted_data_dir)
+    units = _systemd.units("rke2-server", "rke2-agent")
+    services = {role: units[f"rke2-{role}"] for role in ("server", "agent")}
+    version = _inputs.installed_version()
+    active = services["server" if services["server"].state == "active" else "agent"]
+    return {
+        "binary": _inputs.binary(),
+        "version": version,
+        "data_dir": data_dir,
+        "data_dir_exists": os.path.isdir(data_dir),
+        "services": {role: unit._asdict() for role, unit in services.items()},
+        "files": files,
+        "exposed": [path for path in files if os.stat(path).st_mode & 0o077],
+        "running": _inputs.running(active, files, version),
+        "server_data": _holds_server_data(data_dir),
+        "etcd_data": any(os.path.exists(f"{data_dir}/server/db/{name}") for name in ("etcd/member", "state.db")),
+        "agent_data": os.path.exists(f"{data_dir}/agent/client-kubelet.crt"),
+        "node_password": os.path.exists(_paths.NODE_PASSWORD),
+        "ca": _files.read(f"{data_dir}/server/tls/server-ca.crt") or _files.read(f"{data_dir}/agent/server-ca.crt"),
+        "token": _files.read(f"{data_dir}/server/token"),
+        "agent_token": _files.read(f"{data_dir}/server/agent-token"),
+        "manifests": _manifests.observe(data_dir),
+        "images": _images(data_dir),
+        "kubeconfig": _files.read(_paths.KUBECONFIG),
+        "l2_staged": _files.read(_paths.L2_STAGED),
+        "renew_certificates": _certificates.requested(),
+        "token_retired": _backups.is_retired(data_dir),
+        "restoring": os.path.exists(_paths.RESTORING),
+        "missing_snapshot_dir": _snapshots.missing_folder(),
+        "first_expiry": _first_expiry(data_dir),
+        "last_snapshot": _last_snapshot(data_dir) if _shape.here().etcd else None,
+    }
+
+
+def _holds_server_data(data_dir: str) -> bool:
+    return any(os.path.exists(f"{data_dir}/{name}") for name in _SERVER_DATA)
+
+
+def _data_dir(files: dict[str, str], wanted: str) -> str:
+    """Where the data really is, so that a changed data-dir cannot make a member look blank."""
+    candidates = [folder for folder in (_inputs.setting(files, "data-dir"), wanted, _paths.DEFAULT_DATA_DIR) if folder]
+    used = (folder for folder in candidates if _holds_server_data(folder) or glob.glob(f"{folder}/agent/*.crt"))
+    return next(used, wanted)
+
+
+def _images(data_dir: str) -> dict[str, int]:
+    """The image archives that we placed, with their sizes. Each name holds its digest, so none has to be read."""
+    paths = glob.glob(f"{glob.escape(data_dir)}/{_paths.IMAGES}/{_paths.IMAGE_PREFIX}*")
+    return {os.path.basename(path): os.path.getsize(path) for path in paths}
+
+
+def _first_expiry(data_dir: str) -> dict[str, Any] | None:
+    found = []
+    for pattern in ("agent/*.crt", "server/tls/*.crt", "server/tls/*/*.crt"):
+        for path in glob.glob(f"{glob.escape(data_dir)}/{pattern}"):
+            if "temporary-certs" not in path:
+                with contextlib.suppress(KubemeshError):
+                    found += [(first.expires, path) for first in _x509.certificates(_files.read(path) or "")[:1]]
+    return dict(zip(("time", "path"), min(found))) if found else None
+
+
+def _last_snapshot(data_dir: str) -> float | None:
+    """When the newest local snapshot was taken. The CA's time stands in on a server too young to have one."""
+    folder = _snapshots.folder(data_dir)
+    paths = glob.glob(f"{glob.escape(folder)}/*") or glob.glob(f"{glob.escape(data_dir)}/server/tls/server-ca.crt")
+    return max(map(os.path.getmtime, paths), default=None)

@@ -1,0 +1,96 @@
+"""Keeping jobs off nodes that are about to change. Slurm's own Reason is the record, so any later run can resume."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from .._base import _wait
+from .._base._errors import KubemeshError
+from .._kube._kubectl import Object
+from ._slurm import Slurm, is_ready
+
+PREFIX = "kubemesh:"
+# How long Slurm may be away, as it is while its controller moves, before the compute pods are asked instead.
+PATIENCE = 60
+# A job's step shows as "slurmstepd: [12.batch]".
+_STEPS = r"""cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' '\n' | grep -c '^slurmstepd: \[[0-9]'"""
+
+
+def _compute_pods(slurm: Slurm, hosts: Collection[str] | None) -> list[Object]:
+    running = [pod for pod in slurm.pods("compute") if pod["status"].get("phase") == "Running"]
+    return [pod for pod in running if hosts is None or pod["spec"].get("nodeName") in hosts]
+
+
+def _set(slurm: Slurm, names: list[str], *settings: str) -> None:
+    if names:
+        slurm.run("scontrol", "update", f"NodeName={','.join(names)}", *settings)
+
+
+def _listed(jobs: dict[str, str]) -> str:
+    shown = [f"{job} ({user})" for job, user in jobs.items()]
+    return ", ".join(shown[:10]) + (f" and {len(shown) - 10} more" if len(shown) > 10 else "")
+
+
+def _busy_without_controller(slurm: Slurm, pods: list[Object]) -> list[str]:
+    answers = [(pod, slurm.execute(pod, "sh", "-c", _STEPS, timeout=20).stdout.strip()) for pod in pods]
+    # A pod that cannot be asked is taken to be busy, unless it is itself down.
+    return [slurm.node_name(pod) for pod, count in answers if count != "0" and (count or is_ready(pod))]
+
+
+def drain(slurm: Slurm, hosts: Collection[str] | None, reason: str, timeout: int, kill: bool) -> list[str]:
+    """Return once no job runs on these Kubernetes nodes (None: on any), with the Slurm nodes that they hold."""
+    pods = _compute_pods(slurm, hosts)
+    if not pods:
+        return []
+    try:
+        known = _wait.retry(slurm.nodes, min(PATIENCE, timeout))
+    except KubemeshError as error:
+        # The change may be the very repair. A controller that is down starts no new job.
+        busy = _busy_without_controller(slurm, pods)
+        if busy and not kill:
+            raise KubemeshError(
+                f"Slurm does not answer ({error}), and jobs may be running on {', '.join(busy)}. "
+                "Run again when they have ended, or set sunk_kill_jobs=true."
+            ) from None
+        return []
+    names = sorted({slurm.node_name(pod) for pod in pods} & known.keys())
+    if not names:
+        return []
+
+    def jobs() -> dict[str, str]:
+        # On every look, since a node that was down may have come back. Other people's drains keep their reason.
+        usable = [node.name for node in slurm.nodes().values() if node.name in names and node.usable]
+        _set(slurm, usable, "State=DRAIN", f"Reason={PREFIX} {reason}")
+        return slurm.jobs(names)
+
+    left = _wait.poll(jobs, lambda found: not found, timeout, 3)
+    if left and kill:
+        slurm.run("scancel", *left)
+        left = _wait.poll(jobs, lambda found: not found, 120)
+    if left:
+        resume(slurm, hosts, 30)
+        fix = "Raise sunk_drain_timeout, or set sunk_kill_jobs=true to cancel what outlasts it."
+        raise KubemeshError(
+            f"jobs still run on {', '.join(names)} after {timeout} s: {_listed(left)}. The nodes are open to jobs "
+            f"again. {'They did not end when cancelled.' if kill else fix}"
+        )
+    return names
+
+
+def held(slurm: Slurm, hosts: Collection[str] | None = None) -> list[str]:
+    """The Slurm nodes that we drained, less those that run on other Kubernetes nodes than `hosts`."""
+    elsewhere = set()
+    if hosts is not None:
+        elsewhere = {slurm.node_name(pod) for pod in slurm.pods("compute") if pod["spec"].get("nodeName") not in hosts}
+    return sorted(
+        name for name, node in slurm.nodes().items() if node.reason.startswith(PREFIX) and name not in elsewhere
+    )
+
+
+def resume(slurm: Slurm, hosts: Collection[str] | None, timeout: int) -> list[str]:
+    def attempt() -> list[str]:
+        names = held(slurm, hosts)
+        _set(slurm, names, "State=RESUME")
+        return names
+
+    return _wait.retry(attempt, timeout)

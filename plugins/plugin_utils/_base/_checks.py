@@ -1,0 +1,83 @@
+"""Checks of the maps inside Slurm's variables. Messages follow the variable's name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Callable
+
+from . import _spec
+from ._errors import InvalidValue, suggestion
+from .kube import _quantities
+
+Check = Callable[[Any], Any]
+
+
+def text(pattern: str, fix: str) -> Check:
+    def check(value: Any) -> str:
+        if isinstance(value, (bool, float)) or not re.fullmatch(pattern, str(value), re.ASCII):
+            raise InvalidValue(f'is "{value}". {fix}')
+        return str(value)
+
+    return check
+
+
+def choice(*choices: str) -> Check:
+    return text("|".join(choices), f"Use one of: {', '.join(choices)}.")
+
+
+def number(lowest: int, highest: int = 2**31 - 1) -> Check:
+    def check(value: Any) -> int:
+        if not re.fullmatch(r"\d+", str(value), re.ASCII) or not lowest <= int(value) <= highest:
+            raise InvalidValue(f'is "{value}". Use a whole number from {lowest} to {highest}.')
+        return int(value)
+
+    return check
+
+
+def size(value: Any) -> str:
+    if str(value) != "0" and (not _quantities.mib(value) or str(value)[-1].isdigit()):
+        raise InvalidValue(f'is "{value}". Write a size with its unit, such as 512Mi or 16Gi.')
+    return str(value)
+
+
+def secret(value: Any) -> str:
+    if not isinstance(value, str) or re.search(r"[\r\n]|^\s|\s$", value):
+        raise InvalidValue("is not one line of text without space at its ends. Put it in quotes.")
+    return value
+
+
+flag: Check = _spec.boolean
+
+
+def fields(written: Any, checks: Mapping[str, Check], required: Iterable[str] = ()) -> dict[str, Any]:
+    """The keys that are set, each through its check."""
+    if not isinstance(written, dict):
+        raise InvalidValue(f"is not a map. Its keys are {', '.join(checks)}.")
+    found = {}
+    for key, value in written.items():
+        if key not in checks:
+            raise InvalidValue(f'has "{key}". ' + suggestion(str(key), checks, f"Its keys are {', '.join(checks)}."))
+        try:
+            if value not in (None, ""):
+                found[key] = checks[key](value)
+        except InvalidValue as error:
+            raise InvalidValue(f"has a {key} that {error}") from None
+    for key in required:
+        if key not in found:
+            raise InvalidValue(f"has no {key}. Add it.")
+    return found
+
+
+def named(written: list[Any], checks: Mapping[str, Check]) -> list[dict[str, Any]]:
+    """A list of such maps with distinct names, sorted by name."""
+    found: dict[str, dict[str, Any]] = {}
+    for place, entry in enumerate(written, 1):
+        try:
+            item = fields(entry, checks, ["name"])
+        except InvalidValue as error:
+            which = f'"{entry["name"]}"' if isinstance(entry, dict) and "name" in entry else place
+            raise InvalidValue(f"entry {which} {error}") from None
+        if found.setdefault(item["name"], item) is not item:
+            raise InvalidValue(f'has "{item["name"]}" twice. Keep one.')
+    return [found[name] for name in sorted(found)]

@@ -1,0 +1,105 @@
+"""The Kubernetes objects that connect Flux to a repository."""
+
+from __future__ import annotations
+
+import base64
+import copy
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...module_utils._base._paths import OWNER_LABEL
+from ._settings import Settings
+
+Object = dict[str, Any]
+
+# The namespace, and the name of the root GitRepository and Kustomization, as `flux bootstrap` has them.
+SYSTEM = "flux-system"
+GIT_SECRET, SOPS_SECRET = "flux-git", "flux-sops"
+KUSTOMIZE_API, SOURCE_API = "kustomize.toolkit.fluxcd.io/v1", "source.toolkit.fluxcd.io/v1"
+CRD_API, CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
+DECRYPTION = {"provider": "sops", "secretRef": {"name": SOPS_SECRET}}
+
+
+class Ref(NamedTuple):
+    api_version: str
+    kind: str
+    name: str
+    namespace: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind} {f'{self.namespace}/' if self.namespace else ''}{self.name}"
+
+
+ROOT_SOURCE = Ref(SOURCE_API, "GitRepository", SYSTEM, SYSTEM)
+ROOT_SYNC = Ref(KUSTOMIZE_API, "Kustomization", SYSTEM, SYSTEM)
+
+
+def ref(item: Object) -> Ref:
+    return Ref(item["apiVersion"], item["kind"], item["metadata"]["name"], item["metadata"].get("namespace"))
+
+
+def labels(item: Object | None) -> dict[str, str]:
+    return (item or {}).get("metadata", {}).get("labels") or {}
+
+
+def is_ours(item: Object | None) -> bool:
+    return OWNER_LABEL.items() <= labels(item).items()
+
+
+def applied_by(item: Object | None) -> str | None:
+    """The Kustomization that applies a live object from Git. Such an object is never changed from here."""
+    found = [labels(item).get(f"kustomize.toolkit.fluxcd.io/{part}") for part in ("namespace", "name")]
+    return f"{found[0]}/{found[1]}" if all(found) else None
+
+
+def owned(item: Object, **more_labels: str) -> Object:
+    marked = copy.deepcopy(item)
+    metadata = marked["metadata"]
+    metadata["labels"] = {**labels(item), **OWNER_LABEL, **more_labels}
+    metadata["annotations"] = {**(metadata.get("annotations") or {}), "kubemesh.cluster/format": "1"}
+    return marked
+
+
+def new(target: Ref, **fields: Any) -> Object:
+    metadata = {"name": target.name, **({"namespace": target.namespace} if target.namespace else {})}
+    return owned({"apiVersion": target.api_version, "kind": target.kind, "metadata": metadata, **fields})
+
+
+def namespace(name: str) -> Object:
+    item = new(Ref("v1", "Namespace", name))
+    # With it would go every Cluster in it, and with those their machines.
+    item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] = "disabled"
+    return item
+
+
+def secret(name: str, place: str, data: Mapping[str, str], kind: str = "Opaque") -> Object:
+    # Not stringData, from which a server-side apply cannot remove a key.
+    encoded = {key: base64.b64encode(value.encode()).decode() for key, value in data.items()}
+    item = new(Ref("v1", "Secret", name, place), type=kind, data=encoded)
+    return owned(item, **{"reconcile.fluxcd.io/watch": "Enabled"})
+
+
+def kustomization(name: str, place: str, path: str, **spec: Any) -> Object:
+    source = {"kind": ROOT_SOURCE.kind, "name": SYSTEM, "namespace": SYSTEM}
+    common = {"interval": "10m", "retryInterval": "30s", "timeout": "5m", "sourceRef": source}
+    return new(Ref(KUSTOMIZE_API, "Kustomization", name, place), spec={**common, "path": f"./{path}", **spec})
+
+
+def decryption(settings: Settings) -> dict[str, Any]:
+    return {"decryption": DECRYPTION} if settings["flux_sops_key"] else {}
+
+
+def secrets(settings: Settings) -> list[Object]:
+    found = [secret(GIT_SECRET, SYSTEM, settings.credential)] if settings.credential else []
+    if key := settings["flux_sops_key"]:
+        found.append(secret(SOPS_SECRET, SYSTEM, key.secret_data))
+    return found
+
+
+def sync(settings: Settings) -> list[Object]:
+    source = {"url": settings["flux_git_url"], "ref": {"branch": settings["flux_git_branch"]}, "interval": "1m"}
+    if settings.credential:
+        source["secretRef"] = {"name": GIT_SECRET}
+    # Orphan: whoever deletes this one object has not asked to empty the cluster.
+    policy = {"prune": True, "deletionPolicy": "Orphan", **decryption(settings)}
+    return [new(ROOT_SOURCE, spec=source), kustomization(SYSTEM, SYSTEM, settings["flux_git_path"], **policy)]

@@ -1,0 +1,97 @@
+"""The management cluster's side of the tenants.
+
+It gets the objects that the working tree has for it, ahead of the merge; they only point at Git, so nothing reaches a
+tenant before then. Once Flux has taken one over, Git alone changes it.
+"""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator
+
+from ....module_utils._base._errors import KubemeshError
+from ....module_utils._base._paths import OWNER_SELECTOR
+from ..._base._errors import InvalidValue, refusal
+from .. import _changes, _install, _objects, _status
+from .._api import Api
+from .._changes import Changes
+from .._objects import KUSTOMIZE_API, ROOT_SOURCE, ROOT_SYNC, SOPS_SECRET, SYSTEM, Object, Ref, labels, ref
+from .._settings import Settings
+from .._status import Status
+from . import _kubeconfig, _layout
+from ._layout import CLUSTER_LABEL, RESOURCE_SET_API, TENANT_LABEL
+from ._tenants import RESOURCE_SET, Tenant
+
+
+def _secret_ref(tenant: Tenant) -> Ref:
+    return Ref("v1", "Secret", tenant.kubeconfig_secret, tenant.namespace)
+
+
+def problems(api: Api, settings: Settings, tenants: list[Tenant]) -> Iterator[str]:
+    source, sync = api.get(ROOT_SOURCE), api.get(ROOT_SYNC)
+    if not source or not sync:
+        yield f"The cluster at {api.server} has no Flux that syncs a repository. Run playbooks/flux.yml first."
+        return
+    if difference := _install.source_difference(source, sync, settings):
+        yield f"{difference}. Correct flux_git_url, flux_git_path or flux_kubeconfig."
+    elif any(tenant.kubeconfig for tenant in tenants) and not sync["spec"].get("decryption"):
+        by_hand = f"In Git, give its {ROOT_SYNC} a decryption with the provider sops and the Secret {SOPS_SECRET}."
+        fix = by_hand if _objects.applied_by(sync) else "Run playbooks/flux.yml."
+        yield f"The management cluster does not decrypt yet, so the merge would break its sync. {fix}"
+    for tenant in tenants:
+        yield from (f"tenant {tenant.name}: {problem}" for problem in _tenant_problems(api, tenant))
+
+
+def _tenant_problems(api: Api, tenant: Tenant) -> Iterator[str]:
+    if tenant.method == RESOURCE_SET:
+        if not api.serves(RESOURCE_SET_API, "ClusterResourceSet"):
+            yield f"the management cluster does not serve {RESOURCE_SET_API}. Install Cluster API 1.11 or later."
+        return
+    config, secret = tenant.kubeconfig, api.get(_secret_ref(tenant))
+    if config and secret and not _objects.is_ours(secret):
+        yield f"{_secret_ref(tenant)} exists and is not ours. To use it, remove kubeconfig from this tenant."
+    elif not config and secret:
+        data = secret.get("data") or {}
+        try:
+            if _objects.is_ours(secret):
+                raise InvalidValue("came from a kubeconfig file, and would be removed. Set kubeconfig again.")
+            if not (encoded := data.get("value") or data.get("value.yaml")):
+                raise InvalidValue('has neither the key "value" nor "value.yaml". Put the kubeconfig there.')
+            config = _kubeconfig.usable(base64.b64decode(encoded).decode(errors="replace"))
+        except InvalidValue as error:
+            yield f"{_secret_ref(tenant)} {error}"
+    if config and _kubeconfig.server(config) == api.server.rstrip("/"):
+        yield f"its kubeconfig leads to the management cluster itself, at {api.server}. Give the tenant's own."
+
+
+def plan(api: Api, settings: Settings, tenants: list[Tenant], syncs: list[Object], held: list[str]) -> Changes:
+    """`syncs` are the Kustomizations as the working tree has them. `held` tenants left the list, and stay attached."""
+    places = sorted({tenant.namespace for tenant in tenants} - {SYSTEM})
+    wanted = [_objects.namespace(name) for name in places if not api.get(Ref("v1", "Namespace", name))]
+    # A Kustomization reads Secrets only in its own namespace. This key is the one thing that Git cannot bring.
+    key = settings["flux_sops_key"].secret_data
+    wanted += [_objects.secret(SOPS_SECRET, name, key) for name in ([*places, SYSTEM] if tenants else [])]
+    wanted += [_layout.kubeconfig_secret(tenant) for tenant in tenants if tenant.kubeconfig]
+    taken = [ref(item) for item in syncs if (live := api.get(ref(item))) and not _objects.is_ours(live)]
+    if taken:
+        raise KubemeshError(refusal([f"{target} exists and is not ours. Rename one of the two." for target in taken]))
+    names, selector = set(map(ref, [*wanted, *syncs])), f"{OWNER_SELECTOR},{TENANT_LABEL}"
+    live_objects = [
+        *api.items(KUSTOMIZE_API, "Kustomization", None, selector),
+        *api.items("v1", "Secret", None, selector),
+    ]
+    unwanted = [item for item in live_objects if ref(item) not in names and labels(item)[TENANT_LABEL] not in held]
+    return _changes.plan(api, [*wanted, *syncs], unwanted)
+
+
+def statuses(api: Api, tenant: Tenant) -> list[Status]:
+    found = [_status.of(target, api.get(target)) for target in map(ref, _layout.kustomizations(tenant))]
+    if tenant.method == RESOURCE_SET:
+        target = _layout.resource_set_ref(tenant)
+        selector = f"{CLUSTER_LABEL}={tenant.name}"
+        if api.items("cluster.x-k8s.io/v1beta2", "Cluster", tenant.namespace, selector):
+            return [*found, _status.of(target, api.get(target), "ResourcesApplied")]
+        return [*found, Status(target, False, f"no Cluster in {tenant.namespace} has the label {selector} yet")]
+    if not tenant.kubeconfig and not api.get(_secret_ref(tenant)):
+        found.insert(0, Status(_secret_ref(tenant), False, "does not exist yet; Cluster API makes it with the cluster"))
+    return found

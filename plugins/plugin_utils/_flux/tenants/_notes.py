@@ -1,0 +1,62 @@
+"""What the user must know about their working tree before they commit it."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ....module_utils._base import _process
+from ..._base import _yaml
+from ..._base._errors import InvalidValue, some
+from ._layout import Layout
+from ._tenants import Tenant
+from ._tree import Edits, Tree
+
+
+def lines(tree: Tree, layout: Layout, edits: Edits, tenants: list[Tenant]) -> Iterator[str]:
+    yield from (f"write: {path}" for path in edits.write)
+    yield from (f"remove: {path}" for path in edits.remove)
+    for path in edits.kept:
+        yield f"kept: {path} is yours, and differs from what the settings give. Delete it to have it written again."
+    for name in layout.detached:
+        yield f"{name} is detached, and keeps all that it runs. It still syncs clusters/{name}, so leave that in Git."
+    for name in layout.held:
+        yield f"{name} left the list and stays attached, since you edited tenants/{name}/. Delete that yourself."
+    for tenant in tenants:
+        if (
+            not tenant.kubeconfig
+            and not tenant.cni
+            and f"clusterconfig/{tenant.name}/stage2/flux-sync.yaml" in edits.write
+        ):
+            yield f"{tenant.name} gets no CNI. If its cluster comes without one, set `cni: cilium`."
+    yield from _unlisted(tree, layout)
+    ignored = _process.attempt(["git", "-C", str(tree.root), "check-ignore", "--stdin"], stdin="\n".join(layout.files))
+    if ignored.rc == 0:
+        yield f"Git ignores {some(ignored.stdout.splitlines())}, which Flux needs. Correct .gitignore."
+
+
+def _unlisted(tree: Tree, layout: Layout) -> Iterator[str]:
+    """Where the user has put a kustomization.yaml, Flux applies only what that lists."""
+    missing: dict[str, list[str]] = {}
+    for path in (path for path, file in layout.files.items() if path.endswith(".yaml") and not file.seed):
+        for folder in PurePosixPath(path).parents[:-2]:
+            index = f"{folder}/kustomization.yaml"
+            if index in layout.files:
+                if path != index:
+                    break
+            elif present := tree.read(index):
+                try:
+                    listed = [
+                        posixpath.normpath(f"{folder}/{entry}")
+                        for entry in _yaml.load_map(present.body).get("resources") or []
+                    ]
+                except InvalidValue:
+                    listed = []
+                if not any(PurePosixPath(path).is_relative_to(entry) for entry in listed):
+                    missing.setdefault(index, []).append(
+                        posixpath.relpath(path, folder).removesuffix("/kustomization.yaml")
+                    )
+                break
+    for index, paths in missing.items():
+        yield f"Your {index} does not list {', '.join(paths)}. Add that to its resources, or Flux will not apply it."

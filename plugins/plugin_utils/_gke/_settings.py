@@ -1,0 +1,204 @@
+"""The gke_* variables: typed, checked, and with defaults filled in."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+from ...module_utils._base import _files
+from .._base import _spec, _variable_names
+from .._base._errors import InvalidValue, suggestion
+from .._rke2.plan import _kubeconfig
+from .._rke2.settings import _settings
+
+AUTOPILOT = "Autopilot forbids the privileged pods and host paths that Slurm's nodes need"
+# The smallest size of each tier, in GiB.
+TIERS = {"BASIC_HDD": 1024, "BASIC_SSD": 2560, "ZONAL": 1024}
+
+_POOL = {"machine_type": "e2-standard-4", "nodes": 2, "disk_gb": 100}
+_GPU_POOL = {**_POOL, "machine_type": "g2-standard-4", "nodes": 1, "gpu_type": "", "gpus": 0, "driver": "default"}
+_TEXT_KEYS = {
+    # It is a Slurm partition's name too.
+    "name": (
+        r"(?!all$|default$)[a-z]([a-z0-9-]{0,28}[a-z0-9])?",
+        'Use up to 30 lower-case letters, digits and "-", starting with a letter; "all" and "default" are taken.',
+    ),
+    "machine_type": (r"[a-z][a-z0-9]*(-[a-z0-9]+)+", "Use a machine type such as e2-standard-4."),
+    "gpu_type": (r"nvidia(-[a-z0-9]+)+", "Use an accelerator type such as nvidia-tesla-t4."),
+    "driver": ("default|latest", "Use default or latest."),
+    "tier": ("|".join(TIERS), f"Use one of: {', '.join(TIERS)}."),
+}
+# Machine series that take no Persistent Disk, which premium-rwo is.
+HYPERDISK_ONLY = ("n4", "n4a", "n4d", "c4", "c4a", "c4d", "m4", "x4", "h4d")
+
+
+@dataclass(frozen=True)
+class Pool:
+    # cpu, gpu or system
+    use: str
+    name: str
+    machine_type: str
+    nodes: int
+    disk_gb: int
+    gpu_type: str = ""
+    gpus: int = 0
+    driver: str = ""
+
+    @property
+    def series(self) -> str:
+        return self.machine_type.partition("-")[0]
+
+
+@dataclass
+class Settings:
+    """A variable with a problem has its default here, so that checking can go on."""
+
+    values: dict[str, Any]
+    # What follows here from the sunk_* variables: backend, namespace, monitoring, own_nfs and volumes_gb.
+    slurm: dict[str, Any] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def __getitem__(self, variable: str) -> Any:
+        return self.values[variable]
+
+    @property
+    def project(self) -> str:
+        return str(self["gke_project"])
+
+    @property
+    def zone(self) -> str:
+        return str(self["gke_zone"])
+
+    @property
+    def cluster(self) -> str:
+        return str(self["gke_cluster_name"])
+
+    @property
+    def context(self) -> str:
+        """As gcloud names it."""
+        return f"gke_{self.project}_{self.zone}_{self.cluster}"
+
+    @property
+    def kubeconfig(self) -> str:
+        written: str = self["gke_kubeconfig_path"]
+        return os.path.abspath(os.path.expanduser(written.replace("{context}", self.context)))
+
+    @property
+    def target(self) -> dict[str, Any]:
+        """The argument that the modules share."""
+        return {"project": self.project, "zone": self.zone, "cluster": self.cluster, "timeout": self["gke_timeout"]}
+
+    @property
+    def pools(self) -> list[Pool]:
+        """In the order of making. The first holds everything but compute."""
+        system = [Pool("system", **self["gke_system_pool"])] if self["gke_system_pool"] else []
+        return [*system, Pool("cpu", **self["gke_cpu_pool"]), *(Pool("gpu", **pool) for pool in self["gke_gpu_pools"])]
+
+    @property
+    def compute_pools(self) -> list[Pool]:
+        return [pool for pool in self.pools if pool.use != "system" and pool.nodes]
+
+    @property
+    def has_gpus(self) -> bool:
+        return bool(self["gke_gpu_pools"])
+
+
+def _entry(written: Any, defaults: dict[str, Any], **least: int) -> dict[str, Any]:
+    known = f"The keys are {', '.join(defaults)}."
+    if not isinstance(written, dict):
+        raise InvalidValue(f'has "{written}", which is not a map. {known}')
+    entry = dict(defaults)
+    for key, value in written.items():
+        if key not in defaults:
+            raise InvalidValue(f'has the key "{key}". {suggestion(str(key), defaults, known)}')
+        if value is None or value == "":
+            continue
+        minimum = least.get(key, 0)
+        pattern, fix = _TEXT_KEYS.get(key, (r"[0-9]+", f"Use a whole number, {minimum} or more."))
+        text = str(value).strip()
+        if not re.fullmatch(pattern, text) or (key not in _TEXT_KEYS and int(text) < minimum):
+            raise InvalidValue(f'has {key} "{value}". {fix}')
+        entry[key] = text if key in _TEXT_KEYS else int(text)
+    return entry
+
+
+def _pool(written: Any, name: str) -> dict[str, Any]:
+    return _entry(written, {"name": name, **_POOL}, nodes=1, disk_gb=12)
+
+
+def _optional(read: Callable[[Any], dict[str, Any]]) -> Callable[[Any], dict[str, Any] | None]:
+    def refine(written: Any) -> dict[str, Any] | None:
+        if isinstance(written, dict):
+            return read(written)
+        return read({}) if _spec.boolean(written) else None
+
+    return refine
+
+
+def _filestore(written: Any) -> dict[str, Any]:
+    entry = _entry(written, {"tier": "BASIC_HDD", "size_gb": 0})
+    least = TIERS[entry["tier"]]
+    if 0 < entry["size_gb"] < least:
+        raise InvalidValue(f"has size_gb {entry['size_gb']}. The tier {entry['tier']} starts at {least}.")
+    return {**entry, "size_gb": entry["size_gb"] or least}
+
+
+_network = _settings.matching(r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", "Give the name alone, of one in this project.")
+_REFINERS: dict[str, Callable[[Any], Any]] = {
+    "gke_project": _settings.matching(
+        r"[a-z][a-z0-9-]{4,28}[a-z0-9]", "Use the project's id, not its name or number: `gcloud projects list`."
+    ),
+    "gke_zone": _settings.matching(r"[a-z]+-[a-z]+\d+-[a-z]", "Use a zone, such as us-central1-a, and not a region."),
+    "gke_cluster_name": _settings.matching(
+        r"[a-z]([a-z0-9-]{0,38}[a-z0-9])?", 'Use up to 40 lower-case letters, digits and "-", starting with a letter.'
+    ),
+    "gke_network": _network,
+    "gke_subnetwork": _network,
+    "gke_cpu_pool": lambda written: _pool(written, "cpu-4"),
+    "gke_gpu_pools": lambda pools: [_entry(pool, {"name": "gpu", **_GPU_POOL}, disk_gb=12, gpus=1) for pool in pools],
+    "gke_system_pool": _optional(lambda written: _pool(written, "system")),
+    "gke_filestore": _optional(_filestore),
+    "gke_kubeconfig_path": _settings.not_a_folder,
+    "gke_timeout": _settings.positive_seconds,
+}
+
+
+def names() -> list[str]:
+    return [name for name in _spec.options() if name.startswith("gke_")]
+
+
+def resolve(variables: Mapping[str, Any], other_names: Iterable[str] = ()) -> Settings:
+    values, __, problems = _spec.resolve(names(), variables, _REFINERS)
+    settings = Settings(values, problems=problems)
+    if _spec.is_unset("gke_project", variables.get("gke_project")):
+        problems.append("gke_project is not set. Give the id of the Google Cloud project: -e gke_project=ID.")
+    others = {name for name in other_names if name.lower().startswith("gke")}
+    if "gke_autopilot" in others:
+        problems.append(f"gke_autopilot is set, and {AUTOPILOT}. Remove it: the cluster is a Standard one.")
+    problems += _variable_names.problems(others)
+    pools = [pool.name for pool in settings.pools]
+    problems += [
+        f'Two pools are named "{name}". Give each a name of its own.'
+        for name in sorted({name for name in pools if pools.count(name) > 1})
+    ]
+    return settings
+
+
+def kubeconfig_problem(settings: Settings) -> str:
+    """The file is written whole, so it must hold nothing else."""
+    try:
+        others = set(_kubeconfig.entries(_kubeconfig.load(_files.read(settings.kubeconfig)), "cluster"))
+    except InvalidValue as error:
+        why = str(error)
+    except OSError as error:
+        why = f"cannot be read ({error.strerror})"
+    else:
+        others.discard(settings.context)
+        why = f'holds another cluster ("{min(others)}")' if others else ""
+        folder = _files.nearest(os.path.dirname(settings.kubeconfig))
+        if not (os.path.isfile(settings.kubeconfig) or (os.path.isdir(folder) and os.access(folder, os.W_OK))):
+            why = f"cannot be made in {folder}"
+    return why and f'gke_kubeconfig_path is "{settings.kubeconfig}", which {why}. Name a file for this cluster alone.'

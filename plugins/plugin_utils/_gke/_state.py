@@ -1,0 +1,80 @@
+"""What was seen in the project, and the form of a plan for it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ._settings import Settings
+
+Object = dict[str, Any]
+
+# On the cluster, the Filestore instance and the dashboards.
+OURS = {"managed-by": "kubemesh", "kubemesh-format": "1"}
+LABELS_FLAG = "--labels=" + ",".join(f"{key}={value}" for key, value in OURS.items())
+
+
+def is_ours(labels: Object | None) -> bool:
+    return (labels or {}).get("managed-by") == OURS["managed-by"]
+
+
+def trouble(item: Object) -> str:
+    """What Google says is wrong with a cluster, a pool or a Filestore instance."""
+    said = [item.get("statusMessage"), *(condition.get("message") for condition in item.get("conditions", []))]
+    return (
+        "; ".join(dict.fromkeys(" ".join(text.split()).rstrip(".") for text in said if text))
+        or "Google gives no reason"
+    )
+
+
+@dataclass(frozen=True)
+class Project:
+    """`seen` is what the module gke_observe returns."""
+
+    settings: Settings
+    seen: Object
+
+    @property
+    def namesakes(self) -> list[Object]:
+        return [cluster for cluster in self.seen.get("clusters", []) if cluster["name"] == self.settings.cluster]
+
+    @property
+    def cluster(self) -> Object:
+        """Empty when there is none."""
+        return next((cluster for cluster in self.namesakes if cluster["location"] == self.settings.zone), {})
+
+    @property
+    def where(self) -> str:
+        """For a command that a message suggests."""
+        return f"--location={self.settings.zone} --project={self.settings.project}"
+
+    def size(self, pool: Object, count: str = "wanted") -> int:
+        groups = self.seen.get("groups", {})
+        return sum(groups.get(url.rpartition("/")[2], {}).get(count, 0) for url in pool.get("instanceGroupUrls", []))
+
+    @property
+    def pools(self) -> dict[str, Object]:
+        return {pool["name"]: pool for pool in self.cluster.get("nodePools", [])}
+
+
+@dataclass
+class Plan:
+    # For the module gke_step.
+    steps: list[Object] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def add(self, what: str, *argv: str, operation: str = "") -> None:
+        self.steps.append({"what": what, "argv": list(argv), "operation": operation})
+
+    def text(self, project: Project) -> list[str]:
+        """With problems, no step is taken, so none is shown."""
+        settings, seen = project.settings, project.seen
+        lines = [
+            f"Account {seen['account']}, project {settings.project}, cluster {settings.cluster} in {settings.zone}"
+        ]
+        if self.problems:
+            return [*lines, "Refused, before creating or deleting anything:", *(f"- {each}" for each in self.problems)]
+        steps = [f"{number}. {step['what']}" for number, step in enumerate(self.steps, 1)]
+        waits = [f"In progress, and a real run waits for it: {each}" for each in seen["operations"]]
+        return [*lines, *(steps or ["Nothing to change in Google Cloud."]), *self.notes, *waits]

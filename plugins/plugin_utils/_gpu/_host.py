@@ -1,0 +1,217 @@
+"""Decide what to do on one host so that its GPUs can serve containers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from ...module_utils._gpu._facts import COMMUNITY_DRIVERS, usable
+from . import _packages as packages
+from ._cluster import mig_problem
+from ._packages import Data, Packages, RefusedError, Repository
+
+
+@dataclass
+class HostPlan:
+    """One host's share of the plan.
+
+    `tasks` names files of the role, to run in that order before RKE2 starts or restarts, and `changes` says the same
+    for people. `restart` and `reboot` are reasons; whether either may happen, and when, is the caller's decision.
+    """
+
+    tasks: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
+    restart: str = ""
+    reboot: str = ""
+    repositories: list[Repository] = field(default_factory=list)
+    signing_keys: list[Repository] = field(default_factory=list)
+    streams: list[str] = field(default_factory=list)
+    batches: list[list[str]] = field(default_factory=list)
+    initramfs: list[str] = field(default_factory=list)
+    block_nouveau: bool = False
+    hold: bool = False
+    build: bool = False
+    load: bool = False
+
+    def add(self, change: str, wanted: Packages) -> None:
+        """Install `wanted`, and say so as `change`."""
+        self.changes.append(change)
+        self.repositories += wanted.repositories
+        self.signing_keys += [repository for repository in wanted.repositories if repository.key_url]
+        self.streams += [wanted.stream] if wanted.stream else []
+        self.batches += [batch for batch in wanted.batches if batch]
+
+
+def _rival(host: Data) -> str | None:
+    drivers = (gpu["kernel_driver"] for gpu in host["facts"]["gpus"])
+    return next((driver for driver in drivers if driver in COMMUNITY_DRIVERS), None)
+
+
+def _install_driver(plan: HostPlan, settings: Data, host: Data) -> None:
+    if not settings["nvidia_gpu_install_driver"]:
+        raise RefusedError(
+            f"{host['facts']['reason']}, and nvidia_gpu_install_driver is false. Install the driver, or set it to true."
+        )
+    if settings["nvidia_gpu_driver_packages"]:
+        names = list(settings["nvidia_gpu_driver_packages"])
+        plan.add(f"install the NVIDIA driver ({', '.join(names)})", Packages(batches=[packages.headers(host), names]))
+    elif host["system"]["dgx"]:
+        raise RefusedError("DGX OS ships its own NVIDIA driver, and it is missing. Restore it from DGX OS's packages.")
+    else:
+        driver = packages.choose(settings, host)
+        if host["secure_boot"] and packages.uses_dkms(host) and not host["dkms_key_enrolled"]:
+            raise RefusedError(
+                "Secure Boot is on, so the kernel would refuse the NVIDIA module that DKMS builds here. Either turn "
+                "Secure Boot off in the firmware, or enrol DKMS's key: install dkms and mokutil, run "
+                "`dkms generate_mok` and `mokutil --import /var/lib/dkms/mok.pub`, reboot, and confirm at the console."
+            )
+        wanted = packages.driver_packages(settings, host, driver)
+        plan.add(f"install NVIDIA driver {driver.branch} ({driver.flavour} modules)", wanted)
+    plan.build = True
+    if host["nvswitch"]:
+        plan.notes.append("the GPUs are joined by NVSwitch; CUDA also needs nvidia-fabricmanager, at the same version.")
+
+
+def _note_kept_driver(plan: HostPlan, settings: Data, facts: Data) -> None:
+    for variable, running in (
+        ("nvidia_gpu_driver_branch", (facts["driver_version"] or "").partition(".")[0]),
+        ("nvidia_gpu_driver_flavour", facts["module_flavour"]),
+    ):
+        if running and settings[variable] not in ("auto", running):
+            plan.notes.append(
+                f'{variable} is "{settings[variable]}", but the driver ({running}) works and is left alone. '
+                "To replace it, drain the node, remove its packages, reboot and run again."
+            )
+
+
+def _plan_driver(plan: HostPlan, settings: Data, host: Data) -> None:
+    facts = host["facts"]
+    ours = settings["nvidia_gpu_install_driver"] and not host["system"]["dgx"]
+    if facts["state"] == "ready":
+        _note_kept_driver(plan, settings, facts)
+        return
+    if host["module_loaded"]:
+        if facts["state"] == "reboot_needed":
+            plan.reboot = facts["reason"]
+        else:
+            plan.notes.append(f"the NVIDIA driver is broken: {facts['reason']}.")
+        return
+    installed = host["driver_packages"]
+    providers = [name for name in installed if re.search(r"(?<!no-)dkms|kmod-nvidia|^linux-modules-", name)]
+    # nvidia-smi with no package that provides a module is an installation that did not finish.
+    if facts["state"] == "no_driver" or (ours and installed and not providers and not host["module_built"]):
+        _install_driver(plan, settings, host)
+    elif not host["module_built"]:
+        if not ours or not any("dkms" in name for name in providers):
+            plan.notes.append(f"{facts['reason']}. Install that module, or boot a kernel that has one.")
+            return
+        plan.add("build the NVIDIA module for the running kernel", Packages(batches=[packages.headers(host)]))
+        plan.build = True
+    rival = _rival(host)
+    if (plan.build or rival) and ours and not host["nouveau_blocked"]:
+        plan.changes.append("blacklist nouveau")
+        plan.block_nouveau = True
+        commands = {"update-initramfs": ["update-initramfs", "-u", "-k", "all"], "dracut": ["dracut", "--force"]}
+        plan.initramfs = commands.get(host["initramfs_tool"], [])
+    if not rival:
+        plan.changes.append("load the NVIDIA module")
+        plan.load = True
+    elif plan.block_nouveau or host["nouveau_blocked"]:
+        plan.reboot = f"{rival} holds the GPU"
+    else:
+        plan.notes.append(f"{facts['reason']}. Blacklist it, rebuild the initramfs and reboot.")
+
+
+def _plan_hold(plan: HostPlan, settings: Data, host: Data) -> None:
+    installed = host["driver_packages"]
+    names = [*installed, *(name for batch in plan.batches for name in batch)]
+    # Ubuntu's prebuilt modules follow the kernel and demand a matching driver: held, a new kernel would get none.
+    prebuilt = any(name.startswith("linux-modules-nvidia-") for name in names)
+    if not settings["nvidia_gpu_hold_driver"] or host["system"]["dgx"] or prebuilt:
+        return
+    if plan.build or not all(installed.values()):
+        lock = ["python3-dnf-plugin-versionlock"] if packages.manager(host["system"]) == "dnf" else []
+        plan.add("hold the driver's packages", Packages(batches=[lock]))
+        plan.hold = True
+
+
+def _plan_toolkit(plan: HostPlan, settings: Data, host: Data) -> None:
+    wanted = settings["nvidia_gpu_toolkit_version"].partition("-")[0]
+    present = host["containerd"]["runtime"]
+    if not settings["nvidia_gpu_install_toolkit"]:
+        if not present:
+            raise RefusedError(
+                "nvidia-container-runtime is not in /usr/bin or /usr/local/bin, and nvidia_gpu_install_toolkit is "
+                "false. Install the NVIDIA Container Toolkit, or set it to true."
+            )
+    elif not present or (wanted and wanted != host["facts"]["toolkit_version"] and not host["system"]["dgx"]):
+        change = f"install NVIDIA Container Toolkit {wanted or packages.TOOLKIT_VERSION}"
+        plan.add(change, packages.toolkit_packages(settings, host))
+
+
+def _plan_handler(plan: HostPlan, containerd: Data, running: bool) -> None:
+    if not containerd["template_allows_handler"]:
+        plan.notes.append(
+            f"{containerd['template']} is not ours and is left alone, but it keeps the nvidia handler out of "
+            'containerd\'s config. Start it with {{ template "base" . }}, or remove it.'
+        )
+        return
+    if containerd["template"]:
+        plan.notes.append(
+            f"{containerd['template']} is not ours and is left alone. RKE2 adds the nvidia handler by itself; "
+            "the template must not define it a second time."
+        )
+    # RKE2 looks for runtimes only when it starts. The RuntimeClass exists either way, so it proves nothing.
+    if running and not containerd["handler"]:
+        plan.restart = "containerd has no nvidia handler yet"
+
+
+def _plan(settings: Data, host: Data, running: bool) -> HostPlan:
+    facts, group = host["facts"], settings["nvidia_gpu_group"]
+    if not facts["count"]:
+        raise RefusedError(
+            f"is in {group}, but no NVIDIA GPU is on its PCI bus. Check `lspci -d 10de:`, or take it out of the group."
+        )
+    if not usable(facts["gpus"]):
+        raise RefusedError(f"is in {group}, but {facts['reason']}. Release one, or take the host out of the group.")
+    if facts["state"] == "ready" and (problem := mig_problem(settings, facts)):
+        raise RefusedError(problem)
+    plan = HostPlan()
+    _plan_driver(plan, settings, host)
+    _plan_hold(plan, settings, host)
+    _plan_toolkit(plan, settings, host)
+    _plan_handler(plan, host["containerd"], running)
+    plan.tasks += [packages.manager(host["system"])] if plan.batches else []
+    plan.tasks += ["nouveau"] if plan.block_nouveau else []
+    plan.tasks += ["activate"] if plan.hold or plan.build or plan.load else []
+    return plan
+
+
+def plan_host(settings: Data, host: Data, *, running: bool) -> HostPlan:
+    """Plan one GPU host from what `module_utils._gpu_host.observe` saw. `running` is whether RKE2 runs there."""
+    try:
+        return _plan(settings, host, running)
+    except RefusedError as refusal:
+        return HostPlan(refusals=[str(refusal)])
+
+
+def unused_gpus(settings: Data, host: Data) -> str:
+    """The note for a host outside the GPU group, or nothing."""
+    count = len(usable(host["facts"]["gpus"]))
+    found = "an NVIDIA GPU" if count == 1 else f"{count} NVIDIA GPUs"
+    return f"has {found} but is not in {settings['nvidia_gpu_group']}, so pods cannot ask for one." if count else ""
+
+
+def host_problem(settings: Data, host: Data) -> str:
+    """Say why a prepared host, with RKE2 running, cannot serve its GPUs; or nothing."""
+    if not host["facts"]["count"]:
+        return "no NVIDIA GPU is on its PCI bus"
+    facts, containerd = host["facts"], host["containerd"]
+    if facts["state"] != "ready":
+        return str(facts["reason"])
+    if not containerd["handler"]:
+        cause = f"see {containerd['template']}" if containerd["template"] else "RKE2 must restart to find the toolkit"
+        return f"containerd has no nvidia handler; {cause}"
+    return mig_problem(settings, facts)

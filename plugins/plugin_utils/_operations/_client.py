@@ -1,0 +1,100 @@
+"""kubeconfig.yml: a client's access, and the file that holds it."""
+
+from __future__ import annotations
+
+import base64
+import os
+import re
+from typing import Any
+
+from ...module_utils._base._errors import KubemeshError
+from ...module_utils._rke2 import _token_store
+from .._base import _yaml
+from .._base._errors import InvalidValue
+from .._rke2.plan import _kubeconfig
+from .._rke2.plan._state import Cluster, Findings
+from . import _operation
+from ._operation import Controller, Operation
+
+_LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
+# The API's own bounds.
+SHORTEST, LONGEST = 600, 1 << 32
+
+
+def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
+    values = {key.removeprefix("rke2_client_"): value for key, value in cluster.leading.values.items()}
+    seconds = _check_values(values, findings)
+    _operation.check_settled(cluster, findings)
+    api = _operation.api_server(cluster, findings)
+    if api is None or findings.refusals:
+        return Operation()
+    name, cluster_name = values["name"], cluster.leading["rke2_cluster_name"]
+    written = values["path"].replace("{cluster_name}", cluster_name).replace("{client_name}", name)
+    path, admin = os.path.realpath(os.path.expanduser(written)), _kubeconfig.path(cluster.leading)
+    file = {"path": path, "cluster": cluster_name, "user": f"{name}@{cluster_name}", "ca": api.rke2["ca"]}
+    existing = controller.read(path)
+    try:
+        if admin and path == os.path.realpath(admin):
+            raise InvalidValue("is the admin kubeconfig")
+        token_in(existing, file)
+    except InvalidValue as error:
+        if values["state"] == "present":
+            findings.refuse(None, f"{path} {error}, and is not overwritten. Set rke2_client_path to another file.")
+        file["path"], existing = "", None
+    file["address"] = _kubeconfig.endpoint(cluster, [api, *(s for s in cluster.members if s is not api)], existing)
+    access = {key: values[key] for key in ("name", "state", "role", "role_kind", "namespace")}
+    scope = f"the namespace {values['namespace']}" if values["namespace"] else "the whole cluster"
+    granted = f"{name} gets the {values['role_kind']} {values['role']} in {scope}, with a token for {values['ttl']}."
+    return Operation(
+        lines=[granted if values["state"] == "present" else f"{name} loses its access, and all its tokens end."],
+        has_work=False,  # the action tells
+        steps={"api": _operation.address(api), "access": {**access, "seconds": seconds}, "file": file},
+        lease=_operation.lease(cluster, controller, findings),
+    )
+
+
+def _check_values(values: dict[str, Any], findings: Findings) -> int:
+    """Returns the token's life in seconds."""
+    if not values["name"]:
+        findings.refuse(None, "rke2_client_name is not set. Name the client, such as ci.")
+    for key in ("name", "namespace"):
+        if values[key] and not _LABEL.fullmatch(values[key]):
+            findings.refuse(None, f'rke2_client_{key} is "{values[key]}". Use up to 63 of a-z, 0-9 and "-".')
+    if not re.fullmatch(r"\w[\w.:-]*", values["role"]):
+        findings.refuse(None, f'rke2_client_role is "{values["role"]}". Give the name of a role, such as view.')
+    if values["role_kind"] == "Role" and not values["namespace"]:
+        findings.refuse(None, "rke2_client_role_kind is Role, which lives in a namespace. Set rke2_client_namespace.")
+    try:
+        seconds = _token_store.seconds(values["ttl"])
+    except KubemeshError:
+        seconds = 0
+    if not SHORTEST <= seconds < LONGEST:
+        findings.refuse(
+            None, f'rke2_client_ttl is "{values["ttl"]}". Use a duration of 10m or more, such as 8h or 30d.'
+        )
+    return seconds
+
+
+def token_in(existing: str | None, file: dict[str, Any]) -> str:
+    """The token in the client's file. Raises unless the file is empty, or holds this client of this cluster alone."""
+    _kubeconfig.check_owner(existing, file["cluster"], file["ca"])
+    config = _kubeconfig.load(existing)
+    users, clusters = _kubeconfig.entries(config, "user"), _kubeconfig.entries(config, "cluster")
+    for other in sorted(users.keys() - {file["user"]}) + sorted(clusters.keys() - {file["cluster"]}):
+        raise InvalidValue(f'also holds "{other}"')
+    return str(users.get(file["user"], {}).get("token", ""))
+
+
+def render(file: dict[str, Any], namespace: str | None, token: str) -> str:
+    cluster = {"certificate-authority-data": base64.b64encode(file["ca"].encode()).decode(), **file["address"]}
+    context = {"cluster": file["cluster"], "user": file["user"], **({"namespace": namespace} if namespace else {})}
+    return _yaml.dump(
+        {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": file["cluster"], "cluster": cluster}],
+            "users": [{"name": file["user"], "user": {"token": token}}],
+            "contexts": [{"name": file["user"], "context": context}],
+            "current-context": file["user"],
+        }
+    )

@@ -1,0 +1,162 @@
+"""What the day-2 operations share. Each is a pure function of the observed cluster, as the plan is."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+from ...module_utils._base import _download, _paths
+from ...module_utils._kube import _lease
+from ...module_utils._rke2 import _backups
+from .._base._errors import some
+from .._rke2.plan import _identity, _kubeconfig, _membership, _plan, _plan_text
+from .._rke2.plan._state import Cluster, Findings, Host, playbook
+from .._rke2.plan.host import _node_config, _node_networks
+from .._rke2.settings import _config, _environment
+
+KEPT = f"Its snapshots and their token stay in {_backups.FOLDER}; rke2_keep_snapshots=false deletes them."
+
+
+@dataclass
+class Controller:
+    """What an operation may ask of the machine that runs it."""
+
+    read: Callable[[str], str | None] = lambda _path: None
+    is_dead: Callable[[str], bool] = lambda _holder: False
+
+
+@dataclass
+class Operation:
+    lines: list[str] = field(default_factory=list)  # what is going to happen
+    closing: list[str] = field(default_factory=list)  # what to know once it has
+    has_work: bool = True
+    steps: dict[str, Any] = field(default_factory=dict)
+    secrets: dict[str, Any] = field(default_factory=dict)  # the only part that holds any
+    lease: dict[str, Any] = field(default_factory=dict)  # empty when none is needed, or no API answers
+    stats: dict[str, Any] = field(default_factory=dict)
+
+
+def variant(cluster: Cluster, names: Iterable[str] | None = None) -> Cluster:
+    """A copy, or one of some hosts, whose observations can be edited to ask what would be."""
+    hosts = (cluster.hosts[name] for name in (cluster.hosts if names is None else names))
+    copies = [Host(h.name, h.role, h.settings, copy.deepcopy(h.seen), h.error, h.selected) for h in hosts]
+    for host in copies:
+        host.node_name, host.node_ip = cluster.hosts[host.name].node_name, cluster.hosts[host.name].node_ip
+    return Cluster(cluster.inventory, {host.name: host for host in copies})
+
+
+def identify(cluster: Cluster) -> None:
+    """Name the nodes. What site.yml would refuse of them is often just what the operation is there to mend."""
+    for host in cluster.hosts.values():
+        host.selected = host.settings is not None
+    _identity.assign(cluster, Findings())
+
+
+def address(host: Host) -> dict[str, str]:
+    return {"host": host.name, "node": host.node_name, "data_dir": host.rke2["data_dir"]}
+
+
+def is_running(host: Host) -> bool:
+    """In either role, since the host may have been moved to the other group."""
+    return host.reachable and any(service["state"] == "active" for service in host.rke2["services"].values())
+
+
+def confirm(cluster: Cluster, expected: str, consequence: str, findings: Findings) -> None:
+    given = cluster.leading["rke2_confirm"]
+    if given != expected:
+        stated = f'rke2_confirm is "{given}"' if given else "rke2_confirm is not set"
+        findings.refuse(None, f"{stated}. {consequence} To go ahead, pass -e rke2_confirm={expected}.")
+
+
+def check_settled(cluster: Cluster, findings: Findings) -> None:
+    """The servers are one cluster, and no restore is under way."""
+    _membership.check_one_cluster(variant(cluster, (server.name for server in cluster.servers)), findings)
+    for server in cluster.servers:
+        if server.reachable and server.rke2["restoring"]:
+            findings.refuse(server, f"a restore has begun here and did not finish. Run {playbook('restore')} again.")
+
+
+def check_has_snapshots(cluster: Cluster, findings: Findings) -> None:
+    if any(server.shape.external for server in cluster.servers):
+        findings.refuse(
+            None,
+            'The cluster has a "datastore-endpoint", and RKE2 keeps no snapshots of that. Use the datastore\'s tools.',
+        )
+
+
+def api_server(cluster: Cluster, findings: Findings) -> Host | None:
+    if cluster.api_server is None:
+        names = some(server.name for server in cluster.servers)
+        findings.refuse(
+            None,
+            f"The API answers on none of {names}. Run site.yml, which starts stopped servers. If most are gone for "
+            f"good, use {playbook('restore')}.",
+        )
+    return cluster.api_server
+
+
+def lease(cluster: Cluster, controller: Controller, findings: Findings) -> dict[str, Any]:
+    if cluster.api_server is None:
+        return {}
+    held = (cluster.api or {}).get("lease")
+    if held and not (cluster.leading["rke2_break_lease"] or controller.is_dead(held["identity"])):
+        findings.refuse(None, f"Nothing is done, since {_lease.held_message(held)}")
+    replaces = held["identity"] if held else ""
+    return {**address(cluster.api_server), "replaces": replaces, "seconds": 4 * cluster.leading["rke2_timeout"]}
+
+
+def admin_kubeconfig(cluster: Cluster, controller: Controller) -> str | None:
+    path = _kubeconfig.path(cluster.leading)
+    return controller.read(path) if path else None
+
+
+def preview(changed: Cluster, controller: Controller, findings: Findings) -> list[str]:
+    """What the closing converge will do with the cluster as the operation leaves it. Its refusals come now."""
+    request = _plan.Request(kubeconfig=admin_kubeconfig(changed, controller), is_dead=controller.is_dead)
+    plan, __ = _plan.make(changed, request)
+    findings.refusals += [("", reason) for reason in plan.refusals]
+    return [] if plan.refusals else ["Then, as site.yml would:", *(f"  {line}" for line in _plan_text.lines(plan))]
+
+
+def _s3_keys(cluster: Cluster) -> dict[str, str]:
+    keys = {
+        key: _config.flags(key, value) for key, value in cluster.server_config.items() if key.startswith("etcd-s3-")
+    }
+    return {key.removeprefix("etcd-s3-"): values[-1] for key, values in keys.items() if values}
+
+
+def has_bucket(cluster: Cluster) -> bool:
+    """Whether the etcd-s3-* keys are enough to read the bucket without RKE2."""
+    return _s3_keys(cluster).keys() >= {"bucket", "access-key", "secret-key"}
+
+
+def bucket(cluster: Cluster, reader: Host) -> dict[str, str]:
+    """The etcd-s3-* keys without that prefix, and the proxy variables that RKE2 has on that server."""
+    text = reader.files.get(_paths.ENVIRONMENT)
+    if reader.settings:
+        direct = _node_config.no_proxy(reader, cluster, _node_networks.of_nodes(cluster))
+        text = _environment.file(reader.settings["rke2_environment"], direct)
+    proxies = {name: value for name, value in _environment.read(text).items() if name in _download.PROXY_VARIABLES}
+    return {**_s3_keys(cluster), **proxies}
+
+
+def package_notes(hosts: Iterable[Host], findings: Findings) -> None:
+    """For hosts that are about to be wiped."""
+    for host in hosts:
+        if host.machine["package_manager"] == "dnf" and host.machine["selinux_policy"]:
+            findings.note(
+                host,
+                "RKE2's uninstall script also removes every rke2-* package. Without a way to RKE2's repository, "
+                "install rke2-selinux again before the host joins a cluster.",
+            )
+
+
+def chosen_server(cluster: Cluster, variable: str, findings: Findings) -> Host | None:
+    """The server that a variable names, by its inventory name or its node's."""
+    name = cluster.leading[variable]
+    found = next((server for server in cluster.servers if name and name in (server.name, server.node_name)), None)
+    if name and found is None:
+        findings.refuse(None, f'{variable} is "{name}". Use one of: {some(s.name for s in cluster.servers)}.')
+    return found

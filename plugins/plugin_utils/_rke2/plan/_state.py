@@ -1,0 +1,240 @@
+"""Wanted and observed state together, as the planner sees it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ....module_utils._base import _paths
+from ....module_utils._rke2 import _shape
+from ..settings import _config, _version
+from ..settings._config_layers import Config
+from ..settings._inventory import Inventory
+from ..settings._settings import ARCHITECTURES, Settings
+from ..settings._version import Version
+
+
+@dataclass
+class Host:
+    name: str
+    role: str
+    settings: Settings | None  # None outside --limit
+    seen: dict[str, Any]  # empty when the host could not be observed
+    error: str | None = None
+    selected: bool = False  # inside --limit and --tags
+    # Decided by _identity:
+    node_name: str = ""
+    node_ip: list[str] = field(default_factory=list)
+    # Decided by _gpu_steps:
+    gpu_labels: dict[str, str] = field(default_factory=dict)
+    gpu_reasons: list[str] = field(default_factory=list)  # to restart
+    gpu_planned: bool = False  # so it has the toolkit before RKE2 starts
+
+    @property
+    def reachable(self) -> bool:
+        return bool(self.seen)
+
+    @property
+    def changeable(self) -> bool:
+        return self.selected and self.reachable
+
+    @property
+    def wanted(self) -> Settings:
+        if self.settings is None:
+            raise LookupError(f"{self.name} is outside this run")
+        return self.settings
+
+    @property
+    def machine(self) -> dict[str, Any]:
+        return dict(self.seen["machine"])
+
+    @property
+    def rke2(self) -> dict[str, Any]:
+        return dict(self.seen["rke2"])
+
+    @property
+    def files(self) -> dict[str, str]:
+        return dict(self.rke2["files"])
+
+    @property
+    def service(self) -> dict[str, Any]:
+        return dict(self.rke2["services"][self.role])
+
+    @property
+    def up(self) -> bool:
+        return self.reachable and self.service["state"] == "active"
+
+    @property
+    def member(self) -> bool:
+        """Whether it holds a part of a cluster: etcd's data on a server that runs etcd, or a kubelet's identity."""
+        if not self.reachable:
+            return False
+        rke2 = self.seen["rke2"]
+        if self.role == "agent":
+            return bool(rke2["agent_data"])
+        joined = rke2["server_data"] and rke2["agent_data"]
+        return bool(rke2["etcd_data"] or (joined and not _shape.of(self.live_config.get).etcd))
+
+    @property
+    def shape(self) -> _shape.Shape:
+        """The one that it joined with, or else the one that it is to have."""
+        if self.role == "agent":
+            return _shape.AGENT
+        config = self.settings.config if self.settings and not self.member else self.live_config if self.seen else {}
+        return _shape.of(config.get)
+
+    @property
+    def holds_data(self) -> bool:
+        """Whether it can run with no other server, which a control-plane-only one cannot."""
+        return self.shape.etcd or self.shape.external
+
+    @property
+    def healthy(self) -> bool:
+        return self.etcd_healthy if self.shape.etcd else self.serves_api
+
+    @property
+    def architecture(self) -> str:
+        return ARCHITECTURES.get(self.machine["machine"], "")
+
+    @property
+    def install_method(self) -> str:
+        """A host keeps the one that it has. Otherwise `auto` chooses as RKE2's own installer does."""
+        machine, asked = self.machine, self.wanted["rke2_install_method"]
+        if binary := self.rke2["binary"]:
+            return "rpm" if binary == _paths.RPM_BINARY else "tarball"
+        system = machine["os"]
+        by_rpm = machine["package_manager"] == "dnf" and not {"debian", "ubuntu"} & {
+            system["id"],
+            *system["like"].split(),
+        }
+        by_rpm = by_rpm or (system["id"] == "sles" and system["version"].startswith("16"))
+        by_rpm = by_rpm and not (machine["transactional"] or self.wanted["rke2_artifacts_dir"])
+        return str(asked) if asked != "auto" else "rpm" if by_rpm else "tarball"
+
+    @property
+    def etcd_healthy(self) -> bool:
+        return bool((self.seen.get("etcd") or {}).get("healthy"))
+
+    @property
+    def etcd_members(self) -> list[dict[str, Any]] | None:
+        members: list[dict[str, Any]] | None = (self.seen.get("etcd") or {}).get("members")
+        return members
+
+    @property
+    def serves_api(self) -> bool:
+        return self.seen.get("cluster") is not None
+
+    @property
+    def foreign(self) -> bool:
+        """Whether somebody else wrote its config.yaml."""
+        return not self.files.get(_paths.CONFIG, _paths.MARKER).startswith(_paths.MARKER)
+
+    @cached_property
+    def disk_config(self) -> Config:
+        return _config.effective(self.files)
+
+    @cached_property
+    def live_config(self) -> Config:
+        """What the running process read, or else what the next one would."""
+        running = self.rke2["running"]
+        return _config.effective(running["files"]) if running else self.disk_config
+
+    @property
+    def installed(self) -> Version | None:
+        return _version.read(self.rke2["version"])
+
+    @property
+    def running_version(self) -> Version | None:
+        return _version.read((self.rke2["running"] or {}).get("version"))
+
+
+@dataclass
+class Cluster:
+    inventory: Inventory
+    hosts: dict[str, Host]  # those of this run, and every server
+    addon_manifests: dict[str, str] = field(default_factory=dict)  # decided by _gpu_steps and _api_vip
+
+    @cached_property
+    def servers(self) -> list[Host]:
+        """By name, so that the inventory's order decides nothing."""
+        return [host for __, host in sorted(self.hosts.items()) if host.role == "server"]
+
+    @cached_property
+    def agents(self) -> list[Host]:
+        return [host for __, host in sorted(self.hosts.items()) if host.role == "agent"]
+
+    @cached_property
+    def members(self) -> list[Host]:
+        return [server for server in self.servers if server.member]
+
+    @property
+    def changeable(self) -> list[Host]:
+        return [host for host in self.servers + self.agents if host.changeable]
+
+    @cached_property
+    def all_seen(self) -> bool:
+        names = self.inventory.servers + self.inventory.agents
+        return all(name in self.hosts and self.hosts[name].reachable for name in names)
+
+    @cached_property
+    def leading(self) -> Settings:
+        return self.inventory.leading
+
+    @cached_property
+    def api_server(self) -> Host | None:
+        """A server whose API answers; one whose RKE2 is up, if there is a choice."""
+        answering = [server for server in self.members if server.serves_api]
+        return min(answering, key=lambda server: not server.up, default=None)
+
+    @cached_property
+    def api(self) -> dict[str, Any] | None:
+        return self.api_server.seen["cluster"] if self.api_server else None
+
+    @property
+    def nodes(self) -> dict[str, dict[str, Any]]:
+        nodes: dict[str, dict[str, Any]] = self.api["nodes"] if self.api else {}
+        return nodes
+
+    @property
+    def charts(self) -> list[str]:
+        charts: list[str] = self.api["charts"] if self.api else []
+        return charts
+
+    @cached_property
+    def etcd_members(self) -> list[dict[str, Any]]:
+        """The member list, from a healthy member if there is one."""
+        informed = sorted(self.members, key=lambda server: not server.etcd_healthy)
+        return next((server.etcd_members for server in informed if server.etcd_members), [])
+
+    @cached_property
+    def server_config(self) -> Config:
+        """The cluster's shared settings: those wanted, or those observed when no server is in this run."""
+        if self.leading.role == "server":
+            return self.leading.config
+        observed = self.members[0].disk_config if self.members else {}
+        return {key: _config.flags(key, value) for key, value in observed.items() if _config.flags(key, value)}
+
+
+@dataclass
+class Findings:
+    """Refusals stop the run before its first change. Each entry is a host, or "", and a message."""
+
+    refusals: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[tuple[str, str]] = field(default_factory=list)
+
+    def refuse(self, host: Host | None, message: str) -> None:
+        self.refusals.append((host.name if host else "", message))
+
+    def note(self, host: Host | None, message: str) -> None:
+        self.notes.append((host.name if host else "", message))
+
+
+def playbook(name: str, **variables: str) -> str:
+    """The command for one of our playbooks, to put in a message."""
+    extra = "".join(f" -e rke2_{key}={value}" for key, value in variables.items())
+    return f"`ansible-playbook playbooks/{name}.yml -i <inventory>{extra}`"
+
+
+def removal_command(node: str) -> str:
+    return playbook("remove_node", remove_node=node, confirm=node)

@@ -1,0 +1,69 @@
+"""What rke2_firewall calls for on one host."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .....module_utils._host._firewall import ANY, Rule
+from ...settings import _config, _inventory
+from ...settings._config_layers import as_list
+from .._state import Cluster, Findings, Host
+from . import _node_networks
+
+# Between nodes, by network plugin: overlays, health checks, WireGuard, BGP and Typha.
+_PLUGIN_PORTS = {
+    "cilium": ("udp/8472", "tcp/4240", "tcp/4244", "udp/51871"),
+    "canal": ("udp/8472", "tcp/9099", "udp/51820-51821"),
+    "calico": ("udp/4789", "tcp/179", "tcp/5473", "tcp/9098-9099", "udp/51820-51821"),
+    "flannel": ("udp/4789",),
+}
+
+
+def _ports(host: Host, config: dict[str, Any]) -> tuple[list[str], list[str]]:
+    """Those for everybody, and those for the nodes alone."""
+    node_ports = (_config.flags("service-node-port-range", config.get("service-node-port-range")) or ["30000-32767"])[0]
+    public = [f"tcp/{node_ports}", f"udp/{node_ports}"]
+    public += ["tcp/80", "tcp/443"] if config.get("ingress-controller") != ["none"] else []
+    public += ["tcp/6443"] if host.shape.api else []
+    private = [
+        "tcp/10250",
+        *(port for name in as_list(config.get("cni", "canal")) for port in _PLUGIN_PORTS.get(name, ())),
+    ]
+    # With the embedded registry, every node serves its images on the supervisor's port.
+    private += ["tcp/9345"] if host.role == "server" or config.get("embedded-registry") else []
+    private += ["tcp/2379-2381"] if host.shape.etcd else []
+    private += ["tcp/5001"] if config.get("embedded-registry") else []
+    return public, private
+
+
+def _missing(host: Host, cluster: Cluster, present: list[Rule], networks: list[_node_networks.Network]) -> list[Rule]:
+    public, private = ([port.partition("/")[::2] for port in ports] for ports in _ports(host, cluster.server_config))
+    rules = [Rule(protocol, ports) for protocol, ports in public]
+    for protocol, ports in private:
+        sources = [rule.source for rule in present if rule == Rule(protocol, ports, rule.source)]
+        if ANY not in sources:
+            rules += [Rule(protocol, ports, source) for source in _node_networks.not_covered(networks, sources)]
+    for key, span in _inventory.cluster_ranges(cluster.server_config):
+        if key == "cluster-cidr":
+            rules += [
+                Rule(source=span.text),
+                Rule(source=span.text, routed=True),
+                Rule(destination=span.text, routed=True),
+            ]
+    return [rule for rule in rules if rule not in present]
+
+
+def decide(host: Host, cluster: Cluster, networks: list[_node_networks.Network], findings: Findings) -> dict[str, Any]:
+    """The arguments of the module rke2_firewall; empty when it has nothing to do."""
+    firewalls, choice = host.machine["firewalls"], host.wanted["rke2_firewall"]
+    if choice == "leave":
+        for name in [] if host.member else firewalls:
+            findings.note(host, f"{name} is on, and is left as it is. It must pass the ports in docs/networking.md.")
+        return {}
+    if choice == "disable":
+        return {"disable": sorted(firewalls)} if firewalls else {}
+    missing = {
+        name: _missing(host, cluster, list(map(Rule._make, rules)), networks) for name, rules in firewalls.items()
+    }
+    allow = {name: list(map(list, rules)) for name, rules in missing.items() if rules}
+    return {"allow": allow} if allow else {}

@@ -1,0 +1,83 @@
+"""What a host needs before RKE2 runs well on it: its kernel, the CIS profile's account, fapolicyd, NetworkManager."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .....module_utils._base import _paths
+from .....module_utils._rke2 import _release
+from .._state import Host
+
+_AT_LEAST = {
+    "net.ipv4.ip_forward": 1,
+    "net.bridge.bridge-nf-call-iptables": 1,
+    "fs.inotify.max_user_instances": 8192,
+    "fs.inotify.max_user_watches": 524288,
+}
+_CIS = {"vm.overcommit_memory": 1, "vm.panic_on_oom": 0, "kernel.panic": 10, "kernel.panic_on_oops": 1}
+_PLUGIN_LINKS = ("cilium_*", "lxc*", "cali*", "flannel*", "tunl*", "vxlan*.calico", "wireguard.cali", "wg-v6.cali")
+# They add a routing table that takes pods' traffic away from the network plugin, and have no setting against it.
+_CLOUD_SETUP = ("nm-cloud-setup.timer", "nm-cloud-setup.service")
+
+
+def kernel_steps(host: Host) -> dict[str, Any]:
+    """The modules to load and the sysctls to set, now or for the next boot. A higher limit is never lowered."""
+    machine, config = host.machine, host.wanted.config
+    available = [name for name, state in machine["modules"].items() if state != "missing"]
+    wanted = dict(_AT_LEAST)
+    if ":" in "".join(host.node_ip):
+        wanted.update({"net.ipv6.conf.all.forwarding": 1, "net.bridge.bridge-nf-call-ip6tables": 1})
+    if "wicked" in machine["units"]:  # it turns forwarding off again, unless it finds this very name in sysctl.d
+        wanted["net.ipv4.conf.all.forwarding"] = 1
+    sysctls = {}
+    for name, least in wanted.items():
+        now = machine["sysctls"][name]
+        if name.startswith("net.bridge.") and "br_netfilter" not in available:
+            continue
+        # A switch that is on may have been turned on by a program, and be off after a reboot.
+        if (now or 0) < least or (least == 1 and name not in machine["sysctls_at_boot"]):
+            sysctls[name] = least
+    if config.get("profile") == "cis" or config.get("protect-kernel-defaults"):
+        for name, value in _CIS.items():
+            if machine["sysctls"][name] != value or str(machine["sysctls_at_boot"].get(name)) != str(value):
+                sysctls[name] = value
+    at_boot = _paths.HEADER + "".join(f"{name}\n" for name in sorted(available))
+    steps = {
+        "modules": [name for name in available if machine["modules"][name] == "loadable"],
+        "modules_at_boot": at_boot if at_boot.splitlines() != machine["modules_at_boot"] else "",
+        "sysctls": sysctls,
+    }
+    return steps if any(steps.values()) else {}
+
+
+def _fapolicyd(host: Host, data_dir: str) -> str:
+    machine = host.machine
+    folders = dict.fromkeys(("/var/lib/rancher", data_dir, "/opt/cni", "/run/k3s", "/var/lib/kubelet"))
+    places = [f"dir={folder}/" for folder in folders if not folder.startswith("/var/lib/rancher/")]
+    # What an RPM brings is trusted already. The tarball's programs are not.
+    programs = ("bin/rke2", _release.CANDIDATE, "bin/rke2-killall.sh", "bin/rke2-uninstall.sh")
+    places += [f"path={machine['prefix']}/{name}" for name in programs if host.install_method == "tarball"]
+    rules = [f"allow perm=any all : {place}" for place in places]
+    text = _paths.HEADER + "".join(f"{rule}\n" for rule in rules)
+    in_force = machine["files"].get(_paths.FAPOLICYD) == text and set(rules) <= set(machine["fapolicyd_rules"])
+    return "" if in_force else text
+
+
+def _network_manager(host: Host) -> str:
+    # A section of our own, since a second unmanaged-devices would replace the user's.
+    links = ";".join(f"interface-name:{name}" for name in _PLUGIN_LINKS)
+    text = f"{_paths.HEADER}[device-kubemesh]\nmatch-device={links}\nmanaged=0\n"
+    return "" if host.machine["files"].get(_paths.NETWORK_MANAGER) == text else text
+
+
+def system_steps(host: Host, data_dir: str) -> dict[str, Any]:
+    """Only those that are due."""
+    machine, units = host.machine, host.machine["units"]
+    steps = {
+        "etcd_account": host.role == "server" and "profile" in host.wanted.config and not machine["etcd_account"],
+        "fapolicyd": "fapolicyd" in units and _fapolicyd(host, data_dir),
+        "network_manager": "NetworkManager" in units and _network_manager(host),
+        "snapshot_dir": host.member and host.shape.etcd and host.rke2["missing_snapshot_dir"],
+        "disable_units": [name for name in _CLOUD_SETUP if name in units],
+    }
+    return {name: step for name, step in steps.items() if step}

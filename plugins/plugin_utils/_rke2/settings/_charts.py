@@ -1,0 +1,182 @@
+"""The one HelmChartConfig of each packaged chart, merged from everything that has a say in it."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ....module_utils._base import _paths
+from ....module_utils._cilium import _cilium, _l2
+from ..._base import _yaml
+from ..._base._errors import InvalidValue, closest
+from ..._base.kube import _lock_toleration
+from . import _version
+from ._config_layers import Config, uses_cilium
+from ._version import Version
+
+Values = dict[str, Any]
+
+CILIUM, NGINX, TRAEFIK = "rke2-cilium", "rke2-ingress-nginx", "rke2-traefik"
+PACKAGED = (
+    CILIUM, NGINX, TRAEFIK, "rke2-traefik-crd", "rke2-gateway-api-crd", "rke2-canal", "rke2-calico", "rke2-calico-crd",
+    "rke2-flannel", "rke2-multus", "rke2-coredns", "rke2-metrics-server", "rke2-runtimeclasses",
+    "rke2-snapshot-controller", "rke2-snapshot-controller-crd", "rancher-vsphere-cpi", "rancher-vsphere-csi",
+    "harvester-cloud-provider", "harvester-csi-driver",
+)  # fmt: skip
+
+_OPERATOR_TOLERATES = (
+    "node-role.kubernetes.io/control-plane",
+    "node-role.kubernetes.io/master",
+    "node-role.kubernetes.io/etcd",
+    "node.kubernetes.io/not-ready",
+    "node.cloudprovider.kubernetes.io/uninitialized",
+    "CriticalAddonsOnly",  # not in the chart's own list; without it, dedicated servers wait for an agent
+)
+
+
+def check(written: dict[str, Any]) -> dict[str, Values]:
+    found = {}
+    for chart, values in written.items():
+        if chart not in PACKAGED:
+            match = f"rke2-{chart}" if f"rke2-{chart}" in PACKAGED else closest(str(chart), PACKAGED, cutoff=0.85)
+            if match or not str(chart).startswith("rke2-"):
+                fix = (
+                    f'Did you mean "{match}"?'
+                    if match
+                    else "For a chart of your own, put a HelmChart in rke2_manifests."
+                )
+                raise InvalidValue(f'has "{chart}", which is not one of RKE2\'s charts. {fix}')
+        values = _yaml.load(values) if isinstance(values, str) else values
+        if not isinstance(values, (dict, type(None))):
+            raise InvalidValue(f'has "{chart}", whose values are not a map.')
+        found[chart] = values or {}
+    return found
+
+
+def cilium_problems(values: dict[str, Any], config: Config) -> Iterator[str]:
+    """Values and settings that would leave the cluster without Services, or L2 without effect."""
+    own = values["rke2_chart_values"].get(CILIUM, {})
+    l2 = values["cilium_l2_pools"] or values["cilium_l2_ingress_vip"]
+    if l2 and not (uses_cilium(config) and config.get("disable-kube-proxy")):
+        yield 'cilium_l2_* needs "cni: cilium" and "disable-kube-proxy: true". Remove what overrides them.'
+    if l2 and config.get("enable-servicelb"):
+        yield '"enable-servicelb" would compete with cilium_l2_pools for every LoadBalancer Service. Remove it.'
+    if l2 and str((own.get("l2announcements") or {}).get("enabled", True)).lower() != "true":
+        yield f"rke2_chart_values turns l2announcements off in {CILIUM}, which the pools need. Remove that value."
+    if uses_cilium(config) and config.get("disable-kube-proxy"):
+        for key in ("kubeProxyReplacement", "k8sServiceHost", "k8sServicePort"):
+            value = own.get(key, True)
+            if not value or (key == "kubeProxyReplacement" and str(value).lower() != "true"):
+                yield (
+                    f"rke2_chart_values sets {key} to {json.dumps(value)} in {CILIUM}. Without kube-proxy, Cilium "
+                    "could then not reach the API or serve Services. Remove that value."
+                )
+
+
+def needs_from_host(values: dict[str, Any], config: Config) -> tuple[str, ...]:
+    """The programs of which the network plugin needs one on each host."""
+    if not uses_cilium(config):
+        return () if "none" in config.get("cni", []) else ("iptables",)
+    own = merge(_cilium_values(config, 1), values["rke2_chart_values"].get(CILIUM, {}))
+    return ("iptables", "nft") if (own.get("cni") or {}).get("chainingMode", "portmap") == "portmap" else ()
+
+
+def merge(base: Values, top: Values) -> Values:
+    """As Helm does: maps merge, and anything else is replaced."""
+    merged = dict(base)
+    for key, value in top.items():
+        below = merged.get(key)
+        merged[key] = merge(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+    return merged
+
+
+def ingress_chart(config: Config, version: Version, installed: list[str]) -> str | None:
+    """The chart of the default ingress class. From 1.36 that is Traefik, unless the cluster already has nginx."""
+    default = "traefik" if version.minor >= 36 and (TRAEFIK in installed or NGINX not in installed) else "ingress-nginx"
+    chart = f"rke2-{(config.get('ingress-controller') or [default])[0]}"
+    return chart if chart in (NGINX, TRAEFIK) and chart not in config.get("disable", []) else None
+
+
+def _cilium_values(config: Config, node_count: int) -> Values:
+    values: Values = {
+        "rollOutCiliumPods": True,  # otherwise changed values restart nothing, and only look applied
+        "operator": {
+            "rollOutPods": True,
+            "replicas": min(2, node_count),  # two replicas refuse to share a node
+            "tolerations": [{"key": key, "operator": "Exists"} for key in _OPERATOR_TOLERATES],
+        },
+    }
+    if config.get("disable-kube-proxy"):
+        values.update(
+            kubeProxyReplacement=True,
+            # Every node has the API, or RKE2's proxy to it, on localhost. So no one server is pinned.
+            k8sServiceHost="localhost",
+            k8sServicePort=6443,
+            # Cilium then serves the ingress's host ports itself. The default, portmap, needs the host's iptables.
+            cni={"chainingMode": "none"},
+            # Idle without a policy. Having it on from the start means that adding pools restarts no agent.
+            l2announcements={"enabled": True},
+            k8sClientRateLimit={"qps": 50, "burst": 100},  # leases for 250 Services
+        )
+    families = {":" in cidr for cidr in config.get("cluster-cidr", [])}
+    if True in families:
+        values["ipv6"] = {"enabled": True}
+    if families == {True}:
+        values.update(ipv4={"enabled": False}, underlayProtocol="ipv6")
+    return values
+
+
+def _vip_values(chart: str, vip: str, version: Version) -> Values:
+    annotations = {"annotations": {_l2.VIP_ANNOTATION: vip}}
+    if chart == NGINX:
+        return {"controller": {"service": {"enabled": True, **annotations}, "publishService": {"enabled": True}}}
+    # Chart 40 ignores service.type, and chart 39 would render the type twice if given both.
+    kind = {"type": "LoadBalancer"}
+    return {"service": {**({"spec": kind} if _version.has_traefik_chart_40(version) else kind), **annotations}}
+
+
+def chart_values(
+    values: dict[str, Any], config: Config, version: Version, node_count: int, installed: list[str], slurm: bool = False
+) -> dict[str, Values]:
+    """Values for each chart that needs any. The user's are laid on top of ours."""
+    ours = {CILIUM: _cilium_values(config, node_count)} if uses_cilium(config) else {}
+    ingress = ingress_chart(config, version, installed)
+    if values["cilium_l2_ingress_vip"] and ingress:
+        ours[ingress] = _vip_values(ingress, values["cilium_l2_ingress_vip"], version)
+    merged = merge(ours, {chart: own for chart, own in values["rke2_chart_values"].items() if own})
+    for chart in (*_lock_toleration.packaged(config, ingress), *merged.keys() & {CILIUM}) if slurm else ():
+        merged[chart] = _lock_toleration.tolerating(chart, merged.get(chart, {}))
+    if CILIUM in merged:
+        # The chart puts this on the DaemonSet, where it shows that the Helm job has delivered these values.
+        digest = hashlib.sha256(_yaml.dump(merged[CILIUM]).encode()).hexdigest()[:12]
+        merged[CILIUM] = merge(merged[CILIUM], {"annotations": {_cilium.VALUES_ANNOTATION: f"sha256-{digest}"}})
+    return merged
+
+
+def chart_config(chart: str, values: Values, version: Version) -> dict[str, Any]:
+    return {
+        "apiVersion": "helm.cattle.io/v1",
+        "kind": "HelmChartConfig",
+        "metadata": {"name": chart, "namespace": "kube-system", "labels": dict(_paths.OWNER_LABEL)},
+        "spec": {
+            # Left out, this defaults to `reinstall`, which answers a failed upgrade by uninstalling the chart.
+            "failurePolicy": "retry" if _version.accepts_retry_policy(version) else "abort",
+            "valuesContent": _yaml.dump(values),
+        },
+    }
+
+
+def values_of(config: dict[str, Any]) -> Values:
+    spec = config.get("spec") or {}
+    return merge(_yaml.load_map(spec.get("valuesContent")), spec.get("values") or {})
+
+
+def missing_from(wanted: Values, present: Values, prefix: str = "") -> Iterator[str]:
+    """The dotted paths of the values in `present` that `wanted` lacks or changes."""
+    for key, value in present.items():
+        if isinstance(value, dict) and isinstance(wanted.get(key, {}), dict):
+            yield from missing_from(wanted.get(key, {}), value, f"{prefix}{key}.")
+        elif key not in wanted or str(wanted[key]).lower() != str(value).lower():
+            yield f"{prefix}{key}"

@@ -1,0 +1,88 @@
+"""What a set of config files means to RKE2, so that only a change of meaning restarts it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+from ....module_utils._base import _paths
+from ....module_utils._rke2 import _token
+from ..._base import _yaml
+from ..._base._errors import InvalidValue
+from . import _keys
+from ._config_layers import COMMA_SEPARATED, Config, as_list
+
+TOKENS = ("token", "agent-token")
+# Read only when a node first joins, or kept up through the API.
+NEVER_RESTART = ("server", "node-label", "node-taint", "token-file", "agent-token-file")
+
+DEFAULT_RANGES = {"cluster-cidr": ["10.42.0.0/16"], "service-cidr": ["10.43.0.0/16"]}
+_DEFAULTS = {
+    **DEFAULT_RANGES,
+    "cluster-dns": ["10.43.0.10"],
+    "cluster-domain": ["cluster.local"],
+    "cni": ["canal"],
+    "data-dir": [_paths.DEFAULT_DATA_DIR],
+    "egress-selector-mode": ["agent"],
+    "service-node-port-range": ["30000-32767"],
+    "etcd-snapshot-retention": ["5"],
+    "etcd-snapshot-schedule-cron": ["0 */12 * * *"],
+    "write-kubeconfig-mode": ["600"],
+    "tls-san-security": ["true"],
+    "secrets-encryption": ["true"],
+}
+_ON_IN_SOME_SETUPS = ("selinux", "protect-kernel-defaults")
+
+
+def in_order(files: dict[str, str]) -> list[str]:
+    """The config files among these, in the order that RKE2 reads them."""
+    drop_ins = sorted(path for path in files if path.startswith(_paths.DROP_IN_DIR + "/"))
+    return [_paths.CONFIG, *drop_ins] if _paths.CONFIG in files else drop_ins
+
+
+def effective(files: dict[str, str]) -> Config:
+    config: Config = {}
+    for path in in_order(files):
+        try:
+            content = _yaml.load_map(files[path])
+        except InvalidValue as error:
+            raise InvalidValue(f"{path} {error} Repair or remove the file.") from None
+        for written, value in content.items():
+            key = str(written).removesuffix("+")
+            appended = str(written).endswith("+") and key in config
+            config[key] = [*as_list(config[key]), *as_list(value)] if appended else value
+    return config
+
+
+def flags(key: str, value: Any) -> list[str]:
+    """The value as RKE2's flags get it, in one spelling. An empty list stands for the default."""
+    texts = [str(item).lower() if isinstance(item, bool) else str(item) for item in as_list(value) if item is not None]
+    if key in COMMA_SEPARATED:
+        texts = [part.strip() for text in texts for part in text.split(",")]
+    texts = [text for text in texts if text]
+    if key in ("tls-san", "disable"):
+        texts = sorted(set(texts))
+    elif key in TOKENS:
+        texts = list(map(_token.password_of, texts))
+    elif key == "write-kubeconfig-mode":
+        texts = [text.lstrip("0") for text in texts]
+    elif key == "data-dir":
+        texts = [text.rstrip("/") for text in texts]
+    elif key in _keys.BOOLEANS:
+        texts = [text.lower() for text in texts]
+    off_by_default = key in _keys.BOOLEANS and key not in _ON_IN_SOME_SETUPS
+    return [] if texts == _DEFAULTS.get(key, ["false"] if off_by_default else None) else texts
+
+
+def is_read(key: str, role: str, extra: Collection[str] = ()) -> bool:
+    return key in extra or key in (_keys.ALL if role == "server" else _keys.AGENT)
+
+
+def differing(one: Config, other: Config, keys: Collection[str] | None = None) -> list[str]:
+    return [key for key in sorted(keys or {*one, *other}) if flags(key, one.get(key)) != flags(key, other.get(key))]
+
+
+def shown(key: str, value: Any) -> str:
+    if key in _keys.SECRET:
+        return "another value" if value else "unset"
+    return '"' + (",".join(flags(key, value) or _DEFAULTS.get(key, [])) or "unset") + '"'

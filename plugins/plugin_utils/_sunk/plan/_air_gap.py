@@ -1,0 +1,46 @@
+"""download.yml: what Slurm would install on a cluster that does not exist yet."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..settings import _users
+from ..settings._settings import Settings
+from ..values._nodes import GPU, Node
+from . import _plan
+from ._observe import Observed
+from ._stages import Plan
+
+KUBERNETES = "v1.34.0"
+# These refer to what only the real cluster has, and change no chart or image.
+_UNSET: Settings = {
+    "hosts": {},
+    "sunk_node_groups": [],
+    "sunk_control_selector": {},
+    **dict.fromkeys(("sunk_infiniband_resource", "sunk_storage_class")),
+}
+
+
+def blank_plan(settings: Settings, gpus: bool) -> Plan:
+    """For one node that anything fits on, and no dependency in place."""
+    size = {"cpu": "256", "memory": "1Ti", **({GPU: "1"} if gpus else {})}
+    node = Node({"metadata": {"name": "node"}, "spec": {}, "status": {"capacity": size, "allocatable": size}})
+    # Like a claim, an export needs no server of ours.
+    home = {"sunk_home_claim": None, "sunk_home_nfs": "server:/"} if settings["sunk_home_claim"] else {}
+    user = _users.first_user("", "key")
+    return _plan.make({**settings, **_UNSET, **home}, Observed(KUBERNETES, [node]), user, "password")
+
+
+def images_in(data: Any) -> Iterator[str]:
+    """In rendered manifests. Operators get the images that they start as arguments."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from [value] if key == "image" and isinstance(value, str) else images_in(value)
+    elif isinstance(data, list):
+        words = [word for item in data if isinstance(item, str) for word in item.split("=", 1)]
+        for flag, value in zip(words, words[1:]):
+            if flag.startswith("--") and flag.endswith(("-image", "-config-reloader")) and "/" in value:
+                yield value
+        for item in data:
+            yield from images_in(item)

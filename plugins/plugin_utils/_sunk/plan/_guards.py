@@ -1,0 +1,62 @@
+"""Changes to an installed Slurm that would lose data, and are refused."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._base._controller_tools import dotted, parse_version
+from ..settings._settings import Settings
+from ..values._nodes import Object
+from ._observe import Observed
+
+REMOVE = "playbooks/sunk_remove.yml"
+_OLDEST = {"sunk": (1, 28), "slinky": (1, 29)}
+# What cannot change under a running Slurm, and the variables behind it.
+_FIXED = {
+    "backend": "sunk_backend",
+    "namespace": "sunk_namespace",
+    "cluster_name": "sunk_cluster_name",
+    "home": "/home (sunk_home_nfs, sunk_home_claim)",
+    "database": "The database (sunk_database)",
+}
+
+
+def identity(settings: Settings) -> Object:
+    claim = settings["sunk_home_claim"]
+    return {
+        **{key: settings[f"sunk_{key}"] for key in ("backend", "generation", "namespace", "cluster_name")},
+        "home": settings["sunk_home_nfs"] or (f"the claim {claim}" if claim else "in-cluster NFS"),
+        "database": "external" if settings["sunk_database"] else "MOCO",
+    }
+
+
+def problems(settings: Settings, seen: Observed) -> Iterator[str]:
+    backend, wanted, before = settings["sunk_backend"], identity(settings), seen.installed
+    if parse_version(seen.version) < _OLDEST[backend]:
+        yield f"The cluster runs Kubernetes {seen.version}, and Slurm needs {dotted(_OLDEST[backend])}. Upgrade it."
+    for key, what in _FIXED.items():
+        if before and before[key] != wanted[key]:
+            yield (
+                f'{what} would change from "{before[key]}" to "{wanted[key]}", which leaves data behind. '
+                f"Change it back, or first run {REMOVE}, which keeps that data."
+            )
+    if before.get("backend") == backend:
+        yield from _versions(settings, seen)
+
+
+def _versions(settings: Settings, seen: Observed) -> Iterator[str]:
+    release, asked = seen.own_release("slurm"), settings["sunk_chart_version"]
+    if not (release and asked):
+        return
+    old, new = parse_version(release.version), parse_version(asked)
+    if old[:1] != new[:1] or seen.record["generation"] != settings["sunk_generation"]:
+        yield (
+            f'sunk_chart_version is "{asked}", and the cluster runs {release.version}. An upgrade across a major '
+            f"version or generation deletes the accounting database. Stay on {old[0]}.x, or ask the vendor for the "
+            "migration."
+        )
+    elif settings["sunk_backend"] == "slinky" and new[:2] < old[:2]:
+        yield (
+            f'sunk_chart_version is "{asked}", and the cluster runs {release.version}. An older Slurm cannot read '
+            "the newer one's state. Remove the variable."
+        )

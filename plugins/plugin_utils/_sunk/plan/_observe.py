@@ -1,0 +1,76 @@
+"""What the cluster has, as far as Slurm cares. Nothing is changed."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, field
+from typing import Callable
+
+from ....module_utils._kube._api import Api
+from ....module_utils._slurm import _lock as _slurm_lock
+from ....module_utils._slurm import _slurm
+from ..._base.kube._helm import Helm, Release
+from ..._monitoring._found import Found
+from ..values._nodes import Node, Object
+
+
+@dataclass
+class Observed:
+    version: str
+    nodes: list[Node]
+    record: Object = field(default_factory=dict)
+    # Of every kind that the lock's audit looks at, pods included.
+    workloads: list[Object] = field(default_factory=list)
+    namespaces: list[Object] = field(default_factory=list)
+    storage_classes: list[Object] = field(default_factory=list)
+    prometheuses: list[Object] = field(default_factory=list)
+    crds: set[str] = field(default_factory=set)
+    apis: list[str] = field(default_factory=list)
+    releases: list[Release] = field(default_factory=list)
+    # Of our own releases, by the record's keys.
+    values: dict[str, Object] = field(default_factory=dict)
+    # Any one object, by its path.
+    get: Callable[[str], Object | None] = lambda _path: None
+
+    def of_kind(self, *kinds: str) -> list[Object]:
+        return [item for item in self.workloads if item["kind"] in kinds]
+
+    @property
+    def found(self) -> Found:
+        return Found(self.prometheuses, self.of_kind("Deployment", "StatefulSet", "DaemonSet"), self.namespaces)
+
+    @property
+    def installed(self) -> Object:
+        """The record, unless that Slurm was removed."""
+        return {} if self.record.get("removed") else self.record
+
+    def release(self, name: str, namespace: str) -> Release | None:
+        return next((each for each in self.releases if (each.name, each.namespace) == (name, namespace)), None)
+
+    def own_release(self, key: str) -> Release | None:
+        entry = self.record.get("releases", {}).get(key)
+        return self.release(entry["name"], entry["namespace"]) if entry else None
+
+
+def observe(api: Api, helm: Helm) -> Observed:
+    seen = Observed(
+        version=(api.get("/version") or {})["gitVersion"],
+        nodes=[Node(item) for item in api.items("/api/v1/nodes")],
+        record=_slurm.record_in(api.get(_slurm.RECORD)),
+        workloads=_slurm_lock.workloads(api),
+        namespaces=api.items("/api/v1/namespaces"),
+        storage_classes=api.items("/apis/storage.k8s.io/v1/storageclasses"),
+        prometheuses=[
+            item
+            for kind in ("v1/prometheuses", "v1alpha1/prometheusagents")
+            for item in api.items(f"/apis/monitoring.coreos.com/{kind}")
+        ],
+        crds={each["name"] for each in api.names("/apis/apiextensions.k8s.io/v1/customresourcedefinitions")},
+        apis=[each["groupVersion"] for group in (api.get("/apis") or {})["groups"] for each in group["versions"]],
+        releases=helm.releases(),
+        get=functools.cache(api.get),
+    )
+    for key in seen.record.get("releases", {}):
+        if release := seen.own_release(key):
+            seen.values[key] = helm.values(release.name, release.namespace)
+    return seen

@@ -1,0 +1,128 @@
+"""Which Helm releases Slurm needs, with their final values. What the cluster has is used, and never taken over."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from types import ModuleType
+from typing import Any
+
+from ....module_utils._slurm._slurm import gpus_in
+from ..._base.kube import _lock_toleration
+from ..._base.kube._helm import Release
+from ..._base.kube._quantities import count
+from ..._monitoring import _monitoring
+from ..._rke2.settings._charts import merge
+from ..values import _charts, _slinky_values, _sunk_values
+from ..values._charts import LOCAL_PATH, Chart
+from ..values._design import Design
+from ..values._nodes import GPU, Object
+from ._observe import Observed
+
+# The name of the image, or of the app, by which somebody else's installation is known.
+_SIGNS = {"cert-manager": ("cert-manager-controller", "cert-manager"), "moco": ("moco", "moco")}
+
+
+@dataclass
+class Wanted:
+    chart: Chart
+    values: Object
+    installed: Release | None
+    installed_values: Object
+
+    @property
+    def same_chart(self) -> bool:
+        there = self.installed
+        return bool(
+            there and there.status == "deployed" and there.version.lstrip("v") == self.chart.version.lstrip("v")
+        )
+
+    @property
+    def changes(self) -> bool:
+        return not self.same_chart or as_stored(self.values) != as_stored(self.installed_values)
+
+
+def as_stored(values: Any) -> Any:
+    """As JSON, and without nulls, which some releases of Helm drop."""
+    return json.loads(
+        json.dumps(values, default=str), object_hook=lambda each: {k: v for k, v in each.items() if v is not None}
+    )
+
+
+def backend_of(design: Design) -> ModuleType:
+    return _sunk_values if design["backend"] == "sunk" else _slinky_values
+
+
+def theirs(key: str, chart: Chart, seen: Observed) -> str | None:
+    """The namespace of an installation of this that is not ours."""
+    if seen.own_release(key):
+        return None
+    image, app = _SIGNS.get(
+        key, ("slurm-operator", "slurm-operator") if chart.name.startswith("slurm-op") else ("", "")
+    )
+    labelled = [
+        i for i in seen.of_kind("Deployment") if i["metadata"].get("labels", {}).get("app.kubernetes.io/name") == app
+    ]
+    running = [item["metadata"]["namespace"] for item in (*seen.found.running(image), *labelled)]
+    # Our operator would pass for somebody else's when only its CRDs' release is missing.
+    running = [] if key == "operator-crds" and seen.own_release("operator") else running
+    return next(iter([*(each.namespace for each in seen.releases if each.chart == chart.name), *running]), None)
+
+
+def _own_values(design: Design, seen: Observed) -> dict[str, Object]:
+    backend, classes = backend_of(design), [item["metadata"]["name"] for item in seen.storage_classes]
+    slinky, monitored = design["backend"] == "slinky", design["monitoring"]
+    found: dict[str, Object] = {}
+    if design.storage_class == LOCAL_PATH and (LOCAL_PATH not in classes or seen.own_release(LOCAL_PATH)):
+        found[LOCAL_PATH] = _charts.local_path(design)
+    found["cert-manager"] = _charts.cert_manager(design)
+    if not design["database"]:
+        found["moco"] = _charts.moco(design)
+    if slinky:
+        found["operator-crds"] = {}
+    found["operator"] = backend.operator(design)
+    found["slurm"] = merge(backend.slurm(design), _monitoring.slurm_values(design["backend"]) if monitored else {})
+    if design["health_checks"] and design.gpu_groups:
+        found["gcm"] = _charts.gcm(design)
+    return found
+
+
+def wanted(
+    design: Design, seen: Observed, monitoring: _monitoring.Plan, problems: list[str]
+) -> tuple[dict[str, Wanted], dict[str, str]]:
+    """Our releases by key, in their order; and the namespace of each dependency that the cluster has of its own."""
+    charts, found, used = _charts.catalogue(design.settings), {}, {}
+    values = _own_values(design, seen)
+    values.update({"prometheus" if chart is _monitoring.STACK else "dcgm": own for chart, own in monitoring.releases})
+    for key, own in values.items():
+        chart, installed = charts[key], seen.own_release(key)
+        if key not in ("slurm", LOCAL_PATH, "prometheus", "dcgm") and (namespace := theirs(key, chart, seen)):
+            used[key] = namespace
+            continue
+        if not installed and seen.release(chart.release, chart.namespace):
+            problems.append(
+                f"The Helm release {chart.namespace}/{chart.release} exists, and this collection did not install it. "
+                + ("Choose another sunk_namespace." if key == "slurm" else "Rename or uninstall it.")
+            )
+        if installed and not _charts.asked_version(design.settings, key):
+            chart = replace(chart, version=installed.version)
+        final = _lock_toleration.kept_in(merge(own, design["chart_values"].get(key, {})))
+        if (key, design["backend"]) == ("slurm", "slinky"):
+            final = _slinky_values.with_digests(design, final)
+        found[key] = Wanted(chart, final, installed, seen.values.get(key, {}))
+    return found, used
+
+
+def gpus_of(resources: Object) -> int:
+    return count((resources.get("limits") or {}).get(GPU))
+
+
+def gres_problems(declared: dict[str, tuple[Object, str]]) -> Iterator[str]:
+    """Our own values take both from one number. Raw values could part them, and the GPUs would sit idle."""
+    for name, (resources, gres) in declared.items():
+        if gpus_in(gres) != gpus_of(resources):
+            yield (
+                f'sunk_chart_values leaves the group "{name}" with a limit of {gpus_of(resources)} GPUs and '
+                f"{f'the Gres {gres}' if gres else 'no Gres'}. Set gpus in sunk_node_groups instead, which gives both."
+            )

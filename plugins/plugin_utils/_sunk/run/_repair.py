@@ -1,0 +1,124 @@
+"""What the charts leave undone once compute pods have changed, and opening the nodes to jobs again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._base import _wait
+from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube._api import Api, path_of
+from ....module_utils._kube._kubectl import Object
+from ....module_utils._slurm import _drain as _slurm_drain
+from ....module_utils._slurm import _workloads as _slurm_workloads
+from ....module_utils._slurm._slurm import Node, Slurm, gpus_in
+
+
+def gres_conf(text: str, gpus: dict[str, str]) -> str:
+    """The chart's lines, and one for each GPU pod. `gpus` has each one's Gres, `gpu:type:count`."""
+    lines = [line for line in text.splitlines() if not line.startswith("NodeName=")]
+    for name, gres in sorted(gpus.items()):
+        kind, count = gres.split(":")[1:-1], gpus_in(gres)
+        files = "/dev/nvidia0" if count == 1 else f"/dev/nvidia[0-{count - 1}]"
+        lines.append(" ".join([f"NodeName={name}", "Name=gpu", *(f"Type={each}" for each in kind), f"File={files}"]))
+    return "\n".join(lines) + "\n"
+
+
+class Repair:
+    def __init__(self, api: Api, slurm: Slurm, timeout: int, drain_timeout: int, kill: bool) -> None:
+        self.api, self.slurm, self.timeout, self.drain_timeout, self.kill = api, slurm, timeout, drain_timeout, kill
+        groups = slurm.record["groups"].items()
+        self.groups = {host: {**group, "name": name} for name, group in groups for host in group["nodes"]}
+
+    def run(self, write: bool) -> list[str]:
+        """Returns what was done, or would be."""
+        if not self.slurm.pods("compute"):
+            return []
+        _slurm_workloads.wait(self.api, _slurm_workloads.node_sets(self.api, self.slurm.namespace), self.timeout)
+        done: list[str] = []
+        if self.slurm.record["generation"] == 7:
+            done += self._gres_conf(write)
+        elif self.slurm.record["backend"] == "slinky":
+            done += self._node_records(write)
+        held = _slurm_drain.resume(self.slurm, None, self.timeout) if write else _slurm_drain.held(self.slurm)
+        return done + ([f"open {', '.join(held)} to jobs again"] if held else [])
+
+    def _pods(self) -> dict[str, Object]:
+        """By Slurm's name, those that belong where they are."""
+        absent = _slurm_workloads.absent_nodes(self.api)
+        pods = [pod for pod in self.slurm.pods("compute") if "deletionTimestamp" not in pod["metadata"]]
+        return {self.slurm.node_name(p): p for p in pods if p["spec"].get("nodeName") in self.groups.keys() - absent}
+
+    def _group(self, pod: Object) -> Object:
+        return self.groups[pod["spec"]["nodeName"]]
+
+    def _nodes(self) -> dict[str, Node]:
+        return _slurm_workloads.patiently(self.api, self.slurm.namespace, self.slurm.nodes, self.timeout)
+
+    def _replace(self, pods: list[Object], reason: str, forget: bool = False) -> None:
+        hosts = [pod["spec"]["nodeName"] for pod in pods]
+        _slurm_drain.drain(self.slurm, hosts, reason, self.drain_timeout, self.kill)
+        if forget:
+            self.slurm.run("scontrol", "delete", f"NodeName={','.join(map(self.slurm.node_name, pods))}")
+        for pod in pods:
+            self.api.delete(path_of(pod))
+
+    def _gres_conf(self, write: bool) -> Iterator[str]:
+        """SUNK 7 detects GPUs with a library that its images lack. Each upgrade of the chart undoes this."""
+        hosts = {host for host, group in self.groups.items() if group["gpus"]} - _slurm_workloads.absent_nodes(self.api)
+
+        def placed() -> dict[str, Object]:
+            return {name: pod for name, pod in self._pods().items() if pod["spec"]["nodeName"] in hosts}
+
+        pods = _wait.poll(placed, lambda found: len(found) >= len(hosts), self.timeout if write else 0)
+        path = f"/api/v1/namespaces/{self.slurm.namespace}/configmaps/slurm-slurm-conf"
+        config = self.api.get(path) if pods else None
+        if config is None:
+            return
+        text = config["data"].get("gres.conf", "")
+        wanted = gres_conf(text, {name: self._group(pod)["gres"] for name, pod in pods.items()})
+        if wanted != text:
+            yield "name the GPUs' devices in gres.conf"
+            if write:
+                self.api.merge(path, {"data": {"gres.conf": wanted}})
+
+        def wrong() -> list[str]:
+            nodes = self.slurm.nodes()
+            right = [n.name for n in nodes.values() if n.name in pods and not n.state.startswith(("inval", "unk"))]
+            return [n for n in pods if n not in right or gpus_in(nodes[n].gres) != self._group(pods[n])["gpus"]]
+
+        names = _wait.retry(wrong, self.timeout)
+        if names:
+            yield f"restart {', '.join(names)}, for its GPUs"
+        if names and write:
+            self._replace([pods[name] for name in names], "gres.conf is being repaired")
+            # Resumed before it has registered its GPUs, a node drains again.
+            if left := _wait.until_clear(wrong, self.timeout, 5):
+                raise KubemeshError(f"{', '.join(left)}: the gres/gpu count is still wrong with gres.conf repaired")
+        # Also after a run that was cut short here.
+        for node in self._nodes().values():
+            if node.name in pods and node.drained and "gres" in node.reason.lower():
+                yield f"open {node.name} to jobs, now that its GPUs are counted"
+                if write:
+                    self.slurm.run("scontrol", "update", f"NodeName={node.name}", "State=RESUME")
+
+    def _node_records(self, write: bool) -> Iterator[str]:
+        """Slurm keeps what a node first registered with, and keeps the node when its pod has gone for good."""
+        nodes, pods = self._nodes(), self._pods()
+
+        def is_current(node: Node, group: Object) -> bool:
+            return group["name"] in node.features and gpus_in(node.gres) == group["gpus"]
+
+        outdated = [
+            pod for name, pod in pods.items() if name in nodes and not is_current(nodes[name], self._group(pod))
+        ]
+        if outdated:
+            yield f"register {', '.join(map(self.slurm.node_name, outdated))} anew"
+            if write:
+                self._replace(outdated, "its group has changed", forget=True)
+        staying = {host.partition(".")[0] for host in self.groups} | pods.keys()
+        ours = (_slurm_drain.PREFIX, "slurm-operator:")
+        gone = sorted(name for name, node in nodes.items() if name not in staying and node.reason.startswith(ours))
+        if gone:
+            yield f"take {', '.join(gone)} out of Slurm"
+            if write:
+                self.slurm.run("scontrol", "delete", f"NodeName={','.join(gone)}")

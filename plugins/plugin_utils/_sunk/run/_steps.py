@@ -1,0 +1,151 @@
+"""Carrying out the steps of Slurm's plans. Each can be repeated."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+import time
+from collections.abc import Sequence
+from typing import Any, Callable
+
+from ....module_utils._base import _files, _wait
+from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube import _stuck
+from ....module_utils._kube._api import Api, title
+from ....module_utils._slurm import _drain as _slurm_drain
+from ....module_utils._slurm import _lock as _slurm_lock
+from ....module_utils._slurm import _slurm
+from ....module_utils._slurm import _workloads as _slurm_workloads
+from ....module_utils._slurm._diagnosis import explained
+from ..._base._errors import some
+from ..._base.kube._helm import Helm
+from ..values._nodes import Object
+
+# A webhook answers, and a new kind is served, a little after its pod is Ready.
+_STARTING = re.compile(
+    r"failed calling webhook|no matches for kind|could not find the requested resource|404 Not Found"
+)
+
+
+class Runner:
+    def __init__(self, cluster: Object) -> None:
+        """`cluster` has `kubeconfig`, `context`, `timeout`, `drain_timeout` and `kill_jobs`."""
+        self.api = Api(cluster["kubeconfig"], cluster["context"])
+        self.helm = Helm(cluster["kubeconfig"], cluster["context"])
+        self.cluster, self.timeout = cluster, cluster["timeout"]
+        self.notes: list[str] = []
+
+    def run(self, step: dict[str, Any]) -> None:
+        try:
+            getattr(self, step["do"])(**{key: value for key, value in step.items() if key not in ("do", "say")})
+        except KubemeshError as error:
+            raise KubemeshError(f"Could not {step['say']}: {error}" if step["say"] else str(error)) from None
+
+    def _patiently(self, action: Callable[..., None], *arguments: Any) -> None:
+        deadline = time.monotonic() + min(self.timeout, 180)
+        while True:
+            try:
+                return action(*arguments)
+            except KubemeshError as error:
+                if time.monotonic() > deadline or not _STARTING.search(str(error)):
+                    raise KubemeshError(explained(str(error))) from None
+            time.sleep(2)
+
+    def drain(self, hosts: list[str] | None) -> None:
+        slurm, cluster = _slurm.Slurm.require(self.api), self.cluster
+        _slurm_drain.drain(slurm, hosts, "Slurm is being changed", cluster["drain_timeout"], cluster["kill_jobs"])
+
+    def write_record(self, record: Object) -> None:
+        self.api.apply(_slurm.record_object(record))
+
+    def update_record(self, changes: Object) -> None:
+        self.write_record({**_slurm.record_in(self.api.get(_slurm.RECORD)), **changes})
+
+    def apply(self, objects: list[Object]) -> None:
+        for item in objects:
+            self._patiently(self.api.apply, item)
+
+    def delete(self, paths: list[str]) -> None:
+        for path in paths:
+            self.api.delete(path)
+
+    def mark_nodes(self, patches: dict[str, Object]) -> None:
+        for name, metadata in patches.items():
+            self.api.merge(f"/api/v1/nodes/{name}", {"metadata": metadata})
+
+    def share_home(self, objects: list[Object], service: str) -> None:
+        """The Service's address is known only now."""
+        volume, claim = objects
+        nfs = volume["spec"]["nfs"]
+        nfs["server"] = nfs["server"] or (self.api.get(service) or {})["spec"]["clusterIP"]
+        self.apply([volume])
+        # A volume whose claim was deleted would wait for that very claim.
+        self.api.merge(
+            f"/api/v1/persistentvolumes/{volume['metadata']['name']}",
+            {"spec": {"claimRef": {"uid": None, "resourceVersion": None}}},
+        )
+        self.apply([claim])
+
+    def install(self, chart: Object, values: Object, archive: str, interrupted: int, **__: str) -> None:
+        name, namespace = chart["release"], chart["namespace"]
+        if interrupted:
+            # Helm refuses all else while the record of a killed operation is there.
+            self.api.delete(f"/api/v1/namespaces/{namespace}/secrets/sh.helm.release.v1.{name}.v{interrupted}")
+        hooks = _stuck.Watch()
+
+        def is_stuck() -> bool:
+            jobs = self.api.items(f"/apis/batch/v1/namespaces/{namespace}/jobs")
+            own = [job for job in jobs if "helm.sh/hook" in job["metadata"].get("annotations", {})]
+            return hooks.finds(pod for job in own for pod in _slurm_workloads.unready_pods(self.api, job))
+
+        try:
+            self._patiently(self.helm.install, name, namespace, archive, values, self.timeout, is_stuck)
+        except KubemeshError as error:
+            raise KubemeshError(" ".join(hooks.causes) or str(error)) from None
+
+    def uninstall(self, name: str, namespace: str) -> None:
+        self.helm.uninstall(name, namespace, self.timeout)
+
+    def empty_release(self, name: str, namespace: str) -> None:
+        """An upgrade spares the live objects that are annotated to be kept. An uninstall asks only the chart."""
+        with tempfile.TemporaryDirectory() as folder:
+            _files.write(f"{folder}/Chart.yaml", "apiVersion: v2\nname: removed\nversion: 0.0.0\n")
+            self.helm.install(name, namespace, folder, {}, self.timeout)
+
+    def spare(self, paths: list[str]) -> None:
+        kept = {"annotations": {"helm.sh/resource-policy": "keep"}, "ownerReferences": None}
+        for path in paths:
+            self.api.merge(path, {"metadata": kept})
+
+    def await_release(self, name: str, namespace: str) -> None:
+        _slurm_workloads.wait(self.api, _slurm_workloads.of_release(self.api, namespace, name), self.timeout)
+
+    def await_objects(self, paths: list[str]) -> None:
+        _slurm_workloads.wait(self.api, filter(None, map(self.api.get, paths)), self.timeout)
+
+    def await_gone(self, paths: list[str]) -> None:
+        """A path is that of an object, or of a collection that is to be empty."""
+
+        def left() -> list[str]:
+            found = [each for each in map(self.api.get, paths) if each]
+            return [title(item) for each in found for item in each.get("items", [each])]
+
+        if names := _wait.until_clear(left, self.timeout, 1):
+            raise KubemeshError(f"{some(names)}: still there after {self.timeout} s. See what its finalizers wait for.")
+
+    def tolerate(self, nodes: list[str], patterns: list[str], kinds: Sequence[str] = ()) -> None:
+        compute = [node for node in self.api.items("/api/v1/nodes") if node["metadata"]["name"] in nodes]
+        found = [each for each in _slurm_lock.audit(self.api, compute) if _slurm_lock.chosen(each, patterns)]
+        targets = [each for each in found if not kinds or each.item["kind"] in kinds]
+        patched = _slurm_lock.patch(self.api, targets)
+        # One that was already unwell is not made our failure.
+        _slurm_workloads.wait(self.api, [e.item for e in patched if _slurm_workloads.rolled_out(e.item)], self.timeout)
+        if lost := [title(each.item) for each in targets if each not in patched]:
+            known = _slurm.record_in(self.api.get(_slurm.RECORD))["reverted"]
+            self.update_record(
+                {"reverted": known | dict.fromkeys(lost, (self.api.get("/version") or {})["gitVersion"])}
+            )
+            self.notes.append(
+                f"{some(lost, 12)} lost the lock toleration again, so a job would evict it. Give it the toleration "
+                "where it is managed, or keep some nodes free of jobs."
+            )

@@ -1,0 +1,121 @@
+"""Every chart that Slurm may need: where it comes from, where it goes, and the values of the dependencies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from ..._base.kube import _lock_toleration
+from ..._monitoring import _monitoring
+from ..settings._settings import Settings
+from . import _nodes
+from ._design import Design
+from ._nodes import Object
+
+LOCAL_PATH = "local-path"
+_SLINKY = "oci://ghcr.io/slinkyproject/charts"
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    source: str
+    version: str
+    release: str
+    namespace: str
+    # The pod standard that its namespace needs.
+    level: str = "privileged"
+
+
+_DEPENDENCIES = {
+    LOCAL_PATH: Chart(
+        "local-path-provisioner",
+        "oci://ghcr.io/rancher/local-path-provisioner/charts",
+        "0.0.37",
+        "local-path",
+        "local-path-storage",
+    ),
+    "cert-manager": Chart(
+        "cert-manager", "https://charts.jetstack.io", "v1.21.1", "cert-manager", "cert-manager", "restricted"
+    ),
+    "moco": Chart("moco", "https://cybozu-go.github.io/moco", "0.26.0", "moco", "moco-system", "baseline"),
+    **{
+        key: Chart(chart.name, chart.repository, chart.version, chart.release, _monitoring.NAMESPACE)
+        for key, chart in (("prometheus", _monitoring.STACK), ("dcgm", _monitoring.DCGM))
+    },
+    "gcm": Chart("gcm", "oci://ghcr.io/facebookresearch/charts", "", "gcm", "kube-system"),
+}
+BACKEND = ("operator-crds", "operator", "slurm")
+
+
+def catalogue(settings: Settings) -> dict[str, Chart]:
+    """By key. A version here is the one that a new cluster gets, unless `asked_version` gives another."""
+    namespace, repository = settings["sunk_namespace"], settings["sunk_chart_repo"] or ""
+    if settings["sunk_backend"] == "sunk":
+        own = {
+            "operator": Chart("sunk", repository, "", "sunk", "sunk", "baseline"),
+            "slurm": Chart("slurm", repository, "", "slurm", namespace),
+        }
+    else:
+        own = {
+            key: Chart(f"slurm-{key}", _SLINKY, "1.2.1", f"slurm-{key}", "slinky", "baseline") for key in BACKEND[:2]
+        }
+        own["slurm"] = Chart("slurm", _SLINKY, "1.2.1", "slurm", namespace)
+    return {
+        key: replace(
+            chart,
+            source=settings["sunk_chart_mirror"] or chart.source,
+            version=asked_version(settings, key) or chart.version,
+        )
+        for key, chart in {**_DEPENDENCIES, **own}.items()
+    }
+
+
+def asked_version(settings: Settings, key: str) -> str | None:
+    version: str | None = settings["sunk_chart_version"] if key in BACKEND else settings["sunk_chart_versions"].get(key)
+    return version
+
+
+def local_path(design: Design) -> Object:
+    repository, __, tag = design["images"]["busybox"].rpartition(":")
+    return {
+        **design.control,
+        "storageClass": {"name": LOCAL_PATH},
+        "helperImage": {"repository": repository, "tag": tag},
+        # The helper runs wherever a volume is to be made or removed.
+        "configmap": {"helperPod": {"tolerations": [{"operator": "Exists"}]}},
+    }
+
+
+def cert_manager(design: Design) -> Object:
+    # Its check would only hold up the install: whatever needs the webhook is retried.
+    check = {**design.control, "enabled": False}
+    return {
+        **design.control,
+        "crds": {"enabled": True},
+        "webhook": design.control,
+        "cainjector": design.control,
+        "startupapicheck": check,
+    }
+
+
+def moco(design: Design) -> Object:
+    return {**design.control, "replicaCount": 2 if design["profile"] == "production" else 1}
+
+
+def gpu_placement(design: Design) -> Object:
+    nodes = [node for group in design.gpu_groups for node in group.nodes]
+    affinity = _nodes.required(*(group.selector for group in design.gpu_groups))
+    return {"affinity": affinity, "tolerations": _nodes.tolerations(nodes)}
+
+
+def gcm(design: Design) -> Object:
+    placed = gpu_placement(design)
+    checks = {
+        **placed,
+        "enabled": True,
+        "cluster": design["cluster_name"],
+        "gpuCount": min(node.gpus for group in design.gpu_groups for node in group.nodes),
+        "prometheus": {"port": 20357},
+        "tolerations": _lock_toleration.with_lock([{"key": _nodes.GPU, "operator": "Exists"}, *placed["tolerations"]]),
+    }
+    return {"monitoring": {"enabled": False}, "healthChecks": checks}

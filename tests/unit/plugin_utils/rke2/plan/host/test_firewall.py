@@ -1,0 +1,92 @@
+"""rke2_firewall: the rules that a host is to get, and how ufw and firewalld hold them."""
+
+import pytest
+from planning import Site, blank
+
+from ansible_collections.kubemesh.cluster.plugins.module_utils._host import _firewall
+from ansible_collections.kubemesh.cluster.plugins.module_utils._host._firewall import Rule
+
+NODES = "203.0.113.0/24"
+
+
+def behind(firewall, **variables):
+    site = Site(1, 1, **variables)
+    for seen in site.seen.values():
+        seen["machine"]["firewalls"] = {firewall: []}
+    return site
+
+
+def opened(site, name, source):
+    rules = map(Rule._make, *site.plan().hosts[name].firewall["allow"].values())
+    return {f"{rule.protocol}/{rule.ports}" for rule in rules if rule.source == source and rule.ports != "any"}
+
+
+@pytest.mark.parametrize("firewall", ["ufw", "firewalld"])
+def test_by_default_the_cluster_s_ports_open_and_the_internal_ones_for_nodes_alone(firewall):
+    site = behind(firewall)
+    public = {"tcp/80", "tcp/443", "tcp/30000-32767", "udp/30000-32767"}
+    assert (opened(site, "a1", "any"), opened(site, "s1", "any")) == (public, public | {"tcp/6443"})
+    assert opened(site, "a1", NODES) >= {"tcp/10250", "udp/8472", "tcp/4240"}
+    assert opened(site, "s1", NODES) - opened(site, "a1", NODES) == {"tcp/9345", "tcp/2379-2381"}
+    assert not site.converge().plan().has_work
+
+
+def test_the_ports_follow_the_config():
+    config = {"cni": "calico", "ingress-controller": "none", "service-node-port-range": "20000-20100"}
+    site = behind("ufw", rke2_config=config)
+    assert opened(site, "a1", "any") == {"tcp/20000-20100", "udp/20000-20100"}
+    assert "tcp/179" in opened(site, "a1", NODES)
+
+
+def test_with_the_embedded_registry_agents_serve_their_images():
+    assert opened(behind("ufw", rke2_server_config={"embedded-registry": True}), "a1", NODES) >= {
+        "tcp/9345",
+        "tcp/5001",
+    }
+
+
+def test_a_node_on_a_new_network_opens_the_others_for_it_with_no_restart():
+    site = behind("ufw").converge()
+    site.agents.append("a2")
+    site.seen["a2"] = blank("a2", "198.51.100.7")
+    assert "tcp/9345" in opened(site, "s1", "198.51.100.0/24")
+    assert site.order() == [("join", "a2")]
+
+
+def test_a_firewall_is_turned_off_only_when_asked():
+    assert "disable" not in behind("firewalld").plan().hosts["s1"].firewall
+    assert behind("firewalld", rke2_firewall="disable").plan().hosts["s1"].firewall == {"disable": ["firewalld"]}
+    plan = behind("firewalld", rke2_firewall="leave").plan()
+    assert plan.hosts["s1"].firewall == {}
+    assert "firewalld is on, and is left as it is" in "".join(plan.notes)
+
+
+def test_a_firewall_that_is_off_gets_no_rules():
+    assert Site().plan().hosts["s1"].firewall == {}
+
+
+def test_ufw_s_rules_are_read_with_their_comments_and_a_denial_is_none():
+    text = (
+        "### tuple ### allow tcp 2379:2381 0.0.0.0/0 any 203.0.113.0/24 in comment=6b7562656d657368\n"
+        "### tuple ### route:allow any any 2001:db8::/56 any ::/0 in\n"
+        "### tuple ### allow tcp 22 0.0.0.0/0 any 203.0.113.5 in\n"
+        "### tuple ### deny tcp 6443 0.0.0.0/0 any 0.0.0.0/0 in\n"
+    )
+    assert _firewall.ufw_rules(text) == {
+        Rule("tcp", "2379-2381", NODES): "kubemesh",
+        Rule(destination="2001:db8::/56", routed=True): "",
+        Rule("tcp", "22", "203.0.113.5/32"): "",
+    }
+
+
+def test_a_firewalld_policy_reads_back_as_written():
+    rules = [Rule("tcp", "6443"), Rule("udp", "8472", "2001:db8::/64"), Rule(source="10.42.0.0/16")]
+    text = _firewall.policy(rules, routed=False)
+    assert _firewall.policy_rules(text, routed=False) == rules
+    assert 'family="ipv6"' in text
+
+
+def test_the_pods_get_a_zone_unless_one_of_the_users_has_their_range():
+    rules = [_firewall.Rule(source="10.42.0.0/16", routed=True), _firewall.Rule("tcp", "9345", "203.0.113.0/24")]
+    assert _firewall.zone(rules, "") == '<zone><source address="10.42.0.0/16" /></zone>\n'
+    assert _firewall.zone(rules, '<zone target="ACCEPT"><source address="10.42.0.0/16"/></zone>') is None

@@ -1,0 +1,148 @@
+"""What Slurm's plan does, in which order, and what it refuses."""
+
+import pytest
+from slurm_planning import ADA, BACKENDS, LOCK, SUNK_7, SUNK_8, Cluster, node, workload
+
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base.kube._helm import Release
+
+every_backend = pytest.mark.parametrize("backend", BACKENDS.values(), ids=BACKENDS)
+
+
+def drains(plan):
+    return [step["hosts"] for step in plan.steps if step["do"] == "drain"]
+
+
+def test_dependencies_come_in_order():
+    order = ["local-path", "cert-manager", "moco", "operator-crds", "operator", "slurm", "prometheus", "dcgm"]
+    assert list(Cluster().values()) == order
+    assert list(Cluster().values(sunk_monitoring=False)) == order[:-2]
+
+
+def test_namespaces_get_the_pod_standard_that_their_pods_need():
+    made = {name: item["metadata"]["labels"] for (kind, name), item in Cluster().made().items() if kind == "Namespace"}
+    levels = {name: labels["pod-security.kubernetes.io/enforce"] for name, labels in made.items()}
+    assert levels.items() >= {"slurm": "privileged", "cert-manager": "restricted", "slinky": "baseline"}.items()
+
+
+@every_backend
+def test_a_second_run_has_no_step(backend):
+    assert Cluster(**backend).converge().plan().steps == []
+
+
+@every_backend
+def test_a_run_that_stops_after_any_step_is_finished_by_the_next(backend):
+    for count in range(1, len(Cluster(**backend).plan().steps)):
+        cluster = Cluster(**backend).converge(stop_after=count)
+        assert cluster.plan().steps, count
+        assert cluster.converge().plan().steps == [], count
+
+
+def test_what_the_cluster_has_is_used_and_not_taken_over():
+    cluster = Cluster(sunk_monitoring=False)
+    cluster.seen.workloads = [workload("certs", "security", "quay.io/jetstack/cert-manager-controller:v1.18.0")]
+    cluster.seen.releases = [Release("db", "databases", "moco", "0.20.0", "deployed", 3)]
+    cluster.seen.storage_classes = [{"metadata": {"name": "ceph"}}]
+    assert list(cluster.values()) == ["operator-crds", "operator", "slurm"]
+    assert cluster.made()["PersistentVolumeClaim", "slurm-state"]["spec"]["storageClassName"] == "ceph"
+    assert "Using the cluster's own cert-manager, in security." in cluster.plan().notes
+
+
+def test_a_release_or_an_object_of_somebody_elses_is_refused():
+    cluster = Cluster()
+    cluster.seen.releases = [Release("slurm", "slurm", "slurm", "1.2.1", "deployed", 1)]
+    cluster.objects["/api/v1/namespaces/slurm/services/slurm-nfs"] = {"metadata": {"name": "slurm-nfs"}}
+    assert "did not install it" in cluster.refusal()
+    assert "Service slurm/slurm-nfs exists, and is not ours" in cluster.refusal()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (SUNK_7, SUNK_8, "deletes the accounting database"),
+        ({"sunk_chart_version": "1.3.0"}, {"sunk_chart_version": "1.2.1"}, "An older Slurm cannot read"),
+        ({}, SUNK_7, 'sunk_backend would change from "slinky" to "sunk"'),
+        ({}, {"sunk_home_nfs": "nas:/home"}, "leaves data behind"),
+        ({}, {"sunk_home_size": "1Gi"}, "A volume cannot shrink"),
+        ({}, {"sunk_storage_class": "ceph"}, "A volume cannot move"),
+    ],
+)
+def test_a_change_that_would_lose_data_is_refused(before, after, said):
+    assert said in Cluster().converge(**before).refusal(**after)
+
+
+def test_an_unset_version_upgrades_nothing():
+    assert Cluster().converge(sunk_chart_version="1.2.0").plan().steps == []
+
+
+class TestJobs:
+    @pytest.mark.parametrize(("before", "version"), [(SUNK_7, "7.6.0"), ({"sunk_chart_version": "1.2.0"}, "1.2.1")])
+    def test_an_upgrade_first_waits_for_every_job(self, before, version):
+        first = Cluster(**before).converge().plan(sunk_chart_version=version).steps[0]
+        assert (first["do"], first["hosts"]) == ("drain", None)
+
+    def test_a_change_to_one_group_waits_only_for_its_nodes(self):
+        values = {"slurm": {"nodesets": {"cpu-16c-64g": {"slurmd": {"env": [{"name": "A", "value": "b"}]}}}}}
+        assert drains(Cluster().converge().plan(sunk_chart_values=values)) == [["c1"]]
+
+    def test_a_node_that_leaves_is_waited_for_and_a_new_one_disturbs_no_job(self):
+        cluster = Cluster(node("s1"), node("c1"), node("c2")).converge()
+        assert drains(cluster.plan(sunk_node_groups=[{"name": "a", "nodes": ["c1", "c2"]}])) == [["c1", "c2"]]
+        cluster.nodes["c3"] = node("c3")
+        assert drains(cluster.plan()) == []
+
+    @every_backend
+    def test_users_come_and_go_with_no_drain_and_no_new_release(self, backend):
+        cluster = Cluster(**backend).converge()
+        plan = cluster.plan(sunk_users=[{**ADA, "name": "grace"}])
+        assert [step["do"] for step in plan.steps if step["do"] in ("drain", "install")] == []
+        assert plan.steps[-1]["say"] == "add the user grace; remove the user ada, and keep the home"
+
+
+class TestLock:
+    def cluster(self, **variables):
+        cluster = Cluster(**variables)
+        cluster.seen.workloads = [
+            workload("web", "shop"),
+            workload("tolerant", "shop", tolerations=[LOCK]),
+            workload("elsewhere", "shop", nodeName="s1"),
+            workload("addon", "kube-system"),
+            workload("kube-dns", "kube-system"),
+        ]
+        return cluster
+
+    def test_sunk_patches_the_system_before_slurm_with_dns_first_and_reports_the_users_own(self):
+        cluster = self.cluster(**SUNK_7)
+        said = cluster.said()
+        patch = said.index("add the lock toleration to kube-system/kube-dns, kube-system/addon")
+        assert patch < said.index("install slurm 7.5.0 in tenant-slurm")
+        assert any(note.startswith("A job would evict Deployment shop/web.") for note in cluster.plan().notes)
+
+    def test_a_patch_that_is_taken_back_at_once_is_tried_again_only_after_an_upgrade(self):
+        cluster = self.cluster(**SUNK_7).converge()
+        cluster.seen.record["reverted"] = dict.fromkeys(["kube-system/addon", "kube-system/kube-dns"], "v1.34.3")
+        assert cluster.plan().steps == []
+        assert "kube-system/addon" in cluster.plan().notes[-1]
+        cluster.seen.version = "v1.34.4"
+        assert cluster.said() == ["add the lock toleration to kube-system/kube-dns, kube-system/addon"]
+
+    def test_slinky_sets_no_taint_and_patches_only_what_is_asked_for(self):
+        assert not any("lock" in line for line in self.cluster().said())
+        assert "add the lock toleration to shop/web" in self.cluster().said(sunk_patch_workloads=["shop/*"])
+
+
+class TestRemoval:
+    def deleted(self, plan):
+        return {path.split("/", 5)[-1] for step in plan.steps if step["do"] == "delete" for path in step["paths"]}
+
+    def test_it_needs_the_clusters_name(self):
+        assert "-e sunk_confirm=slurm" in Cluster().converge().removal(sunk_confirm="yes").refusals[0]
+
+    def test_jobs_are_waited_for_and_the_data_stays(self):
+        plan = Cluster().converge().removal(sunk_confirm="slurm")
+        assert plan.steps[0]["do"] == "drain"
+        assert {name for name in self.deleted(plan) if "claims" in name} == {"persistentvolumeclaims/slurm-home"}
+        assert not {"moco", "local-path"} & {step["name"] for step in plan.steps if step["do"] == "uninstall"}
+
+    def test_the_data_goes_when_told_to(self):
+        plan = Cluster().converge().removal(sunk_confirm="slurm", sunk_remove_data=True)
+        assert self.deleted(plan) >= {"persistentvolumeclaims/slurm-nfs", "persistentvolumeclaims/slurm-state"}
