@@ -13,6 +13,8 @@ repository: https://git.example.com/kubemesh-cluster
 tags: [infrastructure, linux, kubernetes, rke2, cilium, nvidia, slurm, gke, flux]
 dependencies:
   ansible.posix: ">=1.6.0"
+  community.general: ">=10.0.0"
+  kubernetes.core: ">=5.0.0"
 build_ignore:
   - .*
   - ansible.cfg

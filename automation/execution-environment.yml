@@ -10,7 +10,7 @@ dependencies:
     package_system: python3
     python_path: /usr/bin/python3
   ansible_core:
-    package_pip: ansible-core>=2.18,<2.22
+    package_pip: ansible-core>=2.18,<2.23
   ansible_runner:
     package_pip: ansible-runner
   galaxy: ../requirements.yml

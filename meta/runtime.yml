@@ -1,7 +1,7 @@
 ---
 requires_ansible: ">=2.18.0"
 
-# These can take minutes, and show progress meanwhile.
+# Those with long_step can take minutes, and show progress meanwhile.
 plugin_routing:
   modules:
     cilium_l2_api:
@@ -32,6 +32,8 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_service:
       action_plugin: kubemesh.cluster.long_step
+    rke2_show_plan:
+      redirect: kubemesh.cluster.show_plan
     rke2_snapshot:
       action_plugin: kubemesh.cluster.long_step
     rke2_token:
@@ -48,3 +50,10 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     slurm_verify:
       action_plugin: kubemesh.cluster.long_step
+    sunk_show_plan:
+      redirect: kubemesh.cluster.show_plan
+  action:
+    rke2_show_plan:
+      redirect: kubemesh.cluster.show_plan
+    sunk_show_plan:
+      redirect: kubemesh.cluster.show_plan

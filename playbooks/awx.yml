@@ -6,5 +6,4 @@
     - name: Create the project and its templates
       ansible.builtin.import_role:
         name: kubemesh.cluster.awx
-        rolespec_validate: false
       tags: [awx]

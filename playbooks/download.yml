@@ -10,4 +10,3 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
         tasks_from: download
-        rolespec_validate: false

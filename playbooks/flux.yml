@@ -11,4 +11,3 @@
     - name: Install and connect
       ansible.builtin.import_role:
         name: kubemesh.cluster.flux
-        rolespec_validate: false

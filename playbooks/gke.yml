@@ -6,5 +6,4 @@
     - name: Make the cluster, and put Slurm on it
       ansible.builtin.import_role:
         name: kubemesh.cluster.gke
-        rolespec_validate: false
       tags: [gke]

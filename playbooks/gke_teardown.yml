@@ -7,4 +7,3 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.gke
         tasks_from: teardown
-        rolespec_validate: false

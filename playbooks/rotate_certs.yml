@@ -10,4 +10,3 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2_operations
         tasks_from: rotate_certs
-        rolespec_validate: false

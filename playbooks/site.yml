@@ -2,18 +2,60 @@
 - name: Read the inventory
   ansible.builtin.import_playbook: read_inventory.yml
 
+# There is one plan for the whole cluster. `__rke2_step` tells a role that it is made, and to do its own part of it.
 - name: RKE2 cluster
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
   gather_facts: false
   # The plan reads --tags and --skip-tags itself, since every role needs the observation and the plan.
   tags: [always]
   tasks:
-    - name: Converge
+    - name: Validate, observe, plan, and prepare the hosts
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
-        rolespec_validate: false
+        tasks_from: begin
+        public: true
       vars:
         __rke2_parts: by tags
+
+    - name: Servers
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.rke2_server
+      vars:
+        __rke2_step: true
+      when: __rke2_changing
+
+    - name: Agents
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.rke2_agent
+      vars:
+        __rke2_step: true
+      when: __rke2_changing
+
+    - name: Labels, the kubeconfig, and the nodes' health
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: settle
+
+    - name: Load balancer addresses
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.cilium_l2
+      vars:
+        __rke2_step: true
+      when: __rke2_came_up and inventory_hostname in __rke2_plan.addons.cilium_l2.hosts | default([])
+
+    - name: GPUs
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.nvidia_gpu
+      vars:
+        __rke2_step: true
+      when: __rke2_came_up and inventory_hostname in __rke2_plan.addons.nvidia_gpu.hosts | default([])
+
+    - name: Any other add-on, and the closing table
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: end
+      vars:
+        __rke2_addons_done: [cilium_l2, nvidia_gpu]
 
 - name: Slurm
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', part='sunk') }}"
@@ -23,7 +65,6 @@
     - name: Converge
       ansible.builtin.include_role:
         name: kubemesh.cluster.sunk
-        rolespec_validate: false
       when: not __rke2_progress.stopped | default('')
 
 # Last, since what the repository holds may need all that came before.
@@ -35,6 +76,5 @@
     - name: Install and connect
       ansible.builtin.include_role:
         name: kubemesh.cluster.flux
-        rolespec_validate: false
       run_once: true
       when: not __rke2_progress.stopped | default('')

@@ -10,4 +10,3 @@
     - name: Converge
       ansible.builtin.import_role:
         name: kubemesh.cluster.sunk
-        rolespec_validate: false

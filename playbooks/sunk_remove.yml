@@ -10,4 +10,3 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.sunk
         tasks_from: remove
-        rolespec_validate: false

@@ -12,4 +12,3 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.flux
         tasks_from: tenants
-        rolespec_validate: false

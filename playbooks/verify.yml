@@ -9,6 +9,5 @@
     - name: Verify
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
-        rolespec_validate: false
       vars:
         __rke2_parts: []

@@ -16,7 +16,7 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation impor
 
 ROOT = Path(__file__).resolve().parents[1]
 PLUGINS = "ansible_collections.kubemesh.cluster.plugins"
-ROLES = (
+FIRST = (
     "rke2",
     "rke2_server",
     "rke2_agent",
@@ -60,11 +60,10 @@ def _table(first: str, options: Data | None, with_default: bool = True) -> list[
 
 def variables() -> list[str]:
     lines = ["# Variables", "", NOTICE.format(source="`roles/*/meta/argument_specs.yml`"), ""]
-    assert sorted(ROLES) == sorted(path.name for path in ROOT.glob("roles/*")), "ROLES lists every role"
-    for role in ROLES:
+    for role in dict.fromkeys([*FIRST, *sorted(path.name for path in ROOT.glob("roles/*"))]):
         entries = yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())["argument_specs"]
         for name, entry in entries.items():
-            title = role if name == "main" else f"{role}: {name}"
+            title = role if name == "variables" else f"{role}: {name.removesuffix('_variables')}"
             lines += [
                 f"## {title}",
                 "",

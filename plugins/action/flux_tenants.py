@@ -1,4 +1,4 @@
-"""Writes the tenants into the working tree, and gives the management cluster its part. Refusals come before both."""
+"""Writes the tenants into the working tree, and plans the management cluster's part. Refusals come before both."""
 
 from __future__ import annotations
 
@@ -8,17 +8,20 @@ import os
 from collections.abc import Iterator
 
 from ..module_utils._base import _files
+from ..module_utils._base._data import Object, Vars
 from ..module_utils._base._errors import KubemeshError
+from ..module_utils._kube._api import ref
 from ..plugin_utils._base import _controller_tools
-from ..plugin_utils._base._action import Vars
-from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._base._action import Planner
+from ..plugin_utils._base._errors import InvalidValue, require
+from ..plugin_utils._base._plans import to_show
+from ..plugin_utils._base._variables import Variables
+from ..plugin_utils._base.kube import _access
 from ..plugin_utils._flux import _action as _flux_action
 from ..plugin_utils._flux import _changes as _flux_changes
-from ..plugin_utils._flux import _objects as _flux_objects
 from ..plugin_utils._flux import _release as _flux_release
 from ..plugin_utils._flux import _settings as _flux_settings
 from ..plugin_utils._flux import _sops as _flux_sops
-from ..plugin_utils._flux._objects import Object
 from ..plugin_utils._flux._settings import Settings
 from ..plugin_utils._flux.tenants import _layout as _tenant_layout
 from ..plugin_utils._flux.tenants import _management as _tenant_management
@@ -28,15 +31,15 @@ from ..plugin_utils._flux.tenants._tenants import Tenant
 from ..plugin_utils._flux.tenants._tree import Edits, Tree
 
 
-class ActionModule(_flux_action.FluxAction):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        (settings, local), check_mode = self.read(task_vars), self._task.check_mode
+class ActionModule(Planner):
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        (settings, local), check_mode = _flux_action.read(variables), self._task.check_mode
         tenants, problems = _tenants.parse(settings, local)
         tree = Tree(_flux_settings.locate(settings["flux_repository_dir"] or ".", local))
-        _flux_action.require([*settings.problems, *problems, *_problems(settings, tenants, tree)])
+        require([*settings.problems, *problems, *_problems(settings, tenants, tree)])
         with contextlib.ExitStack() as stack:
             api = _flux_action.connect(settings) if settings["flux_tenants_apply"] else None
-            _flux_action.require(list(_tenant_management.problems(api, settings, tenants)) if api else [])
+            require(list(_tenant_management.problems(api, settings, tenants)) if api else [])
             flux = stack.enter_context(_flux_release.program(settings, check_mode))
             sops = functools.cache(lambda key: stack.enter_context(_flux_sops.opened(key)))
             components = functools.partial(_flux_release.components, flux)
@@ -48,16 +51,19 @@ class ActionModule(_flux_action.FluxAction):
             if api:
                 syncs = list(_syncs(settings, tenants, tree, edits))
                 changes = _tenant_management.plan(api, settings, tenants, syncs, layout.held)
-            lines = [*_tenant_notes.lines(tree, layout, edits, tenants), *changes.lines()]
+            where = [_access.line(api, settings.access)] if api else []
+            lines = [*where, *_tenant_notes.lines(tree, layout, edits, tenants), *changes.lines()]
             diffs = list(_diffs(tree, edits)) if self._task.diff else []
             if not check_mode:
                 tree.carry_out(edits)
-                if api:
-                    _flux_changes.carry_out(api, changes, settings["flux_timeout"])
         if edits and not check_mode:
             lines.append(f"Next: commit and push {tree.root}. Flux acts once it is on {settings['flux_git_branch']}.")
-        report = bool(api and tenants)
-        return self.shown(lines, bool(edits or changes), report=report, diff=diffs) if lines else {"report": report}
+        return {
+            "changed": bool(edits),
+            "shown": to_show(lines, bool(edits or changes), diffs),
+            "work": _flux_changes.work(changes, settings.access, settings["flux_timeout"]) if changes else None,
+            "report": bool(api and tenants),
+        }
 
 
 def _problems(settings: Settings, tenants: list[Tenant], tree: Tree) -> Iterator[str]:
@@ -88,7 +94,7 @@ def _syncs(settings: Settings, tenants: list[Tenant], tree: Tree, edits: Edits) 
     paths = [_tenant_layout.sync_file(settings, tenant.name) for tenant in tenants]
     for path in [_tenant_layout.capi_file(settings), *paths] if tenants else []:
         try:
-            yield from (item for item in tree.documents(path, edits) if _flux_objects.ref(item).kind == "Kustomization")
+            yield from (item for item in tree.documents(path, edits) if ref(item).kind == "Kustomization")
         except (InvalidValue, KeyError, TypeError):
             raise KubemeshError(f"{tree.root / path} is not a valid manifest. Correct it, or delete it.") from None
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from ..module_utils._base import _wait
+from ..module_utils._base._data import Vars
 from ..module_utils._kube import _stuck
-from ..plugin_utils._base._action import Vars
+from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._flux import _action as _flux_action
 from ..plugin_utils._flux import _status as _flux_status
 from ..plugin_utils._flux._status import Status
@@ -12,9 +14,9 @@ from ..plugin_utils._flux.tenants import _management as _tenant_management
 from ..plugin_utils._flux.tenants import _tenants
 
 
-class ActionModule(_flux_action.FluxAction):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        settings, local = self.read(task_vars)
+class ActionModule(Action):
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        settings, local = _flux_action.read(variables)
         tenants = _tenants.parse(settings, local)[0] if args.get("tenants") else None
         waiting = tenants is None or (settings["flux_tenants_wait"] and not self._task.check_mode)
         timeout = settings["flux_timeout"] if waiting else 0
@@ -31,4 +33,4 @@ class ActionModule(_flux_action.FluxAction):
         if waiting and pending:
             what = "Flux is" if tenants is None else "The tenants are"
             return {"failed": True, "msg": "\n".join([f"{what} not ready (flux_timeout is {timeout} s).", *pending])}
-        return self.shown([str(status) for status in statuses if status.target.kind != "Deployment"])
+        return printed([str(status) for status in statuses if status.target.kind != "Deployment"])

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._gke import _gcloud
-from ..plugin_utils._base._action import Vars
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._gke import _cluster as _gke_cluster
 from ..plugin_utils._gke import _slurm as _gke_slurm
-from ..plugin_utils._gke._action import GkeAction, api_of
-from ..plugin_utils._gke._state import Project
+from ..plugin_utils._gke._action import api_of, project_of
 
 
-class ActionModule(GkeAction):
-    def act(self, project: Project, args: Vars, task_vars: Vars) -> Vars:
+class ActionModule(Action):
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        project = project_of(args)
         if project.settings["gke_filestore"] and not _gke_slurm.filestore_export(project):
             raise KubemeshError(f"The Filestore instance has no address yet. Let it become ready. {_gcloud.RESUME}")
         if not self._task.check_mode:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._base._action import Vars
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base._action import Action, printed
 from ..plugin_utils._base._errors import some
+from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._gke import _cluster as _gke_cluster
 from ..plugin_utils._gke import _teardown as _gke_teardown
-from ..plugin_utils._gke._action import GkeAction, api_of, shown
-from ..plugin_utils._gke._state import Project
+from ..plugin_utils._gke._action import api_of, project_of
 
 
-class ActionModule(GkeAction):
-    def act(self, project: Project, args: Vars, task_vars: Vars) -> Vars:
+class ActionModule(Action):
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        project = project_of(args)
         settings = project.settings
         if args.get("teardown"):
-            return shown(_gke_teardown.left_behind(project))
+            return printed(_gke_teardown.left_behind(project))
         lines = [f"Kubeconfig: {settings.kubeconfig}"]
         if settings.slurm["monitoring"]:
             lines.append(
@@ -28,4 +30,4 @@ class ActionModule(GkeAction):
                 f"A job evicts {some(exposed, 12)} from its node, since GKE does not keep the lock toleration there. "
                 "Set gke_system_pool: true to give them nodes that run no jobs."
             )
-        return shown(lines)
+        return printed(lines)

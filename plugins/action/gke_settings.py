@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..plugin_utils._base import _controller_tools
-from ..plugin_utils._base._action import Action, Vars, local_files, templated
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base import _controller_tools, _spec
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._controller_tools import GCLOUD, HELM, Program
-from ..plugin_utils._base._errors import refusal
+from ..plugin_utils._base._errors import require
+from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._gke import _plan as _gke_plan
 from ..plugin_utils._gke import _settings as _gke_settings
 from ..plugin_utils._gke import _slurm as _gke_slurm
@@ -21,13 +23,12 @@ AUTH_PLUGIN = Program(
 
 
 class ActionModule(Action):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        values, problems = templated(task_vars, self._templar, _gke_settings.names())
-        settings = _gke_settings.resolve(values, map(str, task_vars))
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        values, problems = variables.read(_spec.names("gke_"))
+        settings = _gke_settings.resolve(values, variables.names())
         problems += settings.problems
         platform = _gke_slurm.platform(Project(settings, {}))
-        on_gke, local = {**task_vars, "__sunk_platform": platform}, local_files(task_vars, self._loader)
-        slurm, slurm_problems = _sunk_variables.read(on_gke, self._templar.template, local)
+        slurm, slurm_problems = _sunk_variables.read(variables, platform)
         settings.slurm = _gke_slurm.needs(settings, slurm)
         not_ours = _gke_settings.kubeconfig_problem(settings)
         if args.get("teardown"):
@@ -37,8 +38,7 @@ class ActionModule(Action):
             # Without a project there is no context to compare the file with.
             problems += [*slurm_problems, *_gke_slurm.conflicts(settings, slurm), settings["gke_project"] and not_ours]
             problems += _controller_tools.problems("GKE", [GCLOUD, AUTH_PLUGIN, HELM], client=True)
-        if any(problems):
-            return {"failed": True, "msg": refusal(list(filter(None, problems)))}
+        require(filter(None, problems))
         return {
             "settings": asdict(settings),
             "platform": platform,

@@ -9,11 +9,12 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._base._data import Vars
 from ..plugin_utils._base import _heartbeat
 
 
 class ActionModule(ActionBase):
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Any:
+    def run(self, tmp: None = None, task_vars: Vars | None = None) -> Any:
         task, loader, handler = self._task, self._shared_loader_obj.action_loader, "ansible.legacy.normal"
         if task.action.endswith("long_step"):
             task = task.copy()

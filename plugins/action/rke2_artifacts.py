@@ -6,22 +6,25 @@ import os
 from urllib.parse import quote, unquote
 
 from ..module_utils._base import _download, _files
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
-from ..plugin_utils._base._action import Action, Vars, cluster_of, plain, readable
-from ..plugin_utils._base._errors import grouped, refusal
+from ..plugin_utils._addons import ADDONS
+from ..plugin_utils._base._action import Action, readable
+from ..plugin_utils._base._errors import grouped, require
+from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._rke2.plan import _air_gap
 from ..plugin_utils._rke2.plan._state import Cluster, Findings
 from ..plugin_utils._rke2.plan.host import _artifacts
+from ..plugin_utils._rke2.run._registers import cluster_of
 from ..plugin_utils._rke2.settings import _version
 
 
 class ActionModule(Action):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
+    def work(self, args: Vars, variables: Variables) -> Vars:
         try:
             if "file" in args:
-                return self._fetch(plain(args["file"]))
-            others = (task_vars.get(f"__{role}_download", {}).get("images", []) for role in ("flux", "sunk"))
-            return _list(cluster_of(task_vars, self._templar), [plain(name) for names in others for name in names])
+                return self._fetch(args["file"])
+            return _list(cluster_of(variables), args["images"])
         except OSError as error:
             raise KubemeshError(f"rke2_artifacts_dir cannot be written: {error}") from error
 
@@ -54,8 +57,7 @@ def _list(cluster: Cluster, more_images: list[str]) -> Vars:
     if cluster.leading.role != "server":
         findings.refuse(None, "No server is inside --limit, and their settings choose the images. Include one.")
     architectures = _air_gap.architectures(cluster, findings)
-    if findings.refusals:
-        return {"failed": True, "msg": refusal(grouped(findings.refusals))}
+    require(grouped(findings.refusals))
     release = _release(cluster)
     base, files = f"{cluster.leading['rke2_download_url']}/{quote(str(release))}", []
     for architecture in architectures:
@@ -68,9 +70,8 @@ def _list(cluster: Cluster, more_images: list[str]) -> Vars:
                 findings.refuse(None, f"{base}/{sums} does not list {name}, which this inventory needs.")
             path = os.path.join(folder, str(release), name)
             files.append({"path": path, "url": f"{base}/{name}", "sha256": listed.get(name, "")})
-    if findings.refusals:
-        return {"failed": True, "msg": refusal(grouped(findings.refusals))}
-    needs = _air_gap.needs(cluster)
+    require(grouped(findings.refusals))
+    needs = _air_gap.needs(cluster, ADDONS)
     needs.images.update(more_images)
     lines = [f"{folder} is for RKE2 {release} on {' and '.join(architectures)}."]
     for kind, items in (("images", needs.images), ("charts", needs.charts)):

@@ -6,26 +6,28 @@ import os
 import time
 
 from ..module_utils._base import _files
-from ..plugin_utils._base._action import Action, Vars, plain, readable
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base._action import Action, readable
 from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._operations import _client as _operation_client
 
 
 class ActionModule(Action):
     _requires_connection = True
 
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        access, file = plain(args["access"]), plain(args["file"])
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        access, file = args["access"], args["file"]
         try:
-            return self._reconcile({**access, "data_dir": plain(args["data_dir"])}, file, task_vars)
+            return self._reconcile({**access, "data_dir": args["data_dir"]}, file, variables)
         except (InvalidValue, OSError) as error:
             return {"problem": f"{file['path']} was not written ({error}). Set rke2_client_path to another file."}
 
-    def _reconcile(self, access: Vars, file: Vars, task_vars: Vars) -> Vars:
+    def _reconcile(self, access: Vars, file: _operation_client.ClientFile, variables: Variables) -> Vars:
         path, dry = file["path"], self._task.check_mode
         existing = _files.read(path) if path else None
         token = _operation_client.token_in(existing, file)
-        result = self._execute_module("kubemesh.cluster.rke2_client", {**access, "token": token}, task_vars=task_vars)
+        result = self.module("kubemesh.cluster.rke2_client", {**access, "token": token}, variables)
         if "changes" not in result:
             return {"problem": str(result.get("msg"))}
         changes, expires = plain(result["changes"]), None

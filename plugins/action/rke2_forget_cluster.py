@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 
 from ..module_utils._base import _files
-from ..plugin_utils._base._action import Action, Vars, plain
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._operations import _reset as _operation_reset
 
 
 class ActionModule(Action):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        path = os.path.realpath(plain(args["path"]))
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        path = os.path.realpath(args["path"])
         try:
             existing = _files.read(path)
-            left = _operation_reset.without(existing, plain(args["cas"]))
+            left = _operation_reset.without(existing, args["cas"])
             if left != existing and not self._task.check_mode:
                 _replace(path, left)
         except OSError as error:

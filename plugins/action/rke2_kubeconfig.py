@@ -7,18 +7,22 @@ import functools
 import os
 
 from ..module_utils._base import _files, _paths
-from ..plugin_utils._base._action import Action, Vars, plain
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._base._variables import Variables
+from ..plugin_utils._base.kube import _kubeconfig_file
 from ..plugin_utils._rke2.plan import _kubeconfig
+from ..plugin_utils._rke2.plan._api_steps import KubeconfigTarget
 from ..plugin_utils._rke2.run import _kubeconfig_address
 
 
 class ActionModule(Action):
     _requires_connection = True
 
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        target = plain(args["target"])
-        read = self._execute_module("ansible.builtin.slurp", {"src": _paths.KUBECONFIG}, task_vars=task_vars)
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        target: KubeconfigTarget = args["target"]
+        read = self.module("ansible.builtin.slurp", {"src": _paths.KUBECONFIG}, variables)
         if "content" not in read:
             return {"problems": [f"cannot read {_paths.KUBECONFIG}: {read.get('msg')}"]}
         path = os.path.realpath(target["path"])
@@ -37,10 +41,10 @@ class ActionModule(Action):
         return {"changed": changed, "problems": [], "notes": [kept] if address != target["address"] else []}
 
 
-def _address(target: Vars, existing: str | None, admin: str, proven: bool) -> dict[str, str]:
+def _address(target: KubeconfigTarget, existing: str | None, admin: str, proven: bool) -> dict[str, str]:
     if not target["fallback"]:
         return dict(target["address"])
-    ca = base64.b64decode(_kubeconfig.load(admin)["clusters"][0]["cluster"]["certificate-authority-data"]).decode()
+    ca = base64.b64decode(_kubeconfig_file.load(admin)["clusters"][0]["cluster"]["certificate-authority-data"]).decode()
     present = _kubeconfig.address_in(existing, target["name"])
     works = functools.partial(_kubeconfig_address.answers, ca=ca)
     return _kubeconfig_address.choose(target["address"], present, target["fallback"], proven, works)

@@ -8,35 +8,42 @@ import time
 from ansible import constants
 from ansible.errors import AnsibleError
 
-from ..plugin_utils._base._action import Action, Vars, plain
+from ..module_utils._base._data import Vars
+from ..module_utils._observe import HostState, Observation
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._variables import Variables, plain
+from ..plugin_utils._rke2.run import _registers
 
 
 class ActionModule(Action):
     _requires_connection = True
 
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        if not args and task_vars["__rke2_settings"]["settings"] is None:
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        if not args and variables.raw[_registers.SETTINGS]["settings"] is None:
             return {"skipped": True, "msg": "The host is not part of the cluster."}
-        args = args or _own_arguments(task_vars)
-        began, task_vars = time.time(), _quiet_discovery(task_vars)
+        args = args or _own_arguments(variables.raw)
+        began, variables.raw = time.time(), _quiet_discovery(variables.raw)
         try:
-            result = self._execute_module("kubemesh.cluster.rke2_observe", dict(args), task_vars=task_vars)
+            result = self.module("kubemesh.cluster.rke2_observe", args, variables)
         except AnsibleError as error:
-            return {"error": self._uncensored(task_vars) or _last_lines(error.message)}
+            return {"error": self._uncensored(variables) or _last_lines(error.message)}
         if "observed" not in result:
             return {"error": _cause(result)}
-        observed = result["observed"]
-        # The host's clock was read at some moment during the call, which bounds its offset from ours.
-        observed["clock"] = [observed["time"] - time.time(), observed["time"] - began]
-        several = len(observed["machine"]["addresses"]) > 1 and not observed["rke2"]["agent_data"]
-        observed["reached_at"] = _resolve(self._play_context.remote_addr) if several else []
+        state: HostState = result["observed"]
+        several = len(state["machine"]["addresses"]) > 1 and not state["rke2"]["agent_data"]
+        observed: Observation = {
+            **state,
+            # The host's clock was read at some moment during the call, which bounds its offset from ours.
+            "clock": [state["time"] - time.time(), state["time"] - began],
+            "reached_at": _resolve(self._play_context.remote_addr) if several else [],
+        }
         return {"observed": observed, "ansible_facts": result.get("ansible_facts", {})}
 
-    def _uncensored(self, task_vars: Vars) -> str:
+    def _uncensored(self, variables: Variables) -> str:
         """Under no_log, SSH's error is withheld. A call that carries no secret fails the same way, and can say why."""
         self._connection._play_context.no_log = False
         try:
-            self._execute_module("ansible.builtin.ping", {}, task_vars=task_vars)
+            self.module("ansible.builtin.ping", {}, variables)
         except AnsibleError as error:
             return _last_lines(error.message)
         return ""
@@ -44,12 +51,13 @@ class ActionModule(Action):
 
 def _own_arguments(task_vars: Vars) -> Vars:
     """For a host of this run. As templates in the task, these would cost more than the rest of its work here."""
-    own, gpu_hosts = task_vars["__rke2_settings"], task_vars["__rke2_inventory"]["gpu_hosts"]
+    own, inventory = task_vars[_registers.SETTINGS], task_vars["__rke2_inventory"]
     return {
         **({"data_dir": plain(folder)} if (folder := own["settings"]["config"].get("data-dir")) else {}),
-        "gpu_host": task_vars["inventory_hostname"] in gpu_hosts,
-        "gpu_cluster": bool(gpu_hosts),
+        "gpu_host": task_vars["inventory_hostname"] in inventory["gpu_hosts"],
+        "gpu_cluster": bool(inventory["gpu_hosts"]),
         "needed_files": plain(own["needed_files"]),
+        "lists": plain(inventory["lists"]),
     }
 
 

@@ -2,39 +2,39 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._base._action import Action, Vars, plain, progress_of
-from ..plugin_utils._rke2.run import _progress
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._variables import Variables
+from ..plugin_utils._rke2.plan._waves import Wave
+from ..plugin_utils._rke2.run._progress import Outlook, Progress, against_wave, failure_of
+from ..plugin_utils._rke2.run._registers import progress_of, token_answers
 
 # After a failure, the table shows the cluster as it is instead of waiting for it.
 BRIEF_WAIT = 5
 
 
 class ActionModule(Action):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        progress = progress_of(task_vars)
-        wave = plain(args.get("wave"))
-        progress.stopped = progress.stop_reason() or _obstacle(progress, wave, args, task_vars)
-        nodes = progress.to_verify()
+    def work(self, args: Vars, variables: Variables) -> Outlook:
+        progress, wave = progress_of(args, variables), Wave(**args["wave"]) if "wave" in args else None
+        progress.stopped = progress.stop_reason() or (_obstacle(progress, wave, args, variables) if wave else "")
+        going = wave.hosts if wave and not progress.stopped else []
         return {
             "stopped": progress.stopped,
-            "hosts": [host for host in wave["hosts"] if host not in progress.failures]
-            if wave and not progress.stopped
-            else [],
+            "hosts": [host for host in going if host not in progress.failures],
             "api": progress.api_server(),
-            "nodes": list(nodes.values()),
-            "metadata": [node for node in progress.plan["metadata"] if node["host"] in nodes],
-            "timeout": BRIEF_WAIT if progress.stopped else progress.plan["timeout"],
+            "nodes": list(progress.to_verify().values()),
+            "metadata": progress.metadata(),
+            "timeout": BRIEF_WAIT if progress.stopped else progress.plan.timeout,
         }
 
 
-def _obstacle(progress: _progress.Progress, wave: Vars | None, args: Vars, task_vars: Vars) -> str:
-    reasons = [_progress.failure_of(plain(args.get("lease")), "held")]
-    if wave and wave["tokens"]:
-        reasons += [_progress.failure_of(result, "token") for result in plain(task_vars["__rke2_tokens"]["results"])]
-    if wave and wave["guarded"]:
-        reasons.append(_progress.against_wave(progress.plan, wave, plain(args["etcd"])))
-    vip = plain(args.get("vip")) or {}
-    reasons += [_progress.failure_of(vip, "problems"), *vip.get("problems", [])]
-    if failure := _progress.failure_of(plain(args.get("snapshot")), "name"):
+def _obstacle(progress: Progress, wave: Wave, args: Vars, variables: Variables) -> str:
+    reasons = [failure_of(args["lease"], "held")]
+    if wave.tokens:
+        reasons += [failure_of(result, "token") for result in token_answers(variables)]
+    if wave.guarded:
+        reasons.append(against_wave(progress.plan, wave, args["etcd"]))
+    reasons += [failure_of(args.get("vip"), "problems"), *args.get("vip", {}).get("problems", [])]
+    if failure := failure_of(args.get("snapshot"), "name"):
         reasons.append(f"no etcd snapshot could be taken: {failure}")
     return next(filter(None, reasons), "")

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._base._action import Action, Vars, plain, progress_of, readable
+from ..module_utils._base._data import Vars
+from ..plugin_utils._addons import ADDONS
+from ..plugin_utils._base._action import Action, readable
+from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._rke2.run import _report
+from ..plugin_utils._rke2.run._registers import addon_result, progress_of
 
 
 class ActionModule(Action):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        progress = progress_of(task_vars)
-        checks = {what: plain(task_vars.get(name, {})) for what, name in plain(args["checks"]).items()}
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        progress = progress_of(args, variables)
+        of_roles = {name: addon_result(variables, name) for name in progress.plan.addon_roles}
+        checks = _report.gather(progress, ADDONS, {**args["checks"], **of_roles})
         found = _report.problems(progress, checks)
-        present = plain(task_vars["ansible_play_batch"])
         return {
             "lines": readable(_report.lines(progress, checks, found)),
-            "failures": _report.by_host(found, present),
-            "stats": {**plain(task_vars["__rke2_planned"]["stats"]), **_report.stats(progress, checks, found)},
+            "failures": _report.by_host(found, plain(variables.raw["ansible_play_batch"])),
+            "stats": {**args["stats"], **_report.stats(progress, checks, found)},
         }

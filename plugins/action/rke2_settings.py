@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
+from ..module_utils._base._data import Vars
+from ..plugin_utils._addons import ADDONS
 from ..plugin_utils._base import _groups
-from ..plugin_utils._base._action import Action, Vars, local_files, templated
-from ..plugin_utils._rke2.settings import _settings, _shapes
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._variables import Variables
+from ..plugin_utils._rke2.plan import _addon
+from ..plugin_utils._rke2.settings import _shapes
 
 # Ansible imports an action before it forks, so the specs are parsed once instead of once per host.
-_settings.names()
+NAMES = (*_addon.variable_names(ADDONS), "ansible_host")
 
 
 class ActionModule(Action):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        servers, agents = _groups.names(task_vars, self._templar.template)
-        groups = task_vars["group_names"]
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        servers, agents = _groups.names(variables.raw, variables.template)
+        groups = variables.raw["group_names"]
         if servers not in groups and agents not in groups:
             return {"settings": None}
-        values, problems = templated(task_vars, self._templar, [*_settings.names(), "ansible_host"])
-        local = local_files(task_vars, self._loader)
-        settings = _settings.resolve("server" if servers in groups else "agent", values, map(str, task_vars), local)
+        values, problems = variables.read(NAMES)
+        role = "server" if servers in groups else "agent"
+        settings = _addon.settings(ADDONS, role, values, variables.names(), variables.local_files())
         settings.problems += problems
         return {"settings": asdict(settings), "needed_files": _shapes.needed_files(settings.config)}

@@ -9,31 +9,33 @@ import tempfile
 from ansible.errors import AnsibleError
 
 from ..module_utils._base import _files
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._operations import _snapshot_file
 from ..module_utils._rke2 import _backups
-from ..plugin_utils._base._action import Action, Vars, plain
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._rke2.run._progress import failure_text
 
 
 class ActionModule(Action):
     _requires_connection = True
 
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        path = os.path.join(plain(args["dest"]), os.path.basename(plain(args["src"])))
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        path = os.path.join(args["dest"], os.path.basename(args["src"]))
         try:
-            self._copy(dict(args), path, task_vars)
+            self._copy(dict(args), path, variables)
         except (AnsibleError, KubemeshError, OSError) as error:
             return {"problem": f"{args['src']} was taken, and could not be copied to {path}: {error}"}
         return {"changed": True, "path": path}
 
-    def _copy(self, args: Vars, path: str, task_vars: Vars) -> None:
+    def _copy(self, args: Vars, path: str, variables: Variables) -> None:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         with tempfile.TemporaryFile(dir=os.path.dirname(path)) as stream:
             answer: Vars = {"more": True}
             while answer["more"]:
                 piece = {**args, "offset": stream.tell()}
-                answer = self._execute_module("kubemesh.cluster.rke2_snapshot_fetch", piece, task_vars=task_vars)
+                answer = self.module("kubemesh.cluster.rke2_snapshot_fetch", piece, variables)
                 if "piece" not in answer:
                     # Only the message: the output of a module that was cut off would hold a part of the snapshot.
                     raise KubemeshError(failure_text({"msg": answer.get("msg")}))

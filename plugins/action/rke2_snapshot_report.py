@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._base._action import Action, Vars, plain, readable
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base._action import Action, readable
+from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._operations import _snapshot as _operation_snapshot
 
 
 class ActionModule(Action):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        copy = plain(args["copy"])
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        copy = args["copy"]
         if "problem" in copy:
             return {"failed": True, "msg": copy["problem"]}
-        lines, stats = _operation_snapshot.report(plain(args["answers"]), copy.get("path"), self._task.check_mode)
+        lines, stats = _operation_snapshot.report(args["answers"], copy.get("path"), self._task.check_mode)
         return {"closing": readable(lines), "stats": stats}

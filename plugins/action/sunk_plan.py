@@ -1,55 +1,71 @@
-"""Observes the cluster and plans Slurm, or its removal. The result holds secrets; problems are returned, not raised."""
+"""Observes the cluster and plans Slurm, or its removal."""
 
 from __future__ import annotations
 
 import os
 import secrets
-from dataclasses import asdict
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._kube._api import Api
-from ..plugin_utils._base._action import Vars
-from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._base._action import Planner
+from ..plugin_utils._base._errors import InvalidValue, Refused, refusal, require
+from ..plugin_utils._base._plans import to_show
+from ..plugin_utils._base._variables import Variables
+from ..plugin_utils._base.kube import _access
 from ..plugin_utils._base.kube._helm import Helm
-from ..plugin_utils._sunk.plan import _observe as _sunk_observe
-from ..plugin_utils._sunk.plan import _plan as _sunk_plan
-from ..plugin_utils._sunk.plan import _removal as _sunk_removal
+from ..plugin_utils._rke2 import _cluster_access
+from ..plugin_utils._sunk.plan import _observe, _plan, _removal
 from ..plugin_utils._sunk.plan._stages import Plan
-from ..plugin_utils._sunk.run import _fetch as _sunk_fetch
-from ..plugin_utils._sunk.run import _login
-from ..plugin_utils._sunk.run._action import SunkAction
-from ..plugin_utils._sunk.settings._settings import Settings
+from ..plugin_utils._sunk.run import _action as _sunk_action
+from ..plugin_utils._sunk.run import _fetch, _login
+from ..plugin_utils._sunk.run._steps import Target
+from ..plugin_utils._sunk.settings import _variables as _sunk_variables
+from ..plugin_utils._sunk.settings._types import Settings
 
-_PASSED_ON = ("kubeconfig", "context", "timeout", "drain_timeout", "kill_jobs", "test_jobs", "skypilot_config")
 
-
-class ActionModule(SunkAction):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        settings, problems = self.settings(task_vars)
-        try:
-            plan = Plan(refusals=problems) if problems else self._plan(settings, bool(args.get("remove")), task_vars)
-        except (KubemeshError, InvalidValue) as error:
-            plan = Plan(refusals=[f"Slurm cannot be planned: {error}"])
+class ActionModule(Planner):
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        settings, problems = _sunk_variables.checked(variables, args["platform"])
+        require(problems)
+        access, where = _sunk_variables.access_of(settings), []
+        if os.path.isfile(access["kubeconfig"]):
+            try:
+                api = _access.connect(access)
+                where = [_access.line(api, access)]
+                plan = self._plan(api, settings, args["remove"], variables)
+            except (KubemeshError, InvalidValue) as error:
+                plan = Plan(refusals=[f"Slurm cannot be planned: {error}"])
+        elif self._task.check_mode and _cluster_access.has_work(variables):
+            plan = Plan(notes=["Slurm would be installed. It is sized from the nodes, once the cluster runs."])
+        else:
+            fix = "Run site.yml first, or set sunk_kubeconfig." if settings["members"] else "Correct sunk_kubeconfig."
+            plan = Plan(refusals=[f"There is no kubeconfig at {access['kubeconfig']}. {fix}"])
+        if plan.refusals:
+            raise Refused("\n".join([*where, refusal(plan.refusals)]))
+        cluster: Target = {
+            **_access.for_modules(access),
+            "timeout": settings["sunk_timeout"],
+            "drain_timeout": settings["sunk_drain_timeout"],
+            "kill_jobs": settings["sunk_kill_jobs"],
+            "test_jobs": settings["sunk_test_jobs"],
+            "skypilot_config": settings["sunk_skypilot_config"],
+        }
         hosts = settings["members"] if plan.record and not settings["sunk_home_claim"] else []
         return {
-            **asdict(plan),
-            "cluster": {key: settings[f"sunk_{key}"] for key in _PASSED_ON},
+            "shown": to_show([*where, *plan.lines], bool(plan.stages)),
+            "stages": plan.stages,
+            "record": plan.record,
+            "cluster": cluster,
             "nfs": {"hosts": hosts, "server": not settings["sunk_home_nfs"]},
         }
 
-    def _plan(self, settings: Settings, remove: bool, task_vars: Vars) -> Plan:
-        where = settings["sunk_kubeconfig"], settings["sunk_context"]
-        if not os.path.isfile(where[0]):
-            if self._task.check_mode and task_vars.get("__rke2_planned", {}).get("plan", {}).get("has_work"):
-                return Plan(notes=["Slurm would be installed. It is sized from the nodes, once the cluster runs."])
-            fix = "Run site.yml first, or set sunk_kubeconfig." if settings["members"] else "Correct sunk_kubeconfig."
-            return Plan(refusals=[f"There is no kubeconfig at {where[0]}. {fix}"])
-        api = Api(*where)
-        seen = _sunk_observe.observe(api, Helm(*where))
+    def _plan(self, api: Api, settings: Settings, remove: bool, variables: Variables) -> Plan:
+        seen = _observe.observe(api, Helm(**_sunk_variables.access_of(settings)))
         if remove:
-            return _sunk_removal.make(settings, seen, api.items)
-        plan = _sunk_plan.make(settings, seen, _login.first_user(self.own_keys(task_vars)), secrets.token_hex(24))
-        charts = _sunk_fetch.Charts(settings)
+            return _removal.make(settings, seen, api.items)
+        user = _login.first_user(_sunk_action.own_keys(variables, self._play_context.private_key_file))
+        plan, charts = _plan.make(settings, seen, user, secrets.token_hex(24)), _fetch.Charts(settings)
         for step in charts.provide(plan.steps):
             # What SUNK's own charts ask of a live cluster is unknown.
             if not (settings["sunk_backend"] == "sunk" and step["key"] in ("operator", "slurm")):

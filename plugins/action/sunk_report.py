@@ -5,29 +5,32 @@ from __future__ import annotations
 import os
 
 from ..module_utils._base import _files
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
-from ..module_utils._kube._api import Api
 from ..module_utils._slurm import _verify as _slurm_verify
 from ..module_utils._slurm._slurm import Slurm
-from ..plugin_utils._base._action import Vars, plain, readable
+from ..module_utils._slurm._verify import Login
+from ..plugin_utils._base._action import Action, readable
+from ..plugin_utils._base._variables import Variables
+from ..plugin_utils._base.kube import _access
+from ..plugin_utils._sunk.run import _action as _sunk_action
 from ..plugin_utils._sunk.run import _login
-from ..plugin_utils._sunk.run._action import SunkAction, planned
+from ..plugin_utils._sunk.run._steps import Target
 
 
-class ActionModule(SunkAction):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        plan = planned(task_vars)
-        cluster, record = plan["cluster"], plan["record"]
-        api = Api(cluster["kubeconfig"], cluster["context"])
+class ActionModule(Action):
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        cluster: Target = args["cluster"]
+        api, record = _access.connect(cluster), args["record"]
         login = _slurm_verify.login_address(api, Slurm.require(api))
-        user, key_file = _login.whose(list(record["users"].values()), self.own_keys(task_vars))
-        results = {name: plain(task_vars.get(f"__sunk_{name}", {})) for name in ("lock", "users", "verified")}
-        passed = results["verified"].get("passed")
-        lines = [f"Slurm passed: {', '.join(passed)}." if passed else "Slurm was not verified."]
-        lines += [f"Note: {note}" for result in results.values() for note in result.get("notes", [])]
-        changed = bool(cluster["skypilot_config"] and login) and self._write(
-            cluster["skypilot_config"], record["cluster_name"], login, user, key_file
+        user, key_file = _login.whose(
+            list(record["users"].values()), _sunk_action.own_keys(variables, self._play_context.private_key_file)
         )
+        passed = args["passed"]
+        lines = [f"Slurm passed: {', '.join(passed)}." if passed else "Slurm was not verified."]
+        lines += [f"Note: {note}" for note in args["notes"]]
+        path = cluster["skypilot_config"]
+        changed = bool(path and login and self._write(path, record["cluster_name"], login, user, key_file))
         stats = {
             "backend": record["backend"],
             "login": login,
@@ -36,7 +39,7 @@ class ActionModule(SunkAction):
         }
         return {"changed": changed, "lines": readable([*lines, *_login.lines(login, user)]), "stats": stats}
 
-    def _write(self, written: str, name: str, login: Vars, user: str, key_file: str) -> bool:
+    def _write(self, written: str, name: str, login: Login, user: str, key_file: str) -> bool:
         path = os.path.realpath(os.path.expanduser(written))
         try:
             text = _files.read(path) or ""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._base._action import Vars
-from ..plugin_utils._base._errors import refusal
-from ..plugin_utils._sunk.run import _fetch as _sunk_fetch
-from ..plugin_utils._sunk.run._action import SunkAction
+from ..module_utils._base._data import Vars
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._errors import require
+from ..plugin_utils._base._variables import Variables
+from ..plugin_utils._sunk.run import _fetch
+from ..plugin_utils._sunk.settings import _variables as _sunk_variables
 
 
-class ActionModule(SunkAction):
-    def work(self, args: Vars, task_vars: Vars) -> Vars:
-        settings, problems = self.settings(task_vars)
-        problems = problems or _sunk_fetch.unreachable(settings)
-        return {"failed": True, "msg": refusal(problems)} if problems else {}
+class ActionModule(Action):
+    def work(self, args: Vars, variables: Variables) -> Vars:
+        settings, problems = _sunk_variables.checked(variables, args["platform"])
+        require(problems or _fetch.unreachable(settings))
+        return {}

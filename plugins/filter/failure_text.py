@@ -16,7 +16,7 @@ options:
 
 from typing import Any, Callable
 
-from ..plugin_utils._base._action import plain
+from ..plugin_utils._base._variables import plain
 from ..plugin_utils._rke2.run import _progress
 
 

@@ -45,13 +45,14 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
+from ..module_utils._base._data import Vars
 from ..plugin_utils._base import _groups
 
 NOBODY = "!all"
 
 
 class LookupModule(LookupBase):
-    def run(self, terms: list[Any], variables: dict[str, Any], **kwargs: Any) -> list[str]:
+    def run(self, terms: list[Any], variables: Vars, **kwargs: Any) -> list[str]:
         servers, agents = _groups.names(variables, self._templar.template)
         groups = variables.get("groups", {})
         part = kwargs.get("part")

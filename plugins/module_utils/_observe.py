@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TypedDict
 
+from ._base._data import Object
 from ._base._errors import KubemeshError
 from ._cilium import _l2
 from ._gpu import _cluster as _gpu_cluster
@@ -14,38 +15,75 @@ from ._gpu import _host as _gpu_host
 from ._host import _machine
 from ._kube import _lease, _nodes
 from ._kube._kubectl import Kubectl
-from ._rke2 import _etcd, _installation, _shape
+from ._rke2 import _etcd, _installation, _release, _shape
 
 _HELM = "/apis/helm.cattle.io/v1"
 
 
-def observe(data_dir: str, gpu_host: bool, gpu_cluster: bool, needed_files: list[str]) -> dict[str, Any]:
+class Api(TypedDict):
+    """What the API holds."""
+
+    nodes: dict[str, _nodes.Node]
+    charts: list[str]
+    chart_configs: list[Object]
+    lease: _lease.Holder | None
+    l2: _l2.Observed
+    gpu_workloads: list[_gpu_cluster.Workload]
+    lists: dict[str, list[Object]]  # the collections that add-ons asked for, by path
+
+
+class HostState(TypedDict):
+    """Holds secrets."""
+
+    machine: _machine.Machine
+    rke2: _installation.Installation
+    gpu: _gpu_host.GpuHost
+    etcd: _etcd.Etcd | None
+    cluster: Api | None  # None unless this host's API server answers
+    missing_files: list[str]
+    time: float
+
+
+class Observation(HostState):
+    """With what only the controller can add."""
+
+    clock: list[float]  # the least and the most by which the host's clock is ahead of the controller's
+    reached_at: list[str]
+
+
+def observe(data_dir: str, gpu_host: bool, gpu_cluster: bool, needed_files: list[str], lists: list[str]) -> HostState:
     if not os.path.isdir("/run/systemd/system"):
         raise KubemeshError("the host does not run systemd, which RKE2's services need")
     rke2 = _installation.observe(data_dir)
-    seen: dict[str, Any] = {"machine": _machine.observe(data_dir), "rke2": rke2, "etcd": None, "cluster": None}
-    seen["missing_files"] = [path for path in needed_files if not os.path.isfile(path)]
-    seen["gpu"] = _gpu_host.observe(gpu_host, rke2["data_dir"])
-    if rke2["server_data"]:
-        shape = _shape.here()
-        seen["etcd"] = _etcd.observe(rke2["data_dir"]) if shape.etcd else None
-        if shape.api and (not shape.etcd or seen["etcd"]["healthy"]):
-            seen["cluster"] = _cluster(Kubectl(rke2["data_dir"]), gpu_cluster)
-    return {**seen, "time": time.time()}
-
-
-def _cluster(kubectl: Kubectl, gpus: bool) -> dict[str, Any] | None:
-    """What the API holds, or None when this server's does not answer."""
-    questions = {
-        "nodes": lambda: {node["name"]: node for node in map(_nodes.summary, kubectl.items("/api/v1/nodes"))},
-        "charts": lambda: [chart["metadata"]["name"] for chart in kubectl.items(f"{_HELM}/helmcharts")],
-        "chart_configs": lambda: kubectl.items(f"{_HELM}/namespaces/kube-system/helmchartconfigs"),
-        "lease": lambda: _lease.holder(kubectl.get(_lease.PATH)),
-        "l2": lambda: _l2.observe(kubectl),
-        "gpu_workloads": lambda: _gpu_cluster.workloads(kubectl) if gpus else [],
+    shape = _shape.here() if rke2["server_data"] else _shape.AGENT
+    etcd = _etcd.observe(rke2["data_dir"]) if shape.etcd else None
+    serves = shape.api and (etcd is None or etcd["healthy"])
+    return {
+        "machine": _machine.observe(data_dir, _release.prefix()),
+        "rke2": rke2,
+        "gpu": _gpu_host.observe(gpu_host, rke2["data_dir"]),
+        "etcd": etcd,
+        "cluster": _cluster(Kubectl(rke2["data_dir"]), gpu_cluster, lists) if serves else None,
+        "missing_files": [path for path in needed_files if not os.path.isfile(path)],
+        "time": time.time(),
     }
+
+
+def _cluster(kubectl: Kubectl, gpus: bool, lists: list[str]) -> Api | None:
+    paths = ("/api/v1/nodes", f"{_HELM}/helmcharts", f"{_HELM}/namespaces/kube-system/helmchartconfigs", *lists)
     try:
-        with ThreadPoolExecutor(len(questions)) as pool:
-            return dict(zip(questions, pool.map(lambda ask: ask(), questions.values())))
+        with ThreadPoolExecutor(len(paths) + 3) as pool:
+            lease, l2 = pool.submit(kubectl.get, _lease.PATH), pool.submit(_l2.observe, kubectl)
+            workloads = pool.submit(_gpu_cluster.workloads, kubectl) if gpus else None
+            nodes, charts, chart_configs, *listed = pool.map(kubectl.items, paths)
+        return {
+            "nodes": {node["name"]: node for node in map(_nodes.summary, nodes)},
+            "charts": [chart["metadata"]["name"] for chart in charts],
+            "chart_configs": chart_configs,
+            "lease": _lease.holder(lease.result()),
+            "l2": l2.result(),
+            "gpu_workloads": workloads.result() if workloads else [],
+            "lists": dict(zip(lists, listed)),
+        }
     except KubemeshError:
         return None

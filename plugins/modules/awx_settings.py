@@ -5,9 +5,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: awx_settings
-short_description: Check AWX's variables
+short_description: "Internal: Check AWX's variables"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Checks the awx_* variables, and returns them with the job templates. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 """
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: cilium_l2_api
-short_description: Wait for Cilium's load balancer CRDs
+short_description: "Internal: Wait for Cilium's load balancer CRDs"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server, and returns the API version that the cluster serves for each.
 extends_documentation_fragment:
@@ -24,8 +24,8 @@ EXAMPLES = r"""
     timeout: 300
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._cilium import _l2
 from ..module_utils._kube._kubectl import Kubectl
@@ -36,7 +36,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     return {"versions": _l2.wait_for_crds(Kubectl(args["data_dir"]), args["timeout"])}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: cilium_l2_objects
-short_description: Apply and verify the staged pools and policy
+short_description: "Internal: Apply and verify the staged pools and policy"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server. It applies the file, prunes, and waits for the ingress address and its Lease.
 extends_documentation_fragment:
@@ -46,8 +46,8 @@ EXAMPLES = r"""
     versions: "{{ api.versions }}"
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._cilium import _l2
 from ..module_utils._kube._kubectl import Kubectl
@@ -63,7 +63,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     kubectl, objects, versions = Kubectl(args["data_dir"]), args["objects"], args["versions"]
     changed = _l2.apply(kubectl, args["path"], objects, versions) if args["apply"] and not check_mode else []
     status = _l2.wait(kubectl, objects, versions, args["vip"], args["timeout"])

@@ -101,10 +101,11 @@ version:
   sample: v1.19.6
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._cilium import _cilium
 from ..module_utils._cilium._cilium import Inspector
 from ..module_utils._kube._kubectl import Kubectl
 
@@ -122,7 +123,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> _cilium.Health:
     kubectl = Kubectl(args["data_dir"], args["kubeconfig"], args["kubectl"])
     report = Inspector(kubectl, args).wait(args["wait_timeout"] if args["wait"] else 0)
     strict = args["wait"] if args["fail_on_unhealthy"] is None else args["fail_on_unhealthy"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: flux_download
-short_description: Put Flux's release into the air-gap folder
+short_description: "Internal: Put Flux's release into the air-gap folder"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: An action on the controller. It verifies the archive, and returns the images that Flux needs.
 extends_documentation_fragment:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: flux_tenants
-short_description: Bootstrap the tenants
+short_description: "Internal: Bootstrap the tenants"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: An action on the controller. It writes C(flux_tenants) to the working tree and the management cluster.
 extends_documentation_fragment:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: flux_wait
-short_description: Wait for Flux
+short_description: "Internal: Wait for Flux"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: An action on the controller. It reports the conditions that Flux has set, and changes nothing.
 extends_documentation_fragment:

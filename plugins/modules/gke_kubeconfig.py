@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_kubeconfig
-short_description: Write a kubeconfig for one GKE cluster
+short_description: "Internal: Write a kubeconfig for one GKE cluster"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Replaces the file by what gcloud writes into an empty one. No other kubeconfig is touched.
 extends_documentation_fragment:
@@ -27,9 +27,9 @@ EXAMPLES = r"""
 
 import os
 import tempfile
-from typing import Any
 
 from ..module_utils._base import _files
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import run_module
 from ..module_utils._gke import _gcloud
@@ -37,7 +37,7 @@ from ..module_utils._gke import _gcloud
 OPTIONS = {**_gcloud.OPTIONS, "path": {"type": "path", "required": True}}
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     gcloud = _gcloud.Gcloud(**args["target"])
     with tempfile.TemporaryDirectory() as folder:
         scratch = os.path.join(folder, "kubeconfig")

@@ -5,10 +5,17 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_monitoring
-short_description: Have Cloud Monitoring scrape Slurm and the GPUs
+short_description: "Internal: Have Cloud Monitoring scrape Slurm and the GPUs"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Applies the objects in the cluster, and deletes those of ours that are no longer wanted.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  settings:
+    description: From M(kubemesh.cluster.gke_settings).
+    type: dict
+  seen:
+    description: From M(kubemesh.cluster.gke_observe).
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -5,10 +5,17 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_nodes
-short_description: Wait until a GKE cluster can take Slurm
+short_description: "Internal: Wait until a GKE cluster can take Slurm"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Waits for nodes, GPUs, konnectivity and DNS. Returns what the role sunk has to know.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  settings:
+    description: From M(kubemesh.cluster.gke_settings).
+    type: dict
+  seen:
+    description: From M(kubemesh.cluster.gke_observe).
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_observe
-short_description: Read a Google Cloud project
+short_description: "Internal: Read a Google Cloud project"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Changes nothing. Outside check mode, it first waits for the cluster's operations to end.
 extends_documentation_fragment:
@@ -37,8 +37,8 @@ EXAMPLES = r"""
     parts: [disks]
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._gke import _gcloud
 from ..module_utils._gke import _observe as _gke_observe
@@ -52,7 +52,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     gcloud = _gcloud.Gcloud(**args["target"])
     return {
         "seen": _gke_observe.observe(gcloud, args["parts"], args["machine_types"], args["gpu_types"], not check_mode)

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_plan
-short_description: Plan the steps in Google Cloud
+short_description: "Internal: Plan the steps in Google Cloud"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Returns the steps and their text, or fails with the refusals.
 extends_documentation_fragment: kubemesh.cluster.common.internal
@@ -14,6 +14,12 @@ options:
     description: For deleting the cluster.
     type: bool
     default: false
+  settings:
+    description: From M(kubemesh.cluster.gke_settings).
+    type: dict
+  seen:
+    description: From M(kubemesh.cluster.gke_observe).
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_report
-short_description: Say what a GKE run leaves
+short_description: "Internal: Say what a GKE run leaves"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Names the kubeconfig and GKE's workloads that a job would evict, or the disks that remain.
 extends_documentation_fragment: kubemesh.cluster.common.internal
@@ -14,6 +14,12 @@ options:
     description: For deleting the cluster.
     type: bool
     default: false
+  settings:
+    description: From M(kubemesh.cluster.gke_settings).
+    type: dict
+  seen:
+    description: From M(kubemesh.cluster.gke_observe).
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_settings
-short_description: Check the variables of the role gke
+short_description: "Internal: Check the variables of the role gke"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Contacts nothing. Reports every problem at once, those of Slurm's variables too.
 extends_documentation_fragment: kubemesh.cluster.common.internal

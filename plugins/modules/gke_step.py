@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: gke_step
-short_description: Take one planned step in Google Cloud
+short_description: "Internal: Take one planned step in Google Cloud"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs gcloud, and waits for the operation that it starts.
 extends_documentation_fragment:
@@ -41,8 +41,8 @@ EXAMPLES = r"""
       argv: [services, enable, file.googleapis.com]
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._gke import _gcloud
 from ..module_utils._gke import _operations as _gke_operations
@@ -55,7 +55,7 @@ STEP = {
 OPTIONS = {**_gcloud.OPTIONS, "step": {"type": "dict", "required": True, "options": STEP}}
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     gcloud, step = _gcloud.Gcloud(**args["target"]), args["step"]
     if step["operation"]:
         _gke_operations.perform(gcloud, step["what"], step["argv"], step["operation"])

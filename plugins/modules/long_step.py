@@ -5,9 +5,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: long_step
-short_description: Run a slow module, and show progress
+short_description: "Internal: Run a slow module, and show progress"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Runs a module that can take minutes, and shows that it is still at work. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 """
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nvidia_gpu_host
-short_description: Finish an NVIDIA driver's installation and describe the host (internal)
+short_description: "Internal: Finish an NVIDIA driver's installation and describe the host"
 description:
   - Does what depends on the outcome of the package installation, then reads the host's GPU state.
     With no options it only reads.
@@ -14,10 +14,6 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
-  hold:
-    description: Hold every installed package of the driver, dependencies included.
-    type: bool
-    default: false
   build:
     description: Have DKMS build the module if the running kernel has none.
     type: bool
@@ -36,39 +32,33 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: Hold and load the driver
+- name: Build and load the driver
   kubemesh.cluster.nvidia_gpu_host:
-    hold: true
+    build: true
     load: true
 """
 
 RETURN = r"""
-held:
-  description: The packages that were not held before.
-  returned: success
-  type: list
-  elements: str
 gpu:
   description: The host's GPU state afterwards, as the plan reads it.
   returned: success
   type: dict
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
-from ..module_utils._gpu._host import build, hold, load, observe
+from ..module_utils._gpu._host import build, load, observe
 
 
-def work(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(params: Vars, check_mode: bool) -> Vars:
     built = params["build"] and build(check_mode)
-    held = hold(check_mode) if params["hold"] else []
     loaded = params["load"] and load(check_mode)
-    return {"changed": bool(built or held or loaded), "held": held, "gpu": observe(True, params["data_dir"])}
+    return {"changed": bool(built or loaded), "gpu": observe(True, params["data_dir"])}
 
 
 def main() -> None:
-    switches = {name: {"type": "bool", "default": False} for name in ("hold", "build", "load")}
+    switches = {name: {"type": "bool", "default": False} for name in ("build", "load")}
     run_module(work, {**switches, **DATA_DIR})
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: nvidia_gpu_verify
-short_description: Check that nodes advertise the GPUs they have (internal)
+short_description: "Internal: Check that nodes advertise the GPUs they have"
 description:
   - Runs on a server. A node that falls short is reported with the cause; it does not fail the task.
   - The action plugin of this name fills in O(nodes) and O(chart) from the plan.
@@ -68,14 +68,14 @@ nodes:
   type: dict
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._gpu._cluster import verify
 from ..module_utils._kube._kubectl import Kubectl
 
 
-def work(params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(params: Vars, check_mode: bool) -> Vars:
     kubectl = Kubectl(params["data_dir"])
     return {"nodes": verify(kubectl, params["nodes"], params["chart"], params["timeout"], check_mode)}
 

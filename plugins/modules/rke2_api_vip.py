@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_api_vip
-short_description: Wait for the floating API address
+short_description: "Internal: Wait for the floating API address"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server. Returns C(problems), and the C(holder) of the address.
 extends_documentation_fragment:
@@ -28,8 +28,8 @@ EXAMPLES = r"""
     address: 203.0.113.10
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube._kubectl import Kubectl
 from ..module_utils._rke2 import _vip
@@ -41,7 +41,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     problems, holder = _vip.wait(Kubectl(args["data_dir"]), args["data_dir"], args["address"], args["timeout"])
     return {"problems": problems, "holder": holder}
 

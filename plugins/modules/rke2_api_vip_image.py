@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_api_vip_image
-short_description: Try kube-vip's new image before a working address depends on it
+short_description: "Internal: Try kube-vip's new image before a working address depends on it"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server. Fails if the address answers now, and a node cannot pull the image.
 extends_documentation_fragment:
@@ -39,8 +39,8 @@ EXAMPLES = r"""
     nodes: [r820]
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube import _image_probe
@@ -56,7 +56,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     if not _vip.answers(args["data_dir"], args["address"]):
         return {}
     kubectl = Kubectl(args["data_dir"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_client
-short_description: Grant or revoke a client's access
+short_description: "Internal: Grant or revoke a client's access"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: The module runs on a server. The action of this name keeps the client's kubeconfig. Run it with C(no_log).
 extends_documentation_fragment:
@@ -49,8 +49,8 @@ EXAMPLES = r"""
   no_log: true
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube._kubectl import Kubectl
 from ..module_utils._operations._client_access import Client, Grant
@@ -67,7 +67,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     client, result = Client(Kubectl(args["data_dir"]), args["name"], check_mode), {}
     if args["state"] == "revoked":
         client.revoke()

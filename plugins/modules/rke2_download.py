@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_download
-short_description: Download a file through the proxy of RKE2
+short_description: "Internal: Download a file through the proxy of RKE2"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Retries, checks, and places the file whole. Unlike a task's environment, O(environment) shows in no log.
 extends_documentation_fragment:
@@ -34,9 +34,9 @@ EXAMPLES = r"""
 
 import json
 import os
-from typing import Any
 
 from ..module_utils._base import _download
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import ENVIRONMENT, run_module
 
@@ -48,7 +48,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     os.environ.update(_download.proxy_variables(json.loads(args["environment"] or "{}")))
     if not args["dest"]:
         return {"location": _download.redirect(args["url"])}

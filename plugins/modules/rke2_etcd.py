@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_etcd
-short_description: Read the health of this server's etcd member
+short_description: "Internal: Read the health of this server's etcd member"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Returns C(healthy) and the member list.
 extends_documentation_fragment:
@@ -24,9 +24,9 @@ EXAMPLES = r"""
     timeout: 20
 """
 
-from typing import Any
 
 from ..module_utils._base import _wait
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._rke2 import _etcd
 
@@ -36,7 +36,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> _etcd.Etcd:
     return _wait.poll(lambda: _etcd.observe(args["data_dir"]), lambda seen: bool(seen["healthy"]), args["timeout"])
 
 

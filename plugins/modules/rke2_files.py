@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_files
-short_description: Write RKE2's configuration
+short_description: "Internal: Write RKE2's configuration"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Writes the files that the action of this name renders, having noted which the running process read.
 extends_documentation_fragment:
@@ -33,8 +33,8 @@ EXAMPLES = r"""
 """
 
 import json
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._rke2 import _config_store, _inputs
 
@@ -45,7 +45,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     service = f"rke2-{args['role']}"
     if args["state"] == "proven":
         _inputs.record(service)

@@ -5,47 +5,37 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_firewall
-short_description: Open or disable a host's firewall
+short_description: "Internal: Open ports in firewalld"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: Adds rules that a reset can tell from those of the user.
+description: Adds rules as policies of our own, which ansible.posix.firewalld cannot. The user's zones stay as they are.
 extends_documentation_fragment:
   - kubemesh.cluster.common.internal
 options:
-  allow:
-    description: For C(ufw) or C(firewalld), the rules to add, each as protocol, ports, source, destination, routed.
-    type: dict
-    default: {}
-  disable:
-    description: The firewalls to turn off.
+  rules:
+    description: Each has C(protocol), C(ports), C(source), C(destination) and C(routed).
     type: list
-    elements: str
-    default: []
+    elements: dict
+    required: true
 """
 
 EXAMPLES = r"""
-- name: Open or disable a host's firewall
+- name: Open ports in firewalld
   kubemesh.cluster.rke2_firewall:
-    allow:
-      ufw: [[tcp, "6443", any, any, false]]
+    rules:
+      - {protocol: tcp, ports: "6443", source: any, destination: any, routed: false}
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._host import _firewall
 
-OPTIONS = {
-    "allow": {"type": "dict", "default": {}},
-    "disable": {"type": "list", "elements": "str", "default": []},
-}
+OPTIONS = {"rules": {"type": "list", "elements": "dict", "required": True}}
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
-    for firewall, rules in args["allow"].items():
-        _firewall.allow(firewall, list(map(_firewall.Rule._make, rules)))
-    for firewall in args["disable"]:
-        _firewall.disable(firewall)
-    return {"changed": bool(args["allow"] or args["disable"])}
+def work(args: Vars, _check_mode: bool) -> Vars:
+    _firewall.allow_in_firewalld(_firewall.Rule(**rule) for rule in args["rules"])
+    return {"changed": True}
 
 
 def main() -> None:

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_forget_cluster
-short_description: Take a cluster out of a kubeconfig
+short_description: "Internal: Take a cluster out of a kubeconfig"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Takes the clusters with these CAs out of a kubeconfig on the controller, and deletes a file that is left empty. It
+  runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   path:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_install
-short_description: Unpack a verified release
+short_description: "Internal: Unpack a verified release"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Unpacks the tarball so that an interrupt never leaves half a release, and starts nothing.
 extends_documentation_fragment:
@@ -34,8 +34,8 @@ EXAMPLES = r"""
     role: agent
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._rke2 import _inputs, _release
 
@@ -46,7 +46,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     _inputs.record(f"rke2-{args['role']}")
     _release.install(args["archive"], args["version"])
     return {"changed": True}

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_kubeconfig
-short_description: Write the admin kubeconfig
+short_description: "Internal: Write the admin kubeconfig"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Copies a server's admin kubeconfig to the controller, under the cluster's own name. Run it with no_log. It runs on
+  the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   target:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_lease
-short_description: Hold the Lease against concurrent runs
+short_description: "Internal: Hold the Lease against concurrent runs"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Takes, renews or releases the Lease.
 extends_documentation_fragment:
@@ -36,8 +36,8 @@ EXAMPLES = r"""
     identity: operator@laptop
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube import _lease
 from ..module_utils._kube._kubectl import Kubectl
@@ -51,7 +51,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     kubectl = Kubectl(args["data_dir"])
     if args["state"] == "held":
         _lease.hold(kubectl, args["identity"], args["seconds"], args["replaces"])

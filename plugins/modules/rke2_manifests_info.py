@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_manifests_info
-short_description: Read the checksums of our manifests
+short_description: "Internal: Read the checksums of our manifests"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server, and only reads. Returns C(checksums), a list.
 extends_documentation_fragment:
@@ -18,15 +18,15 @@ EXAMPLES = r"""
   kubemesh.cluster.rke2_manifests_info:
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._rke2 import _manifests
 
 OPTIONS = {**DATA_DIR}
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     return {"checksums": sorted(_manifests.checksums(args["data_dir"]).values())}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_node
-short_description: Drain a node, or bring it back
+short_description: "Internal: Drain a node, or bring it back"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server.
 extends_documentation_fragment:
@@ -40,8 +40,8 @@ EXAMPLES = r"""
     state: drained
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube import _drain, _helm_charts, _nodes
 from ..module_utils._kube._kubectl import Kubectl
@@ -55,7 +55,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     kubectl = Kubectl(args["data_dir"])
     if args["state"] == "idle":
         _helm_charts.wait_for_jobs(kubectl, args["name"], args["timeout"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_node_metadata
-short_description: Set labels and taints through the API
+short_description: "Internal: Set labels and taints through the API"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server. It removes only labels and taints that it set before.
 extends_documentation_fragment:
@@ -29,8 +29,8 @@ EXAMPLES = r"""
     nodes: [{name: gb10, labels: {rack: r7}, taints: [], registered_taints: [], uncordon: false}]
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube import _nodes
 from ..module_utils._kube._kubectl import Kubectl
@@ -42,7 +42,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     changed, problems = _nodes.reconcile(Kubectl(args["data_dir"]), args["nodes"], args["timeout"])
     return {"changed": bool(changed), "nodes": changed, "node_problems": problems}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_node_removal
-short_description: Take a node out of the cluster
+short_description: "Internal: Take a node out of the cluster"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server that stays.
 extends_documentation_fragment:
@@ -40,8 +40,8 @@ EXAMPLES = r"""
     name: gb10
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube import _drain
 from ..module_utils._kube._kubectl import Kubectl
@@ -57,7 +57,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     kubectl, name, timeout = Kubectl(args["data_dir"]), args["name"], args["timeout"]
     if args["state"] == "drained":
         alive = not args["if_alive"] or _removal.kubelet_is_alive(kubectl, name)

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_observe
-short_description: Read a host's state
+short_description: "Internal: Read a host's state"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Reads the machine, RKE2's files and, on a server, etcd and the API. The result holds secrets.
 extends_documentation_fragment:
@@ -25,6 +25,11 @@ options:
     type: list
     elements: str
     default: []
+  lists:
+    description: On a server, further collections to read from the API, by path.
+    type: list
+    elements: str
+    default: []
 """
 
 EXAMPLES = r"""
@@ -33,9 +38,9 @@ EXAMPLES = r"""
     data_dir: /var/lib/rancher/rke2
 """
 
-from typing import Any
 
 from ..module_utils import _observe
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 
 OPTIONS = {
@@ -43,10 +48,11 @@ OPTIONS = {
     "gpu_host": {"type": "bool", "default": False},
     "gpu_cluster": {"type": "bool", "default": False},
     "needed_files": {"type": "list", "elements": "str", "default": []},
+    "lists": {"type": "list", "elements": "str", "default": []},
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     return {"observed": _observe.observe(**args)}
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_operation
-short_description: Decide the steps of a day-2 operation
+short_description: "Internal: Decide the steps of a day-2 operation"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Decides a day-2 operation, once. Run it with no_log: beside the steps, it returns the secrets that they need. It
+  runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   name:

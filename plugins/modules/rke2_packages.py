@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_packages
-short_description: Download or install RKE2's RPMs
+short_description: "Internal: Download or install RKE2's RPMs"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Enables our repositories for this call alone, and keeps the packages from restarting RKE2.
 extends_documentation_fragment:
@@ -40,8 +40,8 @@ EXAMPLES = r"""
 """
 
 import json
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import ENVIRONMENT, run_module
 from ..module_utils._host import _rpm
 from ..module_utils._rke2 import _inputs
@@ -55,7 +55,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     for service in ("rke2-server", "rke2-agent"):
         _inputs.record(service)
     environment = json.loads(args["environment"] or "{}")

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_plan
-short_description: Work out the plan
+short_description: "Internal: Work out the plan"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Computes the plan, once. Run it with no_log: beside the plan, which has no secret, it returns the manifests. It runs
+  on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   parts:

@@ -5,9 +5,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_progress
-short_description: Judge how the run is going
+short_description: "Internal: Judge how the run is going"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Says how the run is going and, given a wave, which hosts may take their turn. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   wave:
@@ -25,6 +26,12 @@ options:
   vip:
     description: The floating address's check.
     type: raw
+  plan:
+    description: The plan.
+    type: dict
+  stopped:
+    description: Why the run has stopped, if it has.
+    type: str
 """
 
 EXAMPLES = r"""

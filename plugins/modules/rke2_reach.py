@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_reach
-short_description: Test the path to the servers
+short_description: "Internal: Test the path to the servers"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Opens a connection to each target from the node's address, and fails with the cause.
 extends_documentation_fragment:
@@ -29,8 +29,8 @@ EXAMPLES = r"""
     targets: [{address: 203.0.113.13, port: 9345, listening: true}]
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._host import _network
 
@@ -40,7 +40,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     _network.require_paths(args["source"], args["targets"])
     return {}
 

@@ -5,13 +5,23 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_report
-short_description: Build the closing table
+short_description: "Internal: Build the closing table"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Builds the closing table, and the message that each host with a problem is to fail with. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   checks:
     description: The name of the variable that holds the result of each check.
+    type: dict
+  plan:
+    description: The plan.
+    type: dict
+  stopped:
+    description: Why the run has stopped, if it has.
+    type: str
+  stats:
+    description: The plan's statistics.
     type: dict
 """
 

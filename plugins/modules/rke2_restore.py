@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_restore
-short_description: Take one step of a restore
+short_description: "Internal: Take one step of a restore"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server. The steps are listed in their order.
 extends_documentation_fragment:
@@ -51,8 +51,8 @@ EXAMPLES = r"""
 """
 
 import json
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube._kubectl import Kubectl
 from ..module_utils._operations import _restore
@@ -76,7 +76,7 @@ OPTIONS = {
 NEEDED = [("step", "stage", ["source", "digest"]), ("step", "load", ["files"]), ("step", "admit", ["nodes"])]
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     step, data_dir, timeout = args["step"], args["data_dir"], args["timeout"]
     if step == "set_aside":
         folder = _restore.set_aside(data_dir)

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_restore_info
-short_description: Check a snapshot before a restore
+short_description: "Internal: Check a snapshot before a restore"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Returns what the snapshot holds, and the tokens that this host has kept. Run it with C(no_log).
 extends_documentation_fragment:
@@ -28,8 +28,8 @@ EXAMPLES = r"""
 """
 
 import json
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._operations import _restore
 from ..module_utils._rke2 import _backups
@@ -41,7 +41,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     bucket = json.loads(args["bucket"] or "null")
     found = _restore.look(args["snapshot"], bucket, args["data_dir"]) if args["snapshot"] else {}
     return {**found, "tokens": _backups.kept()}

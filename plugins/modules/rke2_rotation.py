@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_rotation
-short_description: Prepare new credentials
+short_description: "Internal: Prepare new credentials"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: None of the steps restarts RKE2. Each leaves a restart pending.
 extends_documentation_fragment:
@@ -34,8 +34,8 @@ EXAMPLES = r"""
     step: certificates
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._operations import _token_rotation
 from ..module_utils._rke2 import _certificates
@@ -49,7 +49,7 @@ OPTIONS = {
 NEEDED = [("step", "stage", ["secret"]), ("step", "token", ["secret"])]
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     if args["step"] == "certificates":
         return {"changed": _certificates.request()}
     if args["step"] == "stage":

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_safety_snapshot
-short_description: Take a snapshot before a change
+short_description: "Internal: Take a snapshot before a change"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Takes an etcd snapshot, and keeps the newest few of these.
 extends_documentation_fragment:
@@ -27,8 +27,8 @@ EXAMPLES = r"""
     keep: 3
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._rke2 import _snapshots
 
@@ -38,7 +38,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     # Local only: a broken S3 setting must not block the very change that repairs it.
     name = _snapshots.save(_snapshots.BEFORE_CHANGE, args["timeout"], s3=False)
     _snapshots.prune(_snapshots.BEFORE_CHANGE, args["keep"], args["timeout"])

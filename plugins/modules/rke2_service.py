@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_service
-short_description: Start RKE2 and wait for it
+short_description: "Internal: Start RKE2 and wait for it"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Starts without blocking, waits a bounded time until the node works, and fails with the journal's lines.
 extends_documentation_fragment:
@@ -38,8 +38,8 @@ EXAMPLES = r"""
     role: server
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._rke2 import _inputs
 from ..module_utils._rke2._service import Service
@@ -53,7 +53,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     service = Service(args["role"], args["data_dir"])
     result = service.start(args["state"] == "restarted", args["timeout"])
     if args["proven"]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_settings
-short_description: Resolve a host's settings
+short_description: "Internal: Resolve a host's settings"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Resolves one host's settings from its own variables. The result holds secrets; problems are returned, not raised. It
+  runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 """
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_snapshot
-short_description: Take, list or prune etcd snapshots
+short_description: "Internal: Take, list or prune etcd snapshots"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Listing works on any host. The rest needs a running server.
 extends_documentation_fragment:
@@ -51,8 +51,8 @@ EXAMPLES = r"""
 
 import json
 import time
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._operations._s3 import Bucket
@@ -70,7 +70,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     s3, timeout, series = args["s3"], args["timeout"], f"{args['name']}-{args['node']}"
     saving = args["action"] == "save"
     # Then RKE2's own pruning cannot be switched off from here, and is at least reported.

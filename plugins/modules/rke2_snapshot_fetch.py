@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_snapshot_fetch
-short_description: Copy a snapshot and its token to the controller
+short_description: "Internal: Copy a snapshot and its token to the controller"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Returns a piece of the file and the token, which the action of this name writes. Run it with C(no_log).
 extends_documentation_fragment:
@@ -34,8 +34,8 @@ EXAMPLES = r"""
 """
 
 import base64
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._rke2 import _backups
 
@@ -50,7 +50,7 @@ OPTIONS = {
 PIECE = 16 << 20
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     with open(args["src"], "rb") as stream:
         stream.seek(args["offset"])
         piece, more = stream.read(PIECE), bool(stream.read(1))

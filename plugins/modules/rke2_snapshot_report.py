@@ -5,9 +5,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_snapshot_report
-short_description: Sum up the snapshots
+short_description: "Internal: Sum up the snapshots"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Says which snapshots were listed, taken or deleted. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   answers:

@@ -108,8 +108,8 @@ expires:
   sample: "2027-01-01T12:00:00Z"
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube._kubectl import Kubectl
@@ -128,7 +128,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     if args["kind"] == "bootstrap":
         token = _token_store.BootstrapToken(Kubectl(args["data_dir"]), args["data_dir"], args["id"])
         if args["state"] == "absent":

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_uninstall
-short_description: Take RKE2 off a host
+short_description: "Internal: Take RKE2 off a host"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Removes RKE2, its data, this collection's files, and Cilium's links and rules.
 extends_documentation_fragment:
@@ -34,8 +34,8 @@ EXAMPLES = r"""
 """
 
 import os
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._operations import _uninstall
 from ..module_utils._rke2 import _backups
@@ -48,7 +48,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     if check_mode:
         unwanted = not args["keep_snapshots"] and os.path.exists(_backups.FOLDER)
         return {"changed": bool(_uninstall.traces(args["data_dir"]) or unwanted)}

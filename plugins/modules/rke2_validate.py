@@ -5,10 +5,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_validate
-short_description: Check the inventory
+short_description: "Internal: Check the inventory"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Reports every problem of the inventory at once, contacting no host. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  parts:
+    description: The roles to act for, C(all), or C(by tags).
+    type: raw
 """
 
 EXAMPLES = r"""

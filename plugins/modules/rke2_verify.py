@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_verify
-short_description: Wait for nodes and manifests
+short_description: "Internal: Wait for nodes and manifests"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server, only reads, and returns what is still wrong when the time is up.
 extends_documentation_fragment:
@@ -34,8 +34,8 @@ EXAMPLES = r"""
     nodes: [r820, gb10]
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube._kubectl import Kubectl
 from ..module_utils._rke2 import _verify
@@ -48,7 +48,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> _verify.Verified:
     return _verify.verify(Kubectl(args["data_dir"]), args["data_dir"], args["nodes"], args["timeout"], args["copies"])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: slurm_drain
-short_description: Wait until a node runs no Slurm job, or open it to jobs again
+short_description: "Internal: Wait until a node runs no Slurm job, or open it to jobs again"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Runs on a server. Does nothing on a cluster that has no Slurm of ours.
 extends_documentation_fragment:
@@ -42,9 +42,9 @@ EXAMPLES = r"""
     state: drained
 """
 
-from typing import Any
 
 from ..module_utils._base import _wait
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._kube._api import ServerApi
@@ -61,7 +61,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], _check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, _check_mode: bool) -> Vars:
     api, hosts = ServerApi(args["data_dir"]), [args["name"]]
     try:
         _wait.retry(lambda: api.get("/version", timeout=10), 6)

@@ -62,8 +62,8 @@ reverted:
   returned: success
 """
 
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import run_module
 from ..module_utils._kube._api import CONNECTION, Api
@@ -79,7 +79,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     api = Api(args["kubeconfig"], args["context"])
     nodes, names = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}, args["nodes"]
     if names is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: slurm_nfs_host
-short_description: Give a node what a shared C(/home) on NFS needs
+short_description: "Internal: Give a node what a shared C(/home) on NFS needs"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: The kubelet mounts NFS with the host's own C(mount.nfs), and the in-cluster server uses the host's kernel.
 extends_documentation_fragment:
@@ -29,15 +29,15 @@ EXAMPLES = r"""
 """
 
 import json
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._module import ENVIRONMENT, run_module
 from ..module_utils._slurm import _nfs as _slurm_nfs
 
 OPTIONS = {**ENVIRONMENT, "server": {"type": "bool", "default": False}, "timeout": {"type": "int", "default": 600}}
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     changed = _slurm_nfs.client(json.loads(args["environment"] or "{}"), args["timeout"], check_mode)
     return {"changed": (args["server"] and _slurm_nfs.server(check_mode)) or changed}
 

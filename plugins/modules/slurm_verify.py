@@ -73,8 +73,8 @@ login:
 """
 
 from dataclasses import asdict
-from typing import Any
 
+from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import run_module
 from ..module_utils._kube._api import CONNECTION, Api
@@ -88,7 +88,7 @@ OPTIONS = {
 }
 
 
-def work(args: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+def work(args: Vars, check_mode: bool) -> Vars:
     api = Api(args["kubeconfig"], args["context"])
     verifier = _slurm_verify.Verifier(api, args["timeout"])
     report = verifier.run(args["jobs"] and not check_mode, args["user"])

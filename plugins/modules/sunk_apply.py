@@ -5,14 +5,19 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sunk_apply
-short_description: Carry out a stage of Slurm's plan
+short_description: "Internal: Carry out a stage of Slurm's plan"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Carries out steps of Slurm's plan. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
-  stage:
-    description: The stage of the plan.
-    type: str
+  cluster:
+    description: The cluster and the time limits, from Slurm's plan.
+    type: dict
+  steps:
+    description: The steps of one stage.
+    type: list
+    elements: raw
 """
 
 EXAMPLES = r"""

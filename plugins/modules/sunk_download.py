@@ -5,10 +5,16 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sunk_download
-short_description: Fetch Slurm's charts
+short_description: "Internal: Fetch Slurm's charts"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Puts Slurm's charts into the air-gap folder, and returns the images that they and our own objects start. It runs on
+  the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  gpus:
+    description: Whether a compute host has GPUs.
+    type: bool
 """
 
 EXAMPLES = r"""

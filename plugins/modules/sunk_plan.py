@@ -5,14 +5,18 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sunk_plan
-short_description: Plan Slurm
+short_description: "Internal: Plan Slurm"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Observes the cluster and plans Slurm, or its removal. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   remove:
     description: Plan the removal.
     type: bool
+  platform:
+    description: What the role gke knows about the cluster, or nothing.
+    type: dict
 """
 
 EXAMPLES = r"""

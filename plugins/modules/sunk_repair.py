@@ -5,10 +5,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sunk_repair
-short_description: Repair Slurm's compute nodes
+short_description: "Internal: Repair Slurm's compute nodes"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Puts right what the charts leave undone on compute nodes, and lifts our drains. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  cluster:
+    description: The cluster and the time limits, from Slurm's plan.
+    type: dict
 """
 
 EXAMPLES = r"""

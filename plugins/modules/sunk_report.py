@@ -5,10 +5,26 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sunk_report
-short_description: Say how to reach Slurm
+short_description: "Internal: Say how to reach Slurm"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Says how to get in, and writes that for SkyPilot if it is wanted. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  cluster:
+    description: The cluster and the time limits, from Slurm's plan.
+    type: dict
+  record:
+    description: The plan's record of what is ours.
+    type: dict
+  passed:
+    description: The checks that passed.
+    type: list
+    elements: raw
+  notes:
+    description: Notes of earlier tasks.
+    type: list
+    elements: raw
 """
 
 EXAMPLES = r"""

@@ -5,10 +5,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sunk_users
-short_description: Set up Slurm's users
+short_description: "Internal: Set up Slurm's users"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Gives Slurm's users their homes and accounting associations, once Slurm answers. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  cluster:
+    description: The cluster and the time limits, from Slurm's plan.
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -5,10 +5,16 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sunk_validate
-short_description: Check Slurm's variables
+short_description: "Internal: Check Slurm's variables"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Checks Slurm's variables, the controller's tools and the charts' sources, contacting no cluster. It runs on the
+  controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  platform:
+    description: What the role gke knows about the cluster, or nothing.
+    type: dict
 """
 
 EXAMPLES = r"""

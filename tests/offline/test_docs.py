@@ -8,14 +8,16 @@ from pathlib import Path
 import pytest
 import yaml
 from kubernetes import client
+from labcli import real
 from offline import GOOD, ROOT, play
 
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base import _spec
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _settings as _flux_settings
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _tenants
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _settings as _gke_settings
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings import _settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _addon
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings import _settings as _sunk_settings
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
@@ -58,7 +60,7 @@ def local(tmp_path_factory):
 def variable_problems(variables, local):
     """What the roles' own checks say of these variables."""
     problems = [f"{name} is not a variable" for name in variables if name not in _spec.options()]
-    problems += _settings.resolve("server", variables, [], local).problems
+    problems += _addon.settings(ADDONS, "server", variables, [], local).problems
     problems += _sunk_settings.resolve(variables, {}, local)[1]
     problems += _gke_settings.resolve({"gke_project": "my-project", **variables}, []).problems
     flux = _flux_settings.resolve({"flux_git_url": "https://git.example.com/fleet.git", **variables}, local)
@@ -67,7 +69,16 @@ def variable_problems(variables, local):
 
 def test_every_block_has_a_language_that_is_checked_or_is_output():
     kinds = {kind for page in PAGES for kind in re.findall(r"^```(\w*)\n.*?^```", page.read_text(), re.S | re.M)}
-    assert kinds == {"ini", "yaml", "sh", "text", "mermaid"}
+    # The scenario `default` runs the add-on whose files are marked `python` and `yml`.
+    assert kinds == {"ini", "yaml", "sh", "json", "python", "yml", "text", "mermaid"}
+
+
+@pytest.mark.parametrize("text", blocks("json"))
+def test_a_part_of_the_real_programs_is_one_that_the_lab_takes(text, tmp_path, monkeypatch):
+    (tmp_path / "part/root").mkdir(parents=True)
+    (tmp_path / "part/part.json").write_text(text)
+    monkeypatch.setenv("LAB_REAL", str(tmp_path))
+    assert list(real.parts()) == ["part"]
 
 
 @pytest.mark.parametrize("text", blocks("ini"))

@@ -1,5 +1,6 @@
 """What the playbooks say with no host to reach."""
 
+import json
 import os
 import re
 import shutil
@@ -108,3 +109,51 @@ def test_a_host_without_python_is_named_with_the_cause(inventory):
     rc, output = play(inventory(text), "--check", "-e", "rke2_kubeconfig_path=", playbook="site.yml")
     assert rc != 0
     assert re.search("s1: it could not be observed .*/no/python", output), output
+
+
+AS_TYPED = (
+    "[all:vars]\nrke2_timeout=\nrke2_config='debug: true'\nnvidia_gpu_time_slices=\nsunk_timeout=\nflux_timeout=\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("role", "reached"),
+    [
+        *((role, "it could not be observed") for role in ("rke2", "rke2_server", "cilium_l2", "nvidia_gpu")),
+        ("sunk", "There is no kubeconfig"),
+        ("flux", "flux_git_url is not set"),
+    ],
+)
+def test_a_role_used_alone_takes_the_values_that_site_yml_takes(inventory, tmp_path, role, reached):
+    (tmp_path / "own.yml").write_text(f"- {{hosts: all, gather_facts: false, roles: [kubemesh.cluster.{role}]}}")
+    text = f"{GOOD}{AS_TYPED}rke2_kubeconfig_path={tmp_path}/none\n"
+    _, output = play(inventory(text), playbook=str(tmp_path / "own.yml"))
+    assert reached in " ".join(output.split()), output
+
+
+@pytest.mark.parametrize("named", ["", "sunk_kubeconfig={}"])
+def test_slurm_asks_the_inventorys_cluster_whatever_the_current_context(inventory, tmp_path, named):
+    ports = {"kubemesh": 1, "production": 2}
+    config = {
+        "kind": "Config",
+        "current-context": "production",
+        "clusters": [
+            {"name": name, "cluster": {"server": f"https://127.0.0.1:{port}"}} for name, port in ports.items()
+        ],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": "me"}} for name in ports],
+        "users": [{"name": "me", "user": {"token": "any"}}],
+    }
+    (path := tmp_path / "config").write_text(json.dumps(config))
+    text = f"{GOOD}[all:vars]\nrke2_kubeconfig_path={path}\n{named.format(path)}\n"
+    rc, output = play(inventory(text), "--check", "-e", "sunk_confirm=slurm", playbook="playbooks/sunk_remove.yml")
+    assert rc != 0
+    assert "API server: https://127.0.0.1:1 (context kubemesh)" in " ".join(output.split()), output
+    assert "127.0.0.1:2" not in output
+
+
+def test_an_unknown_operation_is_refused_and_not_taken_for_a_restore(inventory, tmp_path):
+    begin = {"name": "kubemesh.cluster.rke2_operations", "tasks_from": "begin"}
+    tasks = [{"import_role": begin, "vars": {"__rke2_operations_name": "restor"}}]
+    (tmp_path / "own.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+    rc, output = play(inventory(GOOD), playbook=str(tmp_path / "own.yml"))
+    assert (rc != 0, 'There is no operation "restor"' in output) == (True, True), output

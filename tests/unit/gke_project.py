@@ -72,11 +72,11 @@ class Cloud:
             self.take(project, _gke_plan.plan(project).steps[:1])
             project = self.observe(**variables)
         plan = _gke_plan.plan(project)
-        self.take(project, [] if plan.problems else plan.steps[:stop_after])
+        self.take(project, [] if plan.refusals else plan.steps[:stop_after])
         return plan
 
     def teardown(self, **variables):
         project = self.observe("teardown", **variables)
         plan = _gke_teardown.plan(project)
-        self.take(project, [] if plan.problems else plan.steps)
+        self.take(project, [] if plan.refusals else plan.steps)
         return plan

@@ -42,7 +42,7 @@ else:
 
 
 def settings(**overrides):
-    options = yaml.safe_load(SPEC.read_text())["argument_specs"]["main"]["options"]
+    options = yaml.safe_load(SPEC.read_text())["argument_specs"]["variables"]["options"]
     defaults = {name: option["default"] for name, option in options.items()}
     taints = _labels.taints(overrides.pop("taints", []))
     changed = {f"nvidia_gpu_{name}": value for name, value in overrides.items()}

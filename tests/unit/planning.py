@@ -5,13 +5,18 @@ import os
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base import _paths
 from ansible_collections.kubemesh.cluster.plugins.module_utils._host import _machine
+from ansible_collections.kubemesh.cluster.plugins.module_utils._host._machine import Machine
 from ansible_collections.kubemesh.cluster.plugins.module_utils._kube import _nodes
+from ansible_collections.kubemesh.cluster.plugins.module_utils._observe import Observation
 from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _shape
+from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2._installation import Installation
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _plan
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _addon, _phases
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._planning import Request
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._state import Cluster, Host
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan.host import _node_config
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings import _config, _inventory, _settings
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings import _config, _inventory
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings._slurm_outline import Outline
 
 OLD, NOW, NEW = "v1.33.10+rke2r1", "v1.34.3+rke2r1", "v1.35.7+rke2r1"
@@ -21,7 +26,11 @@ STOPPED = {"loaded": True, "state": "inactive", "enabled": False}
 
 
 def settings(role="server", folder=".", **variables):
-    return _settings.resolve(role, variables, variables, LocalFiles([str(folder)]))
+    return _addon.settings(ADDONS, role, variables, variables, LocalFiles([str(folder)]))
+
+
+def due(steps):
+    return {name: step for name, step in (steps or {}).items() if step}
 
 
 def address(text, interface="eth0", **more):
@@ -29,8 +38,8 @@ def address(text, interface="eth0", **more):
     return {"address": ip, "prefix": int(prefix or 24), "interface": interface, "secondary": False, "up": True, **more}
 
 
-def blank(name, ip):
-    machine = {
+def blank(name, ip) -> Observation:
+    machine: Machine = {
         "hostname": name,
         "os": {"id": "ubuntu", "like": "debian", "version": "24.04"},
         "machine": "x86_64",
@@ -59,13 +68,16 @@ def blank(name, ip):
         "sysctls": dict.fromkeys(_machine.SYSCTLS, 0),
         "sysctls_at_boot": {},
     }
-    rke2 = dict.fromkeys(("binary", "version", "running", "ca", "token", "agent_token", "kubeconfig", "l2_staged"))
+    rke2: Installation = dict.fromkeys(
+        ("binary", "version", "running", "ca", "token", "agent_token", "kubeconfig", "l2_staged")
+    )
     rke2.update(dict.fromkeys(("server_data", "etcd_data", "agent_data", "node_password"), False))
     rke2.update(renew_certificates=False, restoring=False, token_retired=False)
     rke2.update(data_dir_exists=False, missing_snapshot_dir=None)
     rke2.update(files={}, exposed=[], manifests={}, images={}, first_expiry=None, last_snapshot=None)
     rke2.update(data_dir=_paths.DEFAULT_DATA_DIR, services={"server": dict(STOPPED), "agent": dict(STOPPED)})
-    return {"machine": machine, "rke2": rke2, "time": 1e9, "clock": [-0.1, 0.1], "reached_at": [], "missing_files": []}
+    rest = {"gpu": {"facts": {"count": 0, "gpus": []}}, "etcd": None, "cluster": None, "missing_files": []}
+    return Observation(machine=machine, rke2=rke2, time=1e9, clock=[-0.1, 0.1], reached_at=[], **rest)
 
 
 class Site:
@@ -76,10 +88,11 @@ class Site:
         self.agents = [f"a{n}" for n in range(1, agents + 1)]
         self.seen = {name: blank(name, f"203.0.113.{n}") for n, name in enumerate(self.servers + self.agents, 1)}
         self.variables = {"rke2_version": NOW, "rke2_kubeconfig_path": "", **variables}
-        self.host_variables, self.slurm = {}, Outline()
+        self.host_variables, self.slurm, self.addons = {}, Outline(), ADDONS
         self.unreachable, self.etcd_running = set(), set()
         self.etcd_members, self.nodes = [], {}
         self.api = {"charts": [], "chart_configs": [], "lease": None, "l2": {"versions": {}, "objects": []}}
+        self.api.update(gpu_workloads=[], lists={})
 
     def role(self, name):
         return "server" if name in self.servers else "agent"
@@ -95,7 +108,7 @@ class Site:
         return len(running) > len(self.etcd_members) // 2
 
     def _observed(self, name):
-        seen = {**copy.deepcopy(self.seen[name]), "etcd": None, "cluster": None}
+        seen = copy.deepcopy(self.seen[name])
         if seen["rke2"]["server_data"]:
             shape, running = self.shape(name), name in self.etcd_running
             works = (running if shape.etcd else bool(seen["rke2"]["running"])) and (shape.external or self.has_quorum())
@@ -108,9 +121,9 @@ class Site:
         resolved = {n: settings(self.role(n), **{**self.variables, **self.host_variables.get(n, {})}) for n in inside}
         groups = {"all": list(self.seen), "rke2_servers": self.servers, "rke2_agents": self.agents}
         inventory = _inventory.Inventory(groups, "rke2_servers", "rke2_agents", resolved, self.slurm)
-        assert _inventory.problems(inventory) == []
+        assert _addon.inventory_problems(ADDONS, inventory) == []
         hosts = {
-            name: Host(name, self.role(name), resolved.get(name), {}, "no route")
+            name: Host(name, self.role(name), resolved.get(name), None, "no route")
             if name in self.unreachable
             else Host(name, self.role(name), resolved.get(name), self._observed(name))
             for name in {*inside, *self.servers}
@@ -119,7 +132,7 @@ class Site:
 
     def plan(self, limit=None, **request):
         self.planned_for = self.cluster(limit)
-        plan, self.manifests = _plan.make(self.planned_for, _plan.Request(**request))
+        plan, self.manifests = _phases.make(self.planned_for, Request(**request), self.addons)
         return plan
 
     def refusal(self, limit=None, **request):
@@ -152,11 +165,11 @@ class Site:
                 machine["modules"] = dict.fromkeys(machine["modules"], "loaded")
                 machine["modules_at_boot"] = steps.kernel["modules_at_boot"].splitlines() or machine["modules_at_boot"]
                 machine["sysctls"].update(steps.kernel["sysctls"])
-                machine["sysctls_at_boot"].update(steps.kernel["sysctls"])
+                machine["sysctls_at_boot"].update({key: str(value) for key, value in steps.kernel["sysctls"].items()})
             self.seen[name]["rke2"]["images"].update(
-                {file: os.path.getsize(path) for file, path in steps.images.get("copy", {}).items()}
+                {file: os.path.getsize(path) for file, path in (steps.images or {}).get("copy", {}).items()}
             )
-            for firewall, rules in steps.firewall.get("allow", {}).items():
+            for firewall, rules in (steps.firewall or {}).get("allow", {}).items():
                 self.seen[name]["machine"]["firewalls"][firewall] += rules
         for name, step in plan.manifests.items():
             held = self.rke2(name)["manifests"]
@@ -176,7 +189,7 @@ class Site:
         rke2["files"] = _node_config.overlay(rke2["files"], wanted)
         if steps.install:
             rke2.update(binary="/usr/local/bin/rke2" if steps.release else "/usr/bin/rke2", version=steps.version)
-        for file in steps.images.get("remove", []):
+        for file in (steps.images or {}).get("remove", []):
             del rke2["images"][file]
 
     def take_turn(self, name, steps):
@@ -188,7 +201,10 @@ class Site:
         rke2, role, node = self.rke2(name), self.role(name), node or name
         node_ip = node_ip or [self.seen[name]["machine"]["addresses"][0]["address"]]
         rke2["services"][role] = {"loaded": True, "state": "active", "enabled": True}
-        rke2.update(running={"version": rke2["version"], "files": dict(rke2["files"])}, ca="the CA")
+        rke2.update(
+            running={"format": 1, "invocation": "1", "version": rke2["version"], "files": dict(rke2["files"])},
+            ca="the CA",
+        )
         rke2.update(agent_data=True, node_password=True)
         if role == "server":
             rke2.update(server_data=True, token=SERVER_TOKEN, agent_token=AGENT_TOKEN)

@@ -51,7 +51,7 @@ class Cluster:
         settings, problems = resolve(**{**self.variables, **variables})
         assert problems == []
         self.seen.nodes = [Node(item) for item in self.nodes.values()]
-        return {**settings, "members": [], "hosts": {name: [name] for name in self.nodes if name != "s1"}}
+        return {**settings, "hosts": {name: [name] for name in self.nodes if name != "s1"}}
 
     def plan(self, **variables):
         return _sunk_plan.make(self.settings(**variables), self.seen, None, "MARKER-directory")

@@ -43,6 +43,7 @@ def test_the_role_installs_flux_from_a_verified_mirror_in_a_users_own_play(fleet
     tools, release = fleet.home / "bin", flux_mirror.fill(fleet.home / "mirror").parent
     tools.mkdir()
     (tools / "ansible-playbook").symlink_to(fleet.sh("which", "ansible-playbook").strip())
+    assert not shutil.which("flux", path="/usr/bin:/bin")
     play = fleet.home / "own.yml"
     play.write_text("- {hosts: localhost, gather_facts: false, roles: [kubemesh.cluster.flux]}\n")
     with fleet.background("python3", "-m", "http.server", "--bind=127.0.0.1", "-d", release.parent, "8080"):
@@ -50,7 +51,7 @@ def test_the_role_installs_flux_from_a_verified_mirror_in_a_users_own_play(fleet
             play,
             "-vvv",
             "--diff",
-            env={"PATH": tools, "XDG_CACHE_HOME": fleet.home / "cache"},
+            env={"PATH": f"{tools}:/usr/bin:/bin", "XDG_CACHE_HOME": fleet.home / "cache"},
             flux_download_url="http://127.0.0.1:8080",
             flux_extra_components="source-watcher",
             flux_registry="registry.example.com/fluxcd",
@@ -82,6 +83,15 @@ def test_with_slurm_on_flux_tolerates_its_lock_and_a_dropped_component_goes(flee
     before = fleet.versions()
     assert not fleet.play("flux", f"-i{hosts}").changed
     assert fleet.versions() == before
+
+
+def test_the_plan_names_its_api_server_and_awxs_credential_for_another_cluster_diverts_nothing(fleet):
+    shop = yaml.safe_load(fleet.servers.kubeconfig("shop").read_text())["clusters"][0]["cluster"]["server"]
+    own = yaml.safe_load(fleet.servers.kubeconfig("management").read_text())["clusters"][0]["cluster"]["server"]
+    credential = {"K8S_AUTH_HOST": shop, "K8S_AUTH_API_KEY": "another", "K8S_AUTH_VERIFY_SSL": "false"}
+    for branch in ("other", "main"):
+        assert f"API server: {own}" in fleet.play("flux", env=credential, flux_git_branch=branch)
+        assert fleet.get("gitrepository flux-system -n flux-system")["spec"]["ref"] == {"branch": branch}
 
 
 def test_waiting_ends_with_fluxs_own_message_and_then_succeeds(fleet):

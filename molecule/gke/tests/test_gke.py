@@ -96,7 +96,14 @@ def test_a_run_repairs_what_an_upgrade_of_gke_took_back(google):
     before, patch = google.mutations, json.dumps({"spec": {"template": {"spec": {"tolerations": [GKES_OWN]}}}})
     for name in ("konnectivity-agent", "kube-dns"):
         google.kubectl("patch", "deployment", name, "-n", "kube-system", "--type=merge", "-p", patch)
+    # As an earlier release might have left it: with a field that is no longer set.
+    scrape = google.get("podmonitorings --all-namespaces")["items"][0]
+    where = {key: scrape["metadata"][key] for key in ("name", "namespace", "labels")}
+    earlier = {**scrape, "metadata": where, "spec": {**scrape["spec"], "limits": {"samples": 5}}}
+    google.kubectl("apply", "--server-side", "--field-manager=kubemesh", "-f-", stdin=json.dumps(earlier))
+
     assert google.play().changed
+    assert "limits" not in google.get(f"podmonitoring {where['name']} -n {where['namespace']}")["spec"]
     assert tolerations(google)["konnectivity-agent"] == tolerations(google)["kube-dns"] == [GKES_OWN, LOCK]
     assert google.mutations == before
 

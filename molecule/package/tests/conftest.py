@@ -9,7 +9,7 @@ from lab_driver import ROOT
 from labcli.layout import CACHE, content_key
 
 # The ansible package brings ansible.posix in a release that suits its core.
-CORES = {"2.18": ("ansible==11.*",), "2.21": ("ansible==14.*", "galaxy-importer", "kubernetes")}
+CORES = {"2.18": ("ansible==11.*",), "2.22": ("ansible==15.*", "galaxy-importer", "kubernetes", "jmespath")}
 
 
 def _once(folder, build):
@@ -63,6 +63,6 @@ def clone(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tarball(clone, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    build = [_core("2.21") / "ansible-galaxy", "collection", "build", f"--output-path={folder}"]
+    build = [_core("2.22") / "ansible-galaxy", "collection", "build", f"--output-path={folder}"]
     subprocess.run(build, cwd=clone, check=True, input="", text=True)
     return next(folder.iterdir())

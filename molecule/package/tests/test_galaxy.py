@@ -30,16 +30,16 @@ def test_ansible_test_finds_nothing_with_python_3_9_for_hosts(tarball, core, pyt
     folder = tmp_path / "ansible_collections/kubemesh/cluster"
     with tarfile.open(tarball) as archive:
         archive.extractall(folder, filter="data")
-    (source,) = core("2.21").parent.glob("lib/*/site-packages/ansible_test/_internal/python_requirements.py")
+    (source,) = core("2.22").parent.glob("lib/*/site-packages/ansible_test/_internal/python_requirements.py")
     (HOME / ".ansible/test/cache").mkdir(parents=True, exist_ok=True)
     for version in re.findall(r"pip='([\d.]+)'", source.read_text()):
         (HOME / f".ansible/test/cache/get_pip_{version.replace('.', '_')}.py").write_text(GET_PIP)
-    path = [core("2.21"), python("3.9")]
+    path = [core("2.22"), python("3.9")]
     assert "validate-modules" in run("ansible-test", "sanity", "--python=3.13", cwd=folder, path=path)
     run("ansible-test", "sanity", "--python=3.9", "--test=compile", "--test=import", cwd=folder, path=path)
 
 
 def test_galaxys_importer_has_no_warning(tarball, core, tmp_path):
-    output = run("python", "-m", "galaxy_importer.main", tarball, cwd=tmp_path, path=[core("2.21")])
+    output = run("python", "-m", "galaxy_importer.main", tarball, cwd=tmp_path, path=[core("2.22")])
     assert "Importer processing completed successfully" in output
     assert [line for line in output.splitlines() if line.startswith(("WARNING", "ERROR"))] == []

@@ -6,7 +6,7 @@ import pytest
 from lab_driver import LAB, ROOT, Run
 
 
-@pytest.mark.parametrize(("version", "source"), [("2.18", "tarball"), ("2.21", "git")])
+@pytest.mark.parametrize(("version", "source"), [("2.18", "tarball"), ("2.22", "git")])
 def test_the_installed_collection_brings_a_cluster_up_with_no_warning(
     lab, core, tarball, clone, tmp_path, version, source
 ):

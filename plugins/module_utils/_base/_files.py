@@ -25,6 +25,11 @@ def nearest(path: str) -> str:
     return path
 
 
+def is_writable(path: str) -> bool:
+    """Whether it can be written, or made."""
+    return os.access(nearest(path), os.W_OK)
+
+
 def tail(path: str, size: int = 1 << 16) -> list[str]:
     """The last lines of a log; none when there is no such file."""
     try:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ._data import Vars
 from ._errors import KubemeshError
 from ._paths import DEFAULT_DATA_DIR
 
@@ -15,8 +17,8 @@ ENVIRONMENT = {"environment": {"type": "str", "no_log": True}}
 
 
 def run_module(
-    work: Callable[[dict[str, Any], bool], dict[str, Any]],
-    options: dict[str, Any],
+    work: Callable[[Vars, bool], Mapping[str, object]],
+    options: Vars,
     supports_check_mode: bool = True,
     **constraints: Any,
 ) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TypedDict
 
 from .._base import _wait
+from .._base._data import Object, Vars
 from .._kube import _helm_charts
-from .._kube._kubectl import Kubectl, Object, condition, warnings_about
+from .._kube._kubectl import Kubectl, condition, warnings_about
 
 CHART, NAMESPACE = "rke2-cilium", "kube-system"
 VALUES_ANNOTATION = "kubemesh.cluster/values"
@@ -18,13 +19,31 @@ _JOB = f"/apis/batch/v1/namespaces/{NAMESPACE}/jobs/helm-install-{CHART}"
 _SUBSYSTEMS = ("cilium", "kubernetes", "kvstore", "cni-file", "hubble", "auth-certificate-provider")
 
 
+class Agent(TypedDict):
+    pod: str | None
+    healthy: bool
+    problems: list[str]
+    warnings: list[str]
+    kube_proxy_replacement: bool
+
+
+class Health(TypedDict):
+    healthy: bool
+    problems: list[str]
+    cluster_problems: list[str]
+    nodes: dict[str, Agent]
+    version: str | None
+    kube_proxy_replacement: bool
+    kube_proxy_absent: bool
+
+
 def watch_of(kubectl: Kubectl) -> _helm_charts.ChartWatch:
     pods = f"{_PODS}?labelSelector=app.kubernetes.io/name+in+(cilium-agent,cilium-operator)"
     return _helm_charts.ChartWatch(kubectl, [CHART], NAMESPACE, pods)
 
 
 class Inspector:
-    def __init__(self, kubectl: Kubectl, options: dict[str, Any]) -> None:
+    def __init__(self, kubectl: Kubectl, options: Vars) -> None:
         self.kubectl = kubectl
         self.nodes: list[str] | None = options["nodes"]
         self.replacement: bool = options["kube_proxy_replacement"]
@@ -33,9 +52,9 @@ class Inspector:
         self.chart_version = (
             None if options["kubeconfig"] else _helm_charts.packaged_version(options["data_dir"], CHART)
         )
-        self._well: dict[tuple[str, int], dict[str, Any]] = {}  # agents that need not be asked again while we wait
+        self._well: dict[tuple[str, int], Agent] = {}  # agents that need not be asked again while we wait
 
-    def wait(self, timeout: int) -> dict[str, Any]:
+    def wait(self, timeout: int) -> Health:
         watch = watch_of(self.kubectl)
         report = _wait.poll(self._inspect, lambda seen: bool(seen["healthy"]), timeout, give_up=watch.gives_up)
         report["cluster_problems"] += [] if report["healthy"] else watch.causes
@@ -45,7 +64,7 @@ class Inspector:
         per_node = [f"{name}: {problem}" for name, node in report["nodes"].items() for problem in node["problems"]]
         return {**report, "problems": report["cluster_problems"] + per_node}
 
-    def _inspect(self) -> dict[str, Any]:
+    def _inspect(self) -> Health:
         daemon_set = self.kubectl.get(f"{_APPS}/daemonsets/cilium")
         known = self.kubectl.items("/api/v1/nodes")
         problems = self._workload_problems(daemon_set) + self._release_problems(known)
@@ -65,6 +84,7 @@ class Inspector:
         image = daemon_set["spec"]["template"]["spec"]["containers"][0]["image"] if daemon_set else ""
         return {
             "healthy": not problems and all(node["healthy"] for node in nodes.values()),
+            "problems": [],
             "cluster_problems": problems,
             "nodes": nodes,
             "version": image.partition("@")[0].rpartition("/")[2].partition(":")[2] or None,
@@ -113,7 +133,7 @@ class Inspector:
         pods = self.kubectl.items(_PODS)
         return {pod["spec"].get("nodeName") for pod in pods if pod["metadata"]["name"].startswith("kube-proxy-")}
 
-    def _agent(self, pod: Object | None, daemon_set: Object | None) -> dict[str, Any]:
+    def _agent(self, pod: Object | None, daemon_set: Object | None) -> Agent:
         if pod is None:
             return _result(None, ["no Cilium agent pod is on this node"])
         name = pod["metadata"]["name"]
@@ -127,7 +147,7 @@ class Inspector:
             self._well[key] = answer
         return {**answer, "problems": list(answer["problems"])}
 
-    def _ask(self, pod: str) -> dict[str, Any]:
+    def _ask(self, pod: str) -> Agent:
         command = ("--container=cilium-agent", "--", "cilium-dbg", "status", "-o", "json")
         done = self.kubectl.attempt("exec", f"--namespace={NAMESPACE}", pod, *command)
         try:
@@ -141,10 +161,14 @@ class Inspector:
         return _result(pod, problems, warnings, replacing)
 
 
-def _result(
-    pod: str | None, problems: list[str], warnings: list[str] | None = None, replacing: bool = False
-) -> dict[str, Any]:
-    return {"pod": pod, "problems": problems, "warnings": warnings or [], "kube_proxy_replacement": replacing}
+def _result(pod: str | None, problems: list[str], warnings: list[str] | None = None, replacing: bool = False) -> Agent:
+    return {
+        "pod": pod,
+        "healthy": not problems,
+        "problems": problems,
+        "warnings": warnings or [],
+        "kube_proxy_replacement": replacing,
+    }
 
 
 def _outdated(pod: Object, daemon_set: Object) -> bool:

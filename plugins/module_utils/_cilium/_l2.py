@@ -3,18 +3,29 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import TypedDict
 
 from .._base import _paths, _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._kube import _helm_charts
-from .._kube._kubectl import Kubectl, Object, condition
+from .._kube._kubectl import Kubectl, condition
 from . import _cilium
 
 POOLS = "ciliumloadbalancerippools"
 POLICIES = "ciliuml2announcementpolicies"
 KINDS = {"CiliumLoadBalancerIPPool": POOLS, "CiliumL2AnnouncementPolicy": POLICIES}
 VIP_ANNOTATION = "lbipam.cilium.io/ips"
+
+
+class Observed(TypedDict):
+    versions: dict[str, str]  # by resource
+    objects: list[Object]
+
+
+class Status(TypedDict):
+    problems: list[str]
+    announcer: str | None
 
 
 def served(kubectl: Kubectl) -> dict[str, str]:
@@ -42,7 +53,7 @@ def wait_for_crds(kubectl: Kubectl, timeout: int) -> dict[str, str]:
     return versions
 
 
-def observe(kubectl: Kubectl) -> dict[str, Any]:
+def observe(kubectl: Kubectl) -> Observed:
     versions = served(kubectl)
     return {"versions": versions, "objects": _present(kubectl, versions)}
 
@@ -95,7 +106,7 @@ def apply(kubectl: Kubectl, path: str, objects: list[Object], versions: dict[str
     return [f"{resource}/{name}" for resource, name in [*map(_key, differing), *stale]]
 
 
-def status(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vip: str | None) -> dict[str, Any]:
+def status(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vip: str | None) -> Status:
     present = _present(kubectl, versions)
     differing, stale = differences(present, objects)
     problems = [
@@ -116,9 +127,7 @@ def status(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vi
     return {"problems": [*problems, vip_problem] if vip_problem else problems, "announcer": announcer}
 
 
-def wait(
-    kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vip: str | None, timeout: int
-) -> dict[str, Any]:
+def wait(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vip: str | None, timeout: int) -> Status:
     """For the operator to take up the pools, and for the ingress chart to make its Service."""
     operator = "/api/v1/namespaces/kube-system/pods?labelSelector=io.cilium/app=operator"
     charts = [_cilium.CHART, *(("rke2-ingress-nginx", "rke2-traefik") if vip else ())]

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._base import _process
+from .._base._data import Object
 from .._base._errors import KubemeshError
 
 T = TypeVar("T")
@@ -19,7 +20,7 @@ _TARGET = {
     **{name: {"type": "str", "required": True} for name in ("project", "zone", "cluster")},
     "timeout": {"type": "int", "required": True},
 }
-OPTIONS: dict[str, Any] = {"target": {"type": "dict", "required": True, "options": _TARGET}}
+OPTIONS: Object = {"target": {"type": "dict", "required": True, "options": _TARGET}}
 RESUME = "Then run the playbook again: it resumes."
 CALL_TIMEOUT = 120
 

@@ -7,11 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from . import _operations
 from ._gcloud import Gcloud, deadline, parsed, until
-
-Object = dict[str, Any]
 
 READER = "gmp-reader"
 _CLUSTER_FIELDS = (

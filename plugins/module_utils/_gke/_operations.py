@@ -5,12 +5,10 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Sequence
-from typing import Any
 
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from ._gcloud import RESUME, Gcloud, GcloudError, deadline, until
-
-Object = dict[str, Any]
 
 _BUSY = re.compile(r"incompatible operation|is currently being created|please wait and try again", re.IGNORECASE)
 

@@ -3,18 +3,39 @@
 from __future__ import annotations
 
 import secrets
-from typing import Any
+from typing import TypedDict
 
 from .._base import _paths, _wait
+from .._base._data import Object
 from .._kube import _helm_charts, _stuck
-from .._kube._kubectl import Kubectl, Object, condition, warnings_about
+from .._kube._kubectl import Kubectl, condition, warnings_about
 
 NAMESPACE = "nvidia-gpu"
 _PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 _TEST_LABEL = {"app.kubernetes.io/name": "gpu-test"}
 
 
-def workloads(kubectl: Kubectl) -> list[dict[str, str]]:
+class Workload(TypedDict):
+    kind: str
+    mode: str
+    namespace: str
+    name: str
+
+
+class Expectation(TypedDict):
+    name: str
+    resources: dict[str, int]
+    tolerations: list[dict[str, str]]
+    test_image: str
+
+
+class Checked(TypedDict):
+    allocatable: dict[str, int]
+    problem: str
+    test: str
+
+
+def workloads(kubectl: Kubectl) -> list[Workload]:
     """Every NVIDIA device plugin and GPU Operator in the cluster, ours or not."""
     found = [
         ("Deployment", "operator", item["metadata"])
@@ -71,7 +92,7 @@ def _cause(kubectl: Kubectl, node: str, chart: str) -> str:
     )
 
 
-def _test_pod(node: dict[str, Any], name: str) -> Object:
+def _test_pod(node: Expectation, name: str) -> Object:
     this_node = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node["name"]]}]}
     container = {
         "name": "nvidia-smi",
@@ -104,7 +125,7 @@ def _busy(pod: Object) -> bool:
     return "Insufficient nvidia.com/" in condition(pod, "PodScheduled").get("message", "")
 
 
-def _run_test_pods(kubectl: Kubectl, nodes: list[dict[str, Any]], timeout: float, results: dict[str, Any]) -> None:
+def _run_test_pods(kubectl: Kubectl, nodes: list[Expectation], timeout: float, results: dict[str, Checked]) -> None:
     selector = f"{_paths.OWNER_SELECTOR},app.kubernetes.io/name=gpu-test"
     delete = ("delete", "pods", "--namespace", NAMESPACE, "--selector", selector, "--wait=false")
     names = {node["name"]: f"gpu-test-{secrets.token_hex(4)}" for node in nodes}
@@ -140,8 +161,8 @@ def _run_test_pods(kubectl: Kubectl, nodes: list[dict[str, Any]], timeout: float
 
 
 def verify(
-    kubectl: Kubectl, nodes: list[dict[str, Any]], chart: str, timeout: float, check_mode: bool
-) -> dict[str, dict[str, Any]]:
+    kubectl: Kubectl, nodes: list[Expectation], chart: str, timeout: float, check_mode: bool
+) -> dict[str, Checked]:
     """Wait until each node advertises exactly its `resources`, then run the test pods that were asked for."""
     wanted = {node["name"]: node["resources"] for node in nodes}
 
@@ -156,7 +177,7 @@ def verify(
     def is_stuck() -> bool:
         return watch.gives_up([name for name, offered in look().items() if offered != wanted[name]])
 
-    results: dict[str, dict[str, Any]] = {}
+    results: dict[str, Checked] = {}
     for name, offered in _wait.poll(look, lambda seen: seen == wanted, timeout, give_up=is_stuck).items():
         results[name] = {"allocatable": offered, "problem": "", "test": ""}
         if offered != wanted[name]:

@@ -10,8 +10,10 @@ import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict, cast
 from xml.etree import ElementTree
+
+from .._base._data import Object
 
 ROOT = Path("/")
 # systemd's default, which is also where RKE2 looks for container runtimes.
@@ -46,6 +48,37 @@ _ARCHITECTURES = (
     (0x2900, "Blackwell"),
     (0x3400, None),
 )
+
+
+class MigDevice(TypedDict):
+    profile: str | None
+    uuid: str | None
+
+
+class Gpu(TypedDict):
+    pci_address: str
+    pci_device_id: str
+    architecture: str | None
+    kernel_driver: str | None
+    # From nvidia-smi:
+    name: str | None
+    uuid: str | None
+    compute_capability: str | None
+    memory_mib: int | None
+    mig_mode: str | None
+    mig_devices: list[MigDevice]
+
+
+class Facts(TypedDict, total=False):
+    """Where only sysfs was read, it has `count` and `gpus` alone."""
+
+    state: str
+    reason: str
+    count: int
+    driver_version: str | None
+    module_flavour: str | None
+    toolkit_version: str | None
+    gpus: list[Gpu]
 
 
 class Output(NamedTuple):
@@ -112,18 +145,22 @@ def _pci_devices(classes: tuple[str, ...]) -> list[Path]:
     return sorted(devices, key=lambda device: [int(part, 16) for part in re.split("[:.]", device.name)])
 
 
-def scan() -> list[dict[str, Any]]:
+def scan() -> list[Gpu]:
     """List the GPUs that sysfs shows, in PCI order. This needs no driver and runs no program."""
     gpus = []
     for device in _pci_devices(_GPU_CLASSES):
         device_id = read(device / "device") or "0xffff"
         driver = device / "driver"
-        gpu: dict[str, Any] = dict.fromkeys(("name", "uuid", "compute_capability", "memory_mib", "mig_mode"))
-        gpu.update(
+        gpu = Gpu(
             pci_address=device.name,
             pci_device_id=device_id,
             architecture=architecture(device_id),
             kernel_driver=Path(os.readlink(driver)).name if driver.is_symlink() else None,
+            name=None,
+            uuid=None,
+            compute_capability=None,
+            memory_mib=None,
+            mig_mode=None,
             mig_devices=[],
         )
         gpus.append(gpu)
@@ -135,7 +172,7 @@ def has_nvswitch() -> bool:
     return bool(_pci_devices((_SWITCH_CLASS,)))
 
 
-def usable(gpus: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def usable(gpus: list[Gpu]) -> list[Gpu]:
     """Leave out the GPUs that are reserved for virtual machines."""
     return [gpu for gpu in gpus if gpu["kernel_driver"] not in PASSTHROUGH_DRIVERS]
 
@@ -174,7 +211,7 @@ def _address(bus_id: str) -> str | None:
     return f"{int(match[1], 16):04x}:{match[2]}" if match else None
 
 
-def _parse_csv(text: str) -> dict[str, dict[str, Any]]:
+def _parse_csv(text: str) -> dict[str, Object]:
     found = {}
     for line in text.splitlines():
         cells = line.split(",", len(_FIELDS) - 1)
@@ -192,7 +229,7 @@ def _parse_csv(text: str) -> dict[str, dict[str, Any]]:
     return found
 
 
-def _parse_xml(text: str) -> dict[str, dict[str, Any]]:
+def _parse_xml(text: str) -> dict[str, Object]:
     document = re.search(r"<nvidia_smi_log>.*</nvidia_smi_log>", text, re.DOTALL)
     try:
         log = ElementTree.fromstring(document[0] if document else "")
@@ -214,9 +251,9 @@ def _parse_xml(text: str) -> dict[str, dict[str, Any]]:
     }
 
 
-def _parse_mig_devices(listing: str) -> dict[str, list[dict[str, str]]]:
-    by_gpu: dict[str, list[dict[str, str]]] = {}
-    devices: list[dict[str, str]] = []
+def _parse_mig_devices(listing: str) -> dict[str, list[MigDevice]]:
+    by_gpu: dict[str, list[MigDevice]] = {}
+    devices: list[MigDevice] = []
     for line in listing.splitlines():
         if gpu := re.match(r"GPU \d+:.*\(UUID: (\S+)\)", line):
             devices = by_gpu.setdefault(gpu[1], [])
@@ -234,7 +271,7 @@ def _failure(output: Output, timeout: float) -> _SmiError:
     return _SmiError("broken", f"nvidia-smi exited with {output.rc}: {said or 'no message'}")
 
 
-def _query(smi: str, gpus: list[dict[str, Any]], timeout: float) -> str | None:
+def _query(smi: str, gpus: list[Gpu], timeout: float) -> str | None:
     """Fill in `gpus` from nvidia-smi and return the driver's version. All calls share one time limit."""
     deadline = time.monotonic() + timeout
 
@@ -251,7 +288,7 @@ def _query(smi: str, gpus: list[dict[str, Any]], timeout: float) -> str | None:
     for gpu in gpus:
         details = found.get(gpu["pci_address"], {})
         version = details.pop("driver_version", None) or version
-        gpu.update({key: value for key, value in details.items() if value is not None})
+        gpu.update(cast(Gpu, {key: value for key, value in details.items() if value is not None}))
     if output.rc != 0:
         raise _failure(output, timeout)
     missing = [gpu["pci_address"] for gpu in gpus if gpu["pci_address"] not in found]
@@ -263,11 +300,11 @@ def _query(smi: str, gpus: list[dict[str, Any]], timeout: float) -> str | None:
             raise _failure(output, timeout)
         listed = _parse_mig_devices(output.text)
         for gpu in gpus:
-            gpu["mig_devices"] = listed.get(gpu["uuid"]) or gpu["mig_devices"]
+            gpu["mig_devices"] = listed.get(gpu["uuid"] or "") or gpu["mig_devices"]
     return version
 
 
-def _why_not_loaded(gpus: list[dict[str, Any]], has_smi: bool) -> tuple[str, str]:
+def _why_not_loaded(gpus: list[Gpu], has_smi: bool) -> tuple[str, str]:
     kernel = os.uname().release
     rival = next((gpu["kernel_driver"] for gpu in gpus if gpu["kernel_driver"] in COMMUNITY_DRIVERS), None)
     if not has_smi:
@@ -287,12 +324,12 @@ def _toolkit_version(timeout: float) -> str | None:
     return match[1] if match else None
 
 
-def module_loaded(gpus: list[dict[str, Any]]) -> bool:
+def module_loaded(gpus: list[Gpu]) -> bool:
     """Tell whether NVIDIA's kernel module is loaded."""
     return (ROOT / "proc/driver/nvidia/version").exists() or any(gpu["kernel_driver"] == "nvidia" for gpu in gpus)
 
 
-def collect(timeout: float = 30) -> dict[str, Any]:
+def collect(timeout: float = 30) -> Facts:
     """Return the `node_gpu` facts."""
     gpus = scan()
     ours = usable(gpus)

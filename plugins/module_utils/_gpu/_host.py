@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from .._base._errors import KubemeshError
 from .._base._paths import DEFAULT_DATA_DIR
 from . import _facts as facts
-from ._facts import read, run, which
+from ._facts import Facts, read, run, which
 
 NOUVEAU_FILE = "etc/modprobe.d/kubemesh-nouveau.conf"
 _DKMS_CERTIFICATES = ("var/lib/dkms/mok.pub", "var/lib/shim-signed/mok/MOK.der")
@@ -25,6 +25,52 @@ _OTHER_PACKAGE = re.compile(
 )
 
 
+class System(TypedDict):
+    id: str
+    like: list[str]
+    version: str
+    codename: str
+    machine: str
+    kernel: str
+    dgx: bool
+
+
+class Source(TypedDict):
+    """A package repository."""
+
+    name: str
+    url: str
+    suite: str
+    components: list[str]
+    key: str
+
+
+class Containerd(TypedDict):
+    runtime: bool
+    handler: bool
+    template: str | None
+    template_allows_handler: bool
+
+
+class GpuHost(TypedDict, total=False):
+    """Outside the GPU group, or with no GPU, it has `facts` alone."""
+
+    facts: Facts
+    system: System
+    driver_packages: dict[str, bool]  # whether each is held
+    kernel_series: list[str]
+    headers: bool
+    module_built: bool
+    module_loaded: bool
+    secure_boot: bool
+    dkms_key_enrolled: bool
+    nouveau_blocked: bool
+    initramfs_tool: str | None
+    nvswitch: bool
+    sources: list[Source]
+    containerd: Containerd
+
+
 def _must(name: str, *arguments: str, timeout: float = 120) -> str:
     output = run([which(name) or name, *arguments], timeout)
     if output.rc != 0:
@@ -33,7 +79,7 @@ def _must(name: str, *arguments: str, timeout: float = 120) -> str:
     return output.text
 
 
-def _system() -> dict[str, Any]:
+def _system() -> System:
     lines = (line.partition("=") for line in read(facts.ROOT / "etc/os-release").splitlines())
     release = {key: value.strip("\"'") for key, _sign, value in lines}
     return {
@@ -68,13 +114,13 @@ def _driver_packages(packages: dict[str, bool]) -> dict[str, bool]:
     }
 
 
-def _source(path: Path, url: str, suite: str = "", components: str = "", key: str = "") -> dict[str, Any]:
+def _source(path: Path, url: str, suite: str = "", components: str = "", key: str = "") -> Source:
     # A mirror's URL may hold a password, and what is observed ends up in the output.
     public = re.sub(r"//[^/@]*@", "//", url).rstrip("/")
     return {"name": path.stem, "url": public, "suite": suite, "components": components.split(), "key": key}
 
 
-def _one_line_sources(path: Path) -> list[dict[str, Any]]:
+def _one_line_sources(path: Path) -> list[Source]:
     sources = []
     for options, url, suite, components in re.findall(
         r"^[ \t]*deb[ \t]+(?:\[(.*?)\][ \t]+)?(\S+)[ \t]+(\S+)([^#\n]*)", read(path), re.MULTILINE
@@ -84,7 +130,7 @@ def _one_line_sources(path: Path) -> list[dict[str, Any]]:
     return sources
 
 
-def _deb822_sources(path: Path) -> list[dict[str, Any]]:
+def _deb822_sources(path: Path) -> list[Source]:
     sources = []
     for stanza in re.split(r"\n[ \t]*\n", read(path)):
         fields = {key.lower(): value.strip() for key, value in re.findall(r"^([\w-]+):(.*)", stanza, re.MULTILINE)}
@@ -98,7 +144,7 @@ def _deb822_sources(path: Path) -> list[dict[str, Any]]:
     return sources
 
 
-def _yum_sources(path: Path) -> list[dict[str, Any]]:
+def _yum_sources(path: Path) -> list[Source]:
     sources = []
     for section in re.split(r"^\[", read(path), flags=re.MULTILINE)[1:]:
         url = re.search(r"^(?:baseurl|metalink|mirrorlist)\s*=\s*(\S+)", section, re.MULTILINE)
@@ -107,7 +153,7 @@ def _yum_sources(path: Path) -> list[dict[str, Any]]:
     return sources
 
 
-def _sources() -> list[dict[str, Any]]:
+def _sources() -> list[Source]:
     readers = (
         ("etc/apt/sources.list", _one_line_sources),
         ("etc/apt/sources.list.d/*.list", _one_line_sources),
@@ -136,7 +182,7 @@ def _nouveau_blocked(kernel: str) -> bool:
     )
 
 
-def _containerd(data_dir: str) -> dict[str, Any]:
+def _containerd(data_dir: str) -> Containerd:
     folder = facts.ROOT / data_dir.lstrip("/") / "agent/etc/containerd"
     name = next((name for name in _TEMPLATES if (folder / name).exists()), None)
     text = read(folder / name) if name else ""
@@ -149,7 +195,7 @@ def _containerd(data_dir: str) -> dict[str, Any]:
     }
 
 
-def observe(gpu_node: bool, data_dir: str = DEFAULT_DATA_DIR) -> dict[str, Any]:
+def observe(gpu_node: bool, data_dir: str = DEFAULT_DATA_DIR) -> GpuHost:
     """Describe a host for the GPU plan. Outside the GPU group, or with no GPU, only sysfs is read."""
     gpus = facts.scan()
     if not gpu_node or not gpus:
@@ -173,17 +219,6 @@ def observe(gpu_node: bool, data_dir: str = DEFAULT_DATA_DIR) -> dict[str, Any]:
         "sources": _sources(),
         "containerd": _containerd(data_dir),
     }
-
-
-def hold(check_mode: bool) -> list[str]:
-    """Hold every installed package of the driver, and return those that were not held yet."""
-    loose = [name for name, held in _driver_packages(_packages()).items() if not held]
-    if loose and not check_mode:
-        if which("apt-mark"):
-            _must("apt-mark", "hold", *loose)
-        else:
-            _must("dnf", "versionlock", "add", *loose, timeout=600)
-    return loose
 
 
 def build(check_mode: bool) -> bool:

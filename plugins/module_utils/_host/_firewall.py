@@ -7,7 +7,7 @@ import glob
 import os
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, cast
 from xml.etree import ElementTree
 
 from .._base import _files, _paths, _process, _systemd
@@ -32,26 +32,30 @@ class Rule(NamedTuple):
     routed: bool = False
 
 
-def observe(firewalld_is_on: bool) -> dict[str, list[Rule]]:
+class RuleFields(TypedDict):
+    """A rule on its way between host and controller."""
+
+    protocol: str
+    ports: str
+    source: str
+    destination: str
+    routed: bool
+
+
+def fields_of(rules: Iterable[Rule]) -> list[RuleFields]:
+    return [cast(RuleFields, rule._asdict()) for rule in rules]
+
+
+def observe(firewalld_is_on: bool) -> dict[str, list[RuleFields]]:
     """Each firewall that is on, with the rules of our kind that it has."""
-    found = {"firewalld": _in_firewalld()} if firewalld_is_on else {}
+    found = {"firewalld": fields_of(_in_firewalld())} if firewalld_is_on else {}
     if "ENABLED=yes" in (_files.read("/etc/ufw/ufw.conf") or "").split():
-        found["ufw"] = list(_in_ufw())
+        found["ufw"] = fields_of(_in_ufw())
     return found
 
 
-def allow(firewall: str, rules: list[Rule]) -> None:
-    if firewall == "firewalld":
-        _set_policies(sorted({*_in_firewalld(), *rules}))
-        return
-    present = _in_ufw()
-    for rule in rules:
-        if rule not in present:  # or ufw would put our comment on the user's rule
-            _process.run(["ufw", *ufw_words(rule), "comment", _COMMENT], timeout=60)
-
-
-def disable(firewall: str) -> None:
-    _process.run(["ufw", "disable"] if firewall == "ufw" else ["systemctl", "disable", "--now", "firewalld"], 120)
+def allow_in_firewalld(rules: Iterable[Rule]) -> None:
+    _set_policies(sorted({*_in_firewalld(), *rules}))
 
 
 def remove_ours() -> None:

@@ -10,10 +10,9 @@ import pwd
 import re
 import shutil
 import socket
-from typing import Any
+from typing import TypedDict
 
 from .._base import _files, _paths, _systemd
-from .._rke2 import _release
 from . import _firewall, _network
 
 # Each kernel module, with a path that exists when it is loaded or built in.
@@ -37,8 +36,45 @@ _SERVICE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _FILES = (_paths.NETWORK_MANAGER, _paths.FAPOLICYD, *_paths.REPOSITORIES.values())
 
 
-def observe(data_dir: str) -> dict[str, Any]:
-    system, prefix, units = os.uname(), _release.prefix(), _systemd.units(*_UNITS)
+class System(TypedDict):
+    id: str
+    like: str
+    version: str
+
+
+class Machine(TypedDict):
+    hostname: str
+    os: System
+    machine: str
+    kernel: str
+    package_manager: str | None  # one that installs RPMs
+    netfilter: list[str]
+    transactional: bool
+    upstream_repository: bool
+    selinux_enforcing: bool
+    selinux_policy: bool
+    selinux_aliases: list[str]
+    units: list[str]  # those that are enabled or active
+    firewalls: dict[str, list[_firewall.RuleFields]]
+    files: dict[str, str]
+    fapolicyd_rules: list[str]
+    etcd_account: bool
+    free_bytes: int
+    prefix: str
+    prefix_writable: bool
+    interfaces: list[str]
+    addresses: list[_network.Address]
+    default_route: bool
+    listening: list[int]
+    modules: dict[str, str]  # loaded, loadable or missing
+    modules_at_boot: list[str]
+    sysctls: dict[str, int | None]
+    sysctls_at_boot: dict[str, str]
+
+
+def observe(data_dir: str, prefix: str) -> Machine:
+    """`prefix` is where RKE2's programs are, or would go."""
+    system, units = os.uname(), _systemd.units(*_UNITS)
     return {
         "hostname": socket.gethostname(),
         "os": _os_release(),
@@ -58,7 +94,7 @@ def observe(data_dir: str) -> dict[str, Any]:
         "etcd_account": _has_etcd_account(),
         "free_bytes": shutil.disk_usage(_files.nearest(data_dir)).free,
         "prefix": prefix,
-        "prefix_writable": _release.is_writable(prefix),
+        "prefix_writable": _files.is_writable(f"{prefix}/bin"),
         "interfaces": _network.interfaces(),
         "addresses": _network.addresses(),
         "default_route": _network.has_default_route(),
@@ -70,7 +106,7 @@ def observe(data_dir: str) -> dict[str, Any]:
     }
 
 
-def _os_release() -> dict[str, str]:
+def _os_release() -> System:
     text = _files.read("/etc/os-release") or _files.read("/usr/lib/os-release") or ""
     fields = dict(re.findall(r"""^(\w+)=["']?(.*?)["']?$""", text, re.M))
     return {"id": fields.get("ID", ""), "like": fields.get("ID_LIKE", ""), "version": fields.get("VERSION_ID", "")}

@@ -8,7 +8,7 @@ import socket
 import struct
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TypedDict
 
 from .._base import _files
 from .._base._errors import KubemeshError
@@ -20,14 +20,28 @@ _SCOPE_GLOBAL = 0
 _LISTEN = "0A"
 
 
+class Address(TypedDict):
+    address: str
+    prefix: int
+    interface: str
+    secondary: bool
+    up: bool
+
+
+class Probe(TypedDict):
+    address: str
+    port: int
+    listening: bool
+
+
 def interfaces() -> list[str]:
     return [name for __, name in socket.if_nameindex()]
 
 
-def addresses() -> list[dict[str, Any]]:
+def addresses() -> list[Address]:
     """Global addresses. `secondary` marks those that a host would not use as its own, such as a floating one."""
     names = dict(socket.if_nameindex())
-    found = []
+    found: list[Address] = []
     for message in _dump_addresses():
         family, prefix, flags, scope, index = struct.unpack_from("=BBBBI", message)
         attributes = dict(_attributes(message[8:]))
@@ -78,7 +92,7 @@ def listening_ports() -> list[int]:
     return sorted({int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == _LISTEN})
 
 
-def require_paths(source: str, targets: list[dict[str, Any]]) -> None:
+def require_paths(source: str, targets: list[Probe]) -> None:
     with ThreadPoolExecutor(16) as pool:
         causes = pool.map(lambda target: _unreachable(source, **target), targets)
     blocked = [

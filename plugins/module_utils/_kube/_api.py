@@ -1,17 +1,21 @@
-"""The Kubernetes API for Slurm's modules: through a kubeconfig, or through RKE2's kubectl on a server."""
+"""The controller's one client of a cluster's API, and as much of the same through RKE2's kubectl on a server."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from .._base._data import Object
 from .._base._process import Finished
 from ._client import Client
-from ._kubectl import Kubectl, Object
+from ._kubectl import Kubectl
 
 CONNECTION = {"kubeconfig": {"type": "path", "required": True}, "context": {"type": "str"}}
-_PLURALS = {"NetworkPolicy": "networkpolicies", "CiliumNetworkPolicy": "ciliumnetworkpolicies"}
+
+MANAGER = "kubemesh"
+_APPLY = "application/apply-patch+yaml"
 _ERROR_CHANNEL = 3
 
 
@@ -23,11 +27,41 @@ class Reader(Protocol):
     def execute(self, pod: Object, container: str, argv: Sequence[str], timeout: float = 60) -> Finished: ...
 
 
+class Ref(NamedTuple):
+    api_version: str
+    kind: str
+    name: str
+    namespace: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind} {f'{self.namespace}/' if self.namespace else ''}{self.name}"
+
+    @property
+    def path(self) -> str:
+        return f"{collection(self.api_version, self.kind, self.namespace)}/{self.name}"
+
+    @property
+    def stub(self) -> Object:
+        """Just enough of the object to name it."""
+        metadata = {"name": self.name, **({"namespace": self.namespace} if self.namespace else {})}
+        return {"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata}
+
+
+def ref(item: Object) -> Ref:
+    return Ref(item["apiVersion"], item["kind"], item["metadata"]["name"], item["metadata"].get("namespace"))
+
+
+def collection(api_version: str, kind: str, namespace: str | None = None, selector: str | None = None) -> str:
+    """Its path. Kinds take their plurals as in English."""
+    name = kind.lower()
+    plural = f"{name}es" if name.endswith(("s", "x", "ch", "sh")) else re.sub(r"(?<=[^aeiou])y$", "ie", name) + "s"
+    scope = f"/namespaces/{namespace}" if namespace else ""
+    query = f"?labelSelector={selector}" if selector else ""
+    return f"/{'apis' if '/' in api_version else 'api'}/{api_version}{scope}/{plural}{query}"
+
+
 def path_of(item: Object) -> str:
-    metadata, version = item["metadata"], item["apiVersion"]
-    scope = f"/namespaces/{metadata['namespace']}" if metadata.get("namespace") else ""
-    plural = _PLURALS.get(item["kind"], f"{item['kind'].lower()}s")
-    return f"/{'apis' if '/' in version else 'api'}/{version}{scope}/{plural}/{metadata['name']}"
+    return ref(item).path
 
 
 def title(item: Object) -> str:
@@ -46,8 +80,9 @@ class ServerApi(Kubectl):
 class Api:
     """Through a kubeconfig, on the controller."""
 
-    def __init__(self, kubeconfig: str, context: str | None = None) -> None:
-        self._client = Client(kubeconfig, context)
+    def __init__(self, kubeconfig: str, context: str | None = None, manager: str = MANAGER) -> None:
+        self._client, self.manager = Client(kubeconfig, context), manager
+        self.server = self._client.server
 
     def text(self, path: str, method: str = "GET", body: Object | None = None, **options: Any) -> str | None:
         """The answer, or None when there is nothing at that path."""
@@ -70,9 +105,22 @@ class Api:
         accept = {"Accept": "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}
         return [item["metadata"] for item in (self.get(path, header_params=accept) or {}).get("items") or []]
 
+    def version(self) -> str:
+        return str((self.get("/version") or {}).get("gitVersion", ""))
+
+    def serves(self, api_version: str, kind: str) -> bool:
+        return self.get(f"{collection(api_version, kind)}?limit=1") is not None
+
     def apply(self, item: Object) -> None:
-        path = f"{path_of(item)}?fieldManager=kubemesh&force=true"
-        self.text(path, "PATCH", item, content_type="application/apply-patch+yaml")
+        path = f"{path_of(item)}?fieldManager={self.manager}&force=true"
+        self.text(path, "PATCH", item, content_type=_APPLY)
+
+    def try_out(self, item: Object) -> Object | None:
+        """The object as applying would leave it, or None while its kind or its namespace does not exist."""
+        query = [("fieldManager", self.manager), ("force", "true"), ("fieldValidation", "Strict"), ("dryRun", "All")]
+        answer = self._client.request("PATCH", path_of(item), ref(item), item, query_params=query, content_type=_APPLY)
+        found: Object | None = json.loads(answer or "null")
+        return found
 
     def merge(self, path: str, patch: Object) -> None:
         self.text(f"{path}?fieldManager=kubemesh-patch", "PATCH", patch, content_type="application/merge-patch+json")

@@ -9,10 +9,10 @@ import re
 import ssl
 import time
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
-from typing import Any
 from urllib.parse import urlsplit
 
 from .._base import _files
+from .._base._data import Object
 from .._base._errors import KubemeshError
 
 _FIELDS = ("server", "certificate-authority-data", "client-certificate-data", "client-key-data")
@@ -28,7 +28,7 @@ class Reader:
             stream.write(pair)
             self.context.load_cert_chain(f"/proc/self/fd/{stream.fileno()}")
 
-    def get(self, path: str, timeout: float) -> dict[str, Any] | None:
+    def get(self, path: str, timeout: float) -> Object | None:
         """None for what does not exist. Like kubectl, it asks again when told to, as for a new CRD."""
         deadline = time.monotonic() + timeout
         while True:
@@ -41,7 +41,7 @@ class Reader:
             raise KubemeshError(f"{answer.reason}: {str(found.get('message', '')).strip()}")
         return found if answer.status == 200 else None
 
-    def _ask(self, path: str, timeout: float) -> tuple[HTTPResponse, dict[str, Any]]:
+    def _ask(self, path: str, timeout: float) -> tuple[HTTPResponse, Object]:
         connection = HTTPSConnection(self.server, timeout=timeout, context=self.context)
         try:
             connection.request("GET", path, headers={"Accept": "application/json", "User-Agent": "kubemesh"})

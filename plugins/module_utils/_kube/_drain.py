@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 
 from .._base import _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from . import _helm_charts, _nodes
-from ._kubectl import Kubectl, Object
+from ._kubectl import Kubectl
 
 
 def drain(kubectl: Kubectl, name: str, timeout: int) -> None:

@@ -14,9 +14,10 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from .._base import _files, _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from . import _stuck
-from ._kubectl import Kubectl, Object
+from ._kubectl import Kubectl
 
 _JOB_LABEL = "helmcharts.helm.cattle.io/chart"
 FAILED_TRIES, FAILING_SECONDS = 2, 30

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import secrets
-from typing import Any
 
 from .._base import _paths, _wait
+from .._base._data import Object
 from . import _stuck
-from ._kubectl import Kubectl, Object
+from ._kubectl import Kubectl
 
 _LABELS = {**_paths.OWNER_LABEL, "app.kubernetes.io/name": "kubemesh-image-probe"}
 _SELECTOR = ",".join(f"{key}={value}" for key, value in _LABELS.items())
 
 
 def _pod(node: str, image: str, arguments: list[str]) -> Object:
-    container: dict[str, Any] = {"name": "probe", "image": image, "imagePullPolicy": "IfNotPresent", "args": arguments}
+    container: Object = {"name": "probe", "image": image, "imagePullPolicy": "IfNotPresent", "args": arguments}
     container["securityContext"] = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
     return {
         "apiVersion": "v1",

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any
 
 from .._base import _paths, _process
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from . import _api_reader
-
-Object = dict[str, Any]
 
 
 class Kubectl:

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 import json
 import time
-from typing import Any
+from typing import TypedDict
 
 from .._base import _paths, _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from . import _nodes
-from ._kubectl import Kubectl, Object
+from ._kubectl import Kubectl
 
 NAME = "kubemesh-roll"
 PATH = f"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{NAME}"
 
 
-def holder(lease: Object | None) -> dict[str, Any] | None:
+class Holder(TypedDict):
+    identity: str
+    seconds_left: int
+
+
+def holder(lease: Object | None) -> Holder | None:
     """Who holds the Lease and for how much longer; None when it is free or has expired."""
     spec = (lease or {}).get("spec", {})
     left = _nodes.parse_time(spec.get("renewTime")) + spec.get("leaseDurationSeconds", 0) - int(time.time())
@@ -24,7 +30,7 @@ def holder(lease: Object | None) -> dict[str, Any] | None:
     )
 
 
-def held_message(held: dict[str, Any]) -> str:
+def held_message(held: Holder) -> str:
     return (
         f"another run is changing this cluster: {held['identity'].partition(' ')[0]} holds the Lease "
         f"kube-system/{NAME} for up to {held['seconds_left']} s more. Wait for it, or, if that run is dead, "
@@ -35,7 +41,7 @@ def held_message(held: dict[str, Any]) -> str:
 def hold(kubectl: Kubectl, identity: str, seconds: int, replaces: str | None) -> None:
     """Take or renew the Lease. `replaces` names a holder that is known to be gone."""
 
-    def attempt() -> dict[str, Any] | None:
+    def attempt() -> Holder | None:
         lease = kubectl.get(PATH)
         held = holder(lease)
         if held and held["identity"] not in (identity, replaces):

@@ -5,12 +5,13 @@ from __future__ import annotations
 import calendar
 import json
 import time
-from typing import Any
+from typing import TypedDict
 
 from .._base import _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from . import _helm_charts
-from ._kubectl import Kubectl, Object, condition
+from ._kubectl import Kubectl, condition
 
 MANAGED = "kubemesh.cluster/managed"
 CORDONED = "kubemesh.cluster/cordoned"
@@ -18,7 +19,32 @@ FORMAT = 1
 UNCORDON = {"metadata": {"annotations": {CORDONED: None}}, "spec": {"unschedulable": None}}
 
 
-def summary(node: Object) -> dict[str, Any]:
+class Node(TypedDict):
+    name: str
+    ready: bool
+    why_not_ready: str
+    version: str
+    addresses: list[str]
+    labels: dict[str, str]
+    taints: list[Object]
+    managed: str | None  # our record of the labels and taints that we set
+    unschedulable: bool
+    cordoned_by_us: bool
+    allocatable: dict[str, str]
+
+
+class Metadata(TypedDict):
+    """What a node is to have."""
+
+    host: str
+    name: str
+    labels: dict[str, str]
+    taints: list[Object]
+    registered_taints: list[str]
+    uncordon: bool
+
+
+def summary(node: Object) -> Node:
     metadata, spec, status = node["metadata"], node.get("spec", {}), node.get("status", {})
     annotations = metadata.get("annotations", {})
     ready = condition(node, "Ready")
@@ -68,9 +94,7 @@ def taint_id(taint: Object) -> str:
     return f"{taint['key']}:{taint['effect']}"
 
 
-def metadata_patch(
-    node: dict[str, Any], labels: dict[str, str], taints: list[Object], registered_taints: list[str]
-) -> Object:
+def metadata_patch(node: Node, labels: dict[str, str], taints: list[Object], registered_taints: list[str]) -> Object:
     """The merge patch that gives a node these labels and taints, and drops only those that we set before.
 
     `registered_taints` are ids from our earlier config.yaml: the kubelet set them, perhaps before we could note it.
@@ -95,7 +119,7 @@ def metadata_patch(
     return patch
 
 
-def reconcile(kubectl: Kubectl, nodes: list[dict[str, Any]], timeout: int) -> tuple[list[str], dict[str, str]]:
+def reconcile(kubectl: Kubectl, nodes: list[Metadata], timeout: int) -> tuple[list[str], dict[str, str]]:
     """Patch each node once it has registered. Returns those that changed, and why any could not be patched."""
     pending = {node["name"]: node for node in nodes}
     changed: list[str] = []
@@ -113,7 +137,7 @@ def reconcile(kubectl: Kubectl, nodes: list[dict[str, Any]], timeout: int) -> tu
     return changed, _wait.poll(attempt, lambda problems: not problems, timeout)
 
 
-def _patch(kubectl: Kubectl, wanted: dict[str, Any]) -> bool:
+def _patch(kubectl: Kubectl, wanted: Metadata) -> bool:
     node = fetch(kubectl, wanted["name"])
     patch = metadata_patch(summary(node), wanted["labels"], wanted["taints"], wanted["registered_taints"])
     if wanted["uncordon"] and CORDONED in node["metadata"].get("annotations", {}):

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ._kubectl import Object
+from .._base._data import Object
 
 VERDICT = "Waiting would not help"
 PULL_FAILURES = 3

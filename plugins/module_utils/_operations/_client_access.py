@@ -8,8 +8,9 @@ import time
 from typing import Any, NamedTuple
 
 from .._base import _paths, _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
-from .._kube._kubectl import Kubectl, Object
+from .._kube._kubectl import Kubectl
 
 # Apart from the namespaces that clients work in, so that none can make itself a longer-lived token.
 NAMESPACE = "kubemesh-clients"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from typing import Any
 
 from .._base import _paths, _wait
 from .._base._errors import KubemeshError
@@ -26,7 +25,7 @@ def kubelet_is_alive(kubectl: Kubectl, name: str) -> bool:
     return _wait.poll(renewed, lambda latest: latest != first, _HEARTBEAT, interval=1) != first
 
 
-def remove_member(kubectl: Kubectl, data_dir: str, node: str, member: dict[str, Any], timeout: int) -> None:
+def remove_member(kubectl: Kubectl, data_dir: str, node: str, member: _etcd.Member, timeout: int) -> None:
     """Have RKE2's controller remove the member. etcd itself refuses if that would cost its quorum."""
 
     has_etcd = _shape.here().etcd
@@ -50,7 +49,7 @@ def remove_member(kubectl: Kubectl, data_dir: str, node: str, member: dict[str, 
         )
 
 
-def _ask_for_removal(kubectl: Kubectl, node: str, member: dict[str, Any]) -> None:
+def _ask_for_removal(kubectl: Kubectl, node: str, member: _etcd.Member) -> None:
     """The controller acts only on a Node. A server that died while it joined has none, and gets one for this."""
     if kubectl.get(f"/api/v1/nodes/{node}") is None:
         metadata = {"name": node, "labels": _paths.OWNER_LABEL}

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, TypedDict
 
 from .._base import _files, _paths, _process, _systemd, _wait
 from .._base._errors import KubemeshError
@@ -125,7 +125,15 @@ def finish() -> None:
             os.unlink(path)
 
 
-def look(name: str, s3: dict[str, str] | None, data_dir: str) -> dict[str, Any]:
+class Copy(TypedDict, total=False):
+    """Empty where there is none."""
+
+    source: str
+    snapshot: _snapshot_file.Contents
+    problem: str
+
+
+def look(name: str, s3: dict[str, str] | None, data_dir: str) -> Copy:
     """Find and check a snapshot. What is wrong with it is returned, since another server may have a good copy."""
     source = name if s3 else find(name, data_dir)
     if source is None:

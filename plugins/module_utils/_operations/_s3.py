@@ -14,12 +14,13 @@ import urllib.error
 import urllib.request
 from http.client import HTTPException
 from io import BytesIO
-from typing import IO, Any
+from typing import IO
 from urllib.parse import quote, urlsplit
 from xml.etree import ElementTree
 
 from .._base import _download
 from .._base._errors import KubemeshError
+from .._rke2._snapshots import Snapshot
 
 _NO_BODY = hashlib.sha256().hexdigest()
 
@@ -56,8 +57,9 @@ class Bucket:
     def download(self, name: str, target: IO[bytes]) -> None:
         self._get(f"/{quote(self.folder + name)}", target, self.location(name))
 
-    def snapshots(self) -> list[dict[str, Any]]:
-        found, marker = [], ""
+    def snapshots(self) -> list[Snapshot]:
+        found: list[Snapshot] = []
+        marker = ""
         while True:
             page = BytesIO()
             query = f"{marker}delimiter=%2F&list-type=2&prefix={quote(self.folder, safe='')}"

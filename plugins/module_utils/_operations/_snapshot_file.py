@@ -13,8 +13,9 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, TypedDict
 
+from .._base._data import Config
 from .._base._errors import KubemeshError
 
 # /tmp is often memory, and a snapshot can have gigabytes.
@@ -28,7 +29,15 @@ _DIGEST, _SECTOR = 32, 512
 _BOLT_MAGIC, _BRANCH_PAGE, _HEADER, _ELEMENT, _REVISION = 0xED0CDAED, 1, 16, 16, 17
 
 
-def describe(stream: IO[bytes]) -> dict[str, Any]:
+class Contents(TypedDict):
+    digest: str
+    bootstrap: dict[str, str]  # sealed, by the id of the token that opens it
+    versions: list[str]
+    ca: str | None
+    settings: Config | None
+
+
+def describe(stream: IO[bytes]) -> Contents:
     """Check a snapshot, plain or zipped, and return what a restore depends on."""
     with unpacked(stream) as plain:
         digest = _check_digest(plain)
@@ -46,7 +55,6 @@ def describe(stream: IO[bytes]) -> dict[str, Any]:
     ca = re.search(rb"(?:-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\n?)+", records.get(_ROOT_CA, b""))
     return {
         "digest": digest,
-        # By the id of the token that opens it.
         "bootstrap": {
             key[len(_BOOTSTRAP) :].decode(): text[0].decode() if text else "" for key, text in sealed.items()
         },

@@ -11,6 +11,7 @@ import shutil
 from typing import Any
 
 from .._base import _files, _paths, _process, _systemd
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._host import _firewall
 from .._rke2 import _backups, _inputs, _snapshots, _vip
@@ -132,7 +133,7 @@ def _unmount(timeout: int) -> None:
         )
 
 
-def _listed(*argv: str) -> list[dict[str, Any]]:
+def _listed(*argv: str) -> list[Object]:
     done = _process.attempt(argv)
     try:
         return [] if done.rc else list(json.loads(done.stdout))

@@ -7,7 +7,21 @@ import ssl
 import urllib.parse
 import urllib.request
 from http.client import HTTPException
-from typing import Any
+from typing import TypedDict
+
+from .._base._data import Object
+
+
+class Member(TypedDict):
+    name: str
+    node: str
+    address: str
+    learner: bool
+
+
+class Etcd(TypedDict):
+    healthy: bool
+    members: list[Member] | None  # None when this member is not running
 
 
 def get(url: str, context: ssl.SSLContext | None = None, timeout: float = 8) -> bytes | None:
@@ -32,7 +46,7 @@ def healthy() -> bool:
     return answer is not None and json.loads(answer).get("health") == "true"
 
 
-def members(data_dir: str) -> list[dict[str, Any]] | None:
+def members(data_dir: str) -> list[Member] | None:
     """The member list as this member knows it, which needs no quorum; None when it is not running."""
     folder = f"{data_dir}/server/tls/etcd"
     try:
@@ -45,15 +59,15 @@ def members(data_dir: str) -> list[dict[str, Any]] | None:
     return None if answer is None else [_member(member) for member in json.loads(answer)]
 
 
-def _member(member: dict[str, Any]) -> dict[str, Any]:
+def _member(member: Object) -> Member:
     name = member.get("name", "")  # "<node>-<8 hex>", or empty until the member first starts
     return {
         "name": name,
         "node": name.rpartition("-")[0],
-        "address": urllib.parse.urlsplit(member["peerURLs"][0]).hostname,
+        "address": urllib.parse.urlsplit(member["peerURLs"][0]).hostname or "",
         "learner": bool(member.get("isLearner")),
     }
 
 
-def observe(data_dir: str) -> dict[str, Any]:
+def observe(data_dir: str) -> Etcd:
     return {"healthy": healthy(), "members": members(data_dir)}

@@ -9,7 +9,7 @@ import glob
 import json
 import os
 import re
-from typing import Any
+from typing import TypedDict
 
 from .._base import _files, _paths, _process, _systemd
 from .._base._errors import KubemeshError
@@ -17,6 +17,15 @@ from . import _token
 
 FORMAT = 1
 _SECRET_LINE = r"^[\w-]*(?:token|secret-key|access-key|datastore-endpoint)\s*:\s*(.+)$"
+
+
+class Running(TypedDict):
+    """What a process read as it started. It is stored on the host."""
+
+    format: int
+    invocation: str
+    version: str | None
+    files: dict[str, str]
 
 
 def binary() -> str | None:
@@ -66,13 +75,13 @@ def older_than(unit: _systemd.Unit, files: dict[str, str]) -> bool:
     return unit.started is not None and all(os.stat(path).st_ctime < unit.started for path in paths)
 
 
-def recorded() -> dict[str, Any] | None:
+def recorded() -> Running | None:
     """The inputs of the last process that was known to work."""
     text = _files.read(_paths.RUNNING_RECORD)
     if text is None:
         return None
     try:
-        record: dict[str, Any] = json.loads(text)
+        record: Running = json.loads(text)
     except ValueError:
         return None
     if record.get("format") != FORMAT:
@@ -82,7 +91,7 @@ def recorded() -> dict[str, Any] | None:
     return record
 
 
-def running(unit: _systemd.Unit, files: dict[str, str], version: str | None) -> dict[str, Any] | None:
+def running(unit: _systemd.Unit, files: dict[str, str], version: str | None) -> Running | None:
     """The version and files that the active process read; None when there is none, or nobody can tell."""
     record = recorded()
     if unit.state != "active":

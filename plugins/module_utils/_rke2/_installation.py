@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import glob
 import os
-from typing import Any
+from typing import TypedDict
 
 from .._base import _files, _paths, _systemd, _x509
 from .._base._errors import KubemeshError
@@ -14,7 +14,48 @@ from . import _backups, _certificates, _inputs, _manifests, _shape, _snapshots
 _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
 
 
-def observe(wanted_data_dir: str) -> dict[str, Any]:
+class Service(TypedDict):
+    loaded: bool
+    state: str
+    enabled: bool
+
+
+class Expiry(TypedDict):
+    time: float
+    path: str
+
+
+class Installation(TypedDict):
+    """Holds secrets."""
+
+    binary: str | None
+    version: str | None
+    data_dir: str
+    data_dir_exists: bool
+    services: dict[str, Service]  # by role
+    files: dict[str, str]
+    exposed: list[str]  # those of them that others than root may read
+    running: _inputs.Running | None
+    server_data: bool
+    etcd_data: bool
+    agent_data: bool
+    node_password: bool
+    ca: str | None
+    token: str | None
+    agent_token: str | None
+    manifests: dict[str, str]
+    images: dict[str, int]
+    kubeconfig: str | None
+    l2_staged: str | None
+    renew_certificates: bool
+    token_retired: bool
+    restoring: bool
+    missing_snapshot_dir: str | None
+    first_expiry: Expiry | None
+    last_snapshot: float | None
+
+
+def observe(wanted_data_dir: str) -> Installation:
     files = _inputs.on_disk()
     data_dir = _data_dir(files, wanted_data_dir)
     units = _systemd.units("rke2-server", "rke2-agent")
@@ -26,7 +67,9 @@ def observe(wanted_data_dir: str) -> dict[str, Any]:
         "version": version,
         "data_dir": data_dir,
         "data_dir_exists": os.path.isdir(data_dir),
-        "services": {role: unit._asdict() for role, unit in services.items()},
+        "services": {
+            role: Service(loaded=unit.loaded, state=unit.state, enabled=unit.enabled) for role, unit in services.items()
+        },
         "files": files,
         "exposed": [path for path in files if os.stat(path).st_mode & 0o077],
         "running": _inputs.running(active, files, version),
@@ -67,14 +110,15 @@ def _images(data_dir: str) -> dict[str, int]:
     return {os.path.basename(path): os.path.getsize(path) for path in paths}
 
 
-def _first_expiry(data_dir: str) -> dict[str, Any] | None:
-    found = []
+def _first_expiry(data_dir: str) -> Expiry | None:
+    found: list[Expiry] = []
     for pattern in ("agent/*.crt", "server/tls/*.crt", "server/tls/*/*.crt"):
         for path in glob.glob(f"{glob.escape(data_dir)}/{pattern}"):
             if "temporary-certs" not in path:
                 with contextlib.suppress(KubemeshError):
-                    found += [(first.expires, path) for first in _x509.certificates(_files.read(path) or "")[:1]]
-    return dict(zip(("time", "path"), min(found))) if found else None
+                    certificates = _x509.certificates(_files.read(path) or "")
+                    found += [Expiry(time=first.expires, path=path) for first in certificates[:1]]
+    return min(found, key=lambda each: (each["time"], each["path"]), default=None)
 
 
 def _last_snapshot(data_dir: str) -> float | None:

@@ -14,16 +14,12 @@ _BINARY = "bin/rke2"
 CANDIDATE = "bin/.rke2-next"
 
 
-def is_writable(folder: str) -> bool:
-    return os.access(_files.nearest(f"{folder}/bin"), os.W_OK)
-
-
 def prefix() -> str:
     """Where RKE2 is, or where its own installer would put it."""
     if binary := _inputs.binary():
         return os.path.dirname(os.path.dirname(binary))
-    usable = is_writable(_paths.PREFIX) and not os.path.ismount(_paths.PREFIX)
-    return _paths.PREFIX if usable or not is_writable(_paths.OTHER_PREFIX) else _paths.OTHER_PREFIX
+    usable = _files.is_writable(f"{_paths.PREFIX}/bin") and not os.path.ismount(_paths.PREFIX)
+    return _paths.PREFIX if usable or not _files.is_writable(f"{_paths.OTHER_PREFIX}/bin") else _paths.OTHER_PREFIX
 
 
 def install(archive: str, version: str) -> None:

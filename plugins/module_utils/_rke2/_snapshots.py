@@ -10,7 +10,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
 from .._base import _files, _paths, _process, _systemd
 from .._base._errors import KubemeshError
@@ -20,7 +20,11 @@ BEFORE_CHANGE = "kubemesh-before-change"
 # Flags are spelt as in config.yaml, since RKE2 refuses two forms of one flag.
 LOCAL_ONLY = "--etcd-s3=false"
 
-Snapshot = dict[str, Any]  # name, location and created
+
+class Snapshot(TypedDict):
+    name: str
+    location: str
+    created: str
 
 
 def _command(*args: str, timeout: int) -> _process.Finished:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from .._base import _wait
 from .._kube import _helm_charts, _nodes
@@ -11,13 +11,26 @@ from .._kube._kubectl import Kubectl, warnings_about
 from . import _manifests
 
 
-def verify(
-    kubectl: Kubectl, data_dir: str, names: list[str], timeout: int, copies: Collection[str] = ()
-) -> dict[str, Any]:
+class Verified(TypedDict):
+    nodes: dict[str, _nodes.Node]
+    node_problems: dict[str, str]
+    problems: list[str]
+    no_network: bool
+    settled: bool
+
+
+class _Look(NamedTuple):
+    nodes: dict[str, _nodes.Node]
+    problems: dict[str, str]
+    unapplied: list[str]
+    stuck: bool
+
+
+def verify(kubectl: Kubectl, data_dir: str, names: list[str], timeout: int, copies: Collection[str] = ()) -> Verified:
     """Wait for the named nodes to be Ready and for our manifests to be applied."""
     network = _helm_charts.network_watch(kubectl)
 
-    def look() -> dict[str, Any]:
+    def look() -> _Look:
         nodes = {node["name"]: node for node in map(_nodes.summary, kubectl.items("/api/v1/nodes"))}
         problems = {name: "the node has not registered" for name in names if name not in nodes}
         for name in nodes.keys() & set(names):
@@ -26,14 +39,18 @@ def verify(
         unapplied = _manifests.unapplied(kubectl, data_dir, copies)
         # A manifest that is yet to be applied may hold the cure.
         stuck = bool(problems) and not unapplied and network.gives_up(problems)
-        return {"nodes": nodes, "node_problems": problems, "unapplied": unapplied, "stuck": stuck}
+        return _Look(nodes, problems, unapplied, stuck)
 
-    seen = _wait.poll(look, lambda seen: seen["stuck"] or not (seen["node_problems"] or seen["unapplied"]), timeout)
-    seen["problems"] = [
+    seen = _wait.poll(look, lambda seen: seen.stuck or not (seen.problems or seen.unapplied), timeout)
+    problems = [
         f"RKE2 has not applied the manifest {name}{warnings_about(kubectl, 'kube-system', _manifests.addon_name(name))}"
-        for name in seen.pop("unapplied")
+        for name in seen.unapplied
     ]
-    stuck = seen.pop("stuck")
-    seen["problems"] += network.causes if stuck else []
-    seen["no_network"] = stuck and not any(node["ready"] for node in seen["nodes"].values())
-    return {**seen, "settled": not seen["problems"] and not seen["node_problems"]}
+    problems += network.causes if seen.stuck else []
+    return {
+        "nodes": seen.nodes,
+        "node_problems": seen.problems,
+        "problems": problems,
+        "no_network": seen.stuck and not any(node["ready"] for node in seen.nodes.values()),
+        "settled": not problems and not seen.problems,
+    }

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from .._base import _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
-from .._kube._kubectl import Object
 from ._slurm import Slurm, is_ready
 
 PREFIX = "kubemesh:"

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from .._base import _wait
+from .._base._data import Object
 from .._kube._api import Api, path_of, title
-from .._kube._kubectl import Object
 from ._slurm import role_of
 
 KEY = "sunk.coreweave.com/lock"

@@ -8,10 +8,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .._base import _paths
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._base._process import Finished
 from .._kube._api import Reader
-from .._kube._kubectl import Object, condition
+from .._kube._kubectl import condition
+from ._record import Record
 
 FORMAT = 1
 RECORD = "/api/v1/namespaces/kube-system/configmaps/kubemesh-slurm"
@@ -42,14 +44,14 @@ def gpus_in(gres: str) -> int:
     return sum(int(count or 1) for count in counts)
 
 
-def record_in(config_map: Object | None) -> Object:
-    record: Object = json.loads(config_map["data"]["record"]) if config_map else {}
+def record_in(config_map: Object | None) -> Record:
+    record: Record = json.loads(config_map["data"]["record"]) if config_map else {}
     if record.get("format", FORMAT) > FORMAT:
         raise KubemeshError("this Slurm was set up by a newer release of the collection. Upgrade the collection.")
     return record
 
 
-def record_object(record: Object) -> Object:
+def record_object(record: Record) -> Object:
     return {
         "apiVersion": "v1",
         "kind": "ConfigMap",
@@ -76,7 +78,7 @@ def role_of(pod: Object) -> str:
 
 
 class Slurm:
-    def __init__(self, api: Reader, record: Object) -> None:
+    def __init__(self, api: Reader, record: Record) -> None:
         self.api, self.record = api, record
         self.namespace: str = record["namespace"]
 

@@ -6,14 +6,14 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Callable
+from typing import Callable, TypedDict
 
 from .._base import _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._base._process import Finished
 from .._kube import _stuck
 from .._kube._api import Api, path_of, title
-from .._kube._kubectl import Object
 from . import _drain, _workloads
 from ._diagnosis import advice, explained
 from ._slurm import Node, Slurm, gpus_in, is_ready, role_of
@@ -185,14 +185,24 @@ def _is_in_maintenance(node: Node) -> bool:
     return node.drained and not passing and not advice(node.reason)
 
 
-def login_address(api: Api, slurm: Slurm) -> Object:
+class Login(TypedDict, total=False):
+    """Empty where there is no way in."""
+
+    service: str
+    namespace: str
+    host: str
+    port: int
+    forward: bool
+
+
+def login_address(api: Api, slurm: Slurm) -> Login:
     """Where SSH is served. Without an outside address, `service` is what to forward a port to."""
     pods = [pod["metadata"].get("labels", {}).items() for pod in slurm.pods("login")]
     for service in api.items(f"/api/v1/namespaces/{slurm.namespace}/services"):
         spec = service["spec"]
         port = next((port for port in spec.get("ports", []) if port["port"] == 22), None)
         if port and spec.get("selector") and any(spec["selector"].items() <= labels for labels in pods):
-            found = {"service": service["metadata"]["name"], "namespace": slurm.namespace}
+            found: Login = {"service": service["metadata"]["name"], "namespace": slurm.namespace}
             for ingress in service["status"].get("loadBalancer", {}).get("ingress", []):
                 return {**found, "host": ingress.get("ip") or ingress["hostname"], "port": 22}
             if "nodePort" in port:

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Callable, TypeVar
 
 from .._base import _wait
+from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._kube import _stuck
 from .._kube._api import Api, path_of, title
-from .._kube._kubectl import Object, condition
+from .._kube._kubectl import condition
 from ._diagnosis import explained
 from ._slurm import is_ready, role_of
 

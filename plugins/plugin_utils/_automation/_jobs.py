@@ -5,11 +5,9 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
+from ...module_utils._base._data import Object
 from .._base import _spec
-
-Object = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
-"""Checks of the maps inside Slurm's variables. Messages follow the variable's name."""
+"""Checks of variables' values, for every role. Messages follow the variable's name."""
 
 from __future__ import annotations
 
+import ipaddress
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, Callable
 
+from ...module_utils._base._data import Vars
 from . import _spec
 from ._errors import InvalidValue, suggestion
 from .kube import _quantities
@@ -50,7 +53,7 @@ def secret(value: Any) -> str:
 flag: Check = _spec.boolean
 
 
-def fields(written: Any, checks: Mapping[str, Check], required: Iterable[str] = ()) -> dict[str, Any]:
+def fields(written: Any, checks: Mapping[str, Check], required: Iterable[str] = ()) -> Vars:
     """The keys that are set, each through its check."""
     if not isinstance(written, dict):
         raise InvalidValue(f"is not a map. Its keys are {', '.join(checks)}.")
@@ -69,9 +72,9 @@ def fields(written: Any, checks: Mapping[str, Check], required: Iterable[str] = 
     return found
 
 
-def named(written: list[Any], checks: Mapping[str, Check]) -> list[dict[str, Any]]:
+def named(written: list[Any], checks: Mapping[str, Check]) -> list[Vars]:
     """A list of such maps with distinct names, sorted by name."""
-    found: dict[str, dict[str, Any]] = {}
+    found: dict[str, Vars] = {}
     for place, entry in enumerate(written, 1):
         try:
             item = fields(entry, checks, ["name"])
@@ -81,3 +84,32 @@ def named(written: list[Any], checks: Mapping[str, Check]) -> list[dict[str, Any
         if found.setdefault(item["name"], item) is not item:
             raise InvalidValue(f'has "{item["name"]}" twice. Keep one.')
     return [found[name] for name in sorted(found)]
+
+
+def address(text: Any) -> str:
+    try:
+        return str(ipaddress.ip_address(str(text)))
+    except ValueError:
+        raise InvalidValue(
+            f'has "{text}", which is not an IP address. Write one address, with no prefix length.'
+        ) from None
+
+
+def is_address(text: str | None) -> bool:
+    try:
+        ipaddress.ip_address(text or "")
+    except ValueError:
+        return False
+    return True
+
+
+def not_a_folder(path: str) -> str:
+    if path.endswith("/") or (path and Path(path).expanduser().is_dir()):
+        raise InvalidValue(f'is "{path}", which is a folder. Name the file.')
+    return path
+
+
+def positive_seconds(seconds: int) -> int:
+    if seconds < 1:
+        raise InvalidValue(f"is {seconds}. Give a number of seconds above zero.")
+    return seconds

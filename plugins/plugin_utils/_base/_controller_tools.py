@@ -53,7 +53,7 @@ def package_version(name: str) -> Version | None:
 def problems(purpose: str, programs: Iterable[Program] = (), client: bool = False) -> list[str]:
     """What `purpose`, such as "Slurm", lacks, with how to get it.
 
-    `client` is the Python package, looked for in the interpreter that runs Ansible.
+    `client` is all that talks to an API: the Python packages, in the interpreter that runs Ansible, and the modules.
     """
     found = []
     for program in programs:
@@ -67,6 +67,7 @@ def problems(purpose: str, programs: Iterable[Program] = (), client: bool = Fals
                 found.append(f"{purpose} needs {wanted}, and the controller {has}. See {program.source}")
     if client:
         found += _client_problems(purpose)
+        found += collection_problems("kubernetes.core", "community.general")
     return found
 
 
@@ -78,3 +79,21 @@ def _client_problems(purpose: str) -> Iterator[str]:
             f"{purpose} needs the Python package kubernetes {dotted(CLIENT_MINIMUM)} or later, and the controller "
             f"{has}. Run `{sys.executable} -m pip install --upgrade kubernetes`."
         )
+
+    if package_version("jmespath") is None:
+        yield f"{purpose} needs the Python package jmespath. Run `{sys.executable} -m pip install jmespath`."
+
+
+def collection_problems(*names: str) -> Iterator[str]:
+    if missing := [name for name in names if not has_collection(name)]:
+        yield (
+            f"The controller lacks the collections {', '.join(missing)}. Run `pip install ansible`, which has "
+            f"them, or `ansible-galaxy collection install {' '.join(missing)}`."
+        )
+
+
+def has_collection(name: str) -> bool:
+    try:
+        return bool(importlib.import_module(f"ansible_collections.{name}"))
+    except ImportError:
+        return False

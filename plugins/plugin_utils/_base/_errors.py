@@ -5,6 +5,8 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
+from ...module_utils._base._errors import KubemeshError
+
 
 class InvalidValue(Exception):
     """A value cannot be used. The message follows the variable's name: 'rke2_timeout <is "soon". Use ...>'."""
@@ -33,6 +35,16 @@ def grouped(problems: Iterable[tuple[str, str]]) -> list[str]:
     return [f"{some(names)}: {message}" if any(names) else message for message, names in hosts.items()]
 
 
-def refusal(problems: list[str]) -> str:
-    count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
-    return "\n".join([f"{count}; nothing was changed.", *(f"- {problem}" for problem in problems)])
+def refusal(problems: Iterable[str], outcome: str = "nothing was changed") -> str:
+    distinct = list(dict.fromkeys(problems))
+    count = "1 problem" if len(distinct) == 1 else f"{len(distinct)} problems"
+    return "\n".join([f"{count}; {outcome}.", *(f"- {problem}" for problem in distinct)])
+
+
+class Refused(KubemeshError):
+    """The run stops before its first change. The message lists every problem that was found."""
+
+
+def require(problems: Iterable[str]) -> None:
+    if found := list(problems):
+        raise Refused(refusal(found))

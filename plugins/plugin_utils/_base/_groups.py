@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
 from . import _spec
@@ -29,7 +29,7 @@ def of_host(variables: Mapping[str, Any], host: str, name: str) -> Any:
     return hostvars[host].get(name) if hostvars is not None and name in hostvars.raw_get(host) else None
 
 
-def value(variables: Mapping[str, Any], template: Callable[[Any], Any], hosts: list[str], name: str) -> Any:
+def value(variables: Mapping[str, Any], template: Callable[[Any], Any], hosts: Sequence[str], name: str) -> Any:
     """The play's own value, and else that of the first of `hosts` which has one.
 
     A task that runs once does so as some host of the play, and that is seldom the one whose group_vars are meant.

@@ -9,6 +9,8 @@ from typing import Any
 
 from ansible.utils.display import Display
 
+from ...module_utils._base._data import Vars
+
 INTERVAL = 30
 
 
@@ -17,7 +19,7 @@ def _duration(seconds: float) -> str:
 
 
 @contextlib.contextmanager
-def during(task: Any, task_vars: dict[str, Any]) -> Iterator[None]:
+def during(task: Any, task_vars: Vars) -> Iterator[None]:
     """On stderr, so that a callback that prints JSON stays readable."""
     done = threading.Event()
     what = f"[{task_vars.get('inventory_hostname')}] {task.name or task.action}"

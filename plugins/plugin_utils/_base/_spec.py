@@ -5,9 +5,11 @@ from __future__ import annotations
 import copy
 import functools
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable
 
+from ...module_utils._base._data import Object, Vars
 from . import _yaml
 from ._errors import InvalidValue
 
@@ -20,14 +22,30 @@ SECRET = {"rke2_token"}
 MAY_BE_EMPTY = {"rke2_kubeconfig_path"}
 
 
+@dataclass
+class Resolved:
+    """A role's settings. A variable with a problem has its default here, so that checking can go on."""
+
+    values: Vars = field(repr=False)
+    given: list[str] = field(default_factory=list)  # the variables that the user set
+    problems: list[str] = field(default_factory=list)
+
+    def __getitem__(self, variable: str) -> Any:
+        return self.values[variable]
+
+
 @functools.cache
-def options() -> dict[str, dict[str, Any]]:
+def options() -> dict[str, Object]:
     """Every entry point's options, by variable name."""
-    found: dict[str, dict[str, Any]] = {}
+    found: dict[str, Object] = {}
     for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml")):
         for entry in _yaml.load(path.read_text())["argument_specs"].values():
             found.update(entry.get("options") or {})
     return found
+
+
+def names(*prefixes: str) -> list[str]:
+    return [name for name in options() if name.startswith(prefixes)]
 
 
 def default(name: str) -> Any:
@@ -41,7 +59,7 @@ def is_unset(name: str, value: Any) -> bool:
 def coerce(name: str, value: Any) -> Any:
     """The value in its declared type. INI files and AWX deliver nearly everything as text."""
     option = options()[name]
-    quoted = "" if name in SECRET or option.get("no_log") else f' "{value}"'
+    quoted = "" if name in SECRET or name.endswith("_password") or option.get("no_log") else f' "{value}"'
     converted = _CONVERTERS.get(option.get("type", "str"), _raw)(value, quoted)
     if option.get("choices") and converted not in option["choices"]:
         raise InvalidValue(f'is "{value}". Use one of: {", ".join(map(str, option["choices"]))}.')
@@ -49,11 +67,11 @@ def coerce(name: str, value: Any) -> Any:
 
 
 def resolve(
-    names: Iterable[str], variables: Mapping[str, Any], refiners: Mapping[str, Callable[[Any], Any]]
-) -> tuple[dict[str, Any], list[str], list[str]]:
-    """The values, the names that the user set, and the problems. A variable with a problem gets its default."""
+    wanted: Iterable[str], variables: Mapping[str, Any], refiners: Mapping[str, Callable[[Any], Any]]
+) -> Resolved:
+    """A refiner checks a value of the declared type, and gives it the form that the rest of the code uses."""
     values, given, problems = {}, [], []
-    for name in names:
+    for name in wanted:
         refine, written = refiners.get(name, lambda value: value), variables.get(name)
         if not is_unset(name, written):
             try:
@@ -64,7 +82,7 @@ def resolve(
                 problems.append(f"{name} {error}")
         fallback = copy.deepcopy(default(name))
         values[name] = None if fallback is None else refine(fallback)
-    return values, given, problems
+    return Resolved(values, given, problems)
 
 
 def boolean(value: Any, quoted: str = "") -> bool:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from .._rke2.settings import _keys
 from . import _spec
 from ._errors import closest
 
-_PREFIXES: tuple[str, ...] = (
+PREFIXES: tuple[str, ...] = (
     "rke2",
     "rke_",
     "rk2",
@@ -21,7 +20,7 @@ _PREFIXES: tuple[str, ...] = (
     "gke",
     "flux",
 )
-_PREFIXES += ("cluster_rke2", "group_rke2", "host_rke2")
+PREFIXES += ("cluster_rke2", "group_rke2", "host_rke2")
 
 # Names that people bring from other tools, and the variable here.
 _ELSEWHERE = {
@@ -52,8 +51,8 @@ _ELSEWHERE = {
 }
 
 
-def problems(names: Iterable[str], prefixes: tuple[str, ...] = _PREFIXES) -> Iterator[str]:
-    """A name that is far from all of ours is taken to be the user's own."""
+def problems(names: Iterable[str], prefixes: tuple[str, ...] = PREFIXES, keys: Collection[str] = ()) -> Iterator[str]:
+    """A name that is far from all of ours is taken to be the user's own. `keys` are those of RKE2's config."""
     known = _spec.options()
     for name in sorted(name for name in names if name not in known and name.lower().startswith(prefixes)):
         key = name.removeprefix("rke2_").replace("_", "-")
@@ -61,5 +60,5 @@ def problems(names: Iterable[str], prefixes: tuple[str, ...] = _PREFIXES) -> Ite
             yield f"{name} is not a variable of this collection. Use {_ELSEWHERE[name]}."
         elif match := closest(name.lower().replace("-", "_"), known, cutoff=0.88):
             yield f'{name} is not a variable of this collection. Did you mean "{match}"? If it is your own, rename it.'
-        elif key in _keys.ALL and key != "server":
+        elif key in keys and key != "server":
             yield f'{name} is not a variable of this collection. Put "{key}" in rke2_config instead.'

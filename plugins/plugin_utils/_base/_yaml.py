@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from ...module_utils._base._data import Object
 from ._errors import InvalidValue
 
 # Text that PyYAML would leave bare and Go would read as a boolean or a number.
@@ -73,7 +74,7 @@ def load(text: str) -> Any:
     return next(iter(load_all(text)), None)
 
 
-def load_map(text: str | None) -> dict[str, Any]:
+def load_map(text: str | None) -> Object:
     found = load(text or "")
     if not isinstance(found, (dict, type(None))):
         raise InvalidValue("is not a YAML map.")

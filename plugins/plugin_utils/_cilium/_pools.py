@@ -2,53 +2,43 @@
 
 from __future__ import annotations
 
-import ipaddress
 import itertools
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, TypedDict
 
 from ...module_utils._base import _paths
+from ...module_utils._base._data import Object, Vars
 from ...module_utils._cilium import _l2
 from .._base import _yaml
+from .._base._addresses import Span, span
 from .._base._errors import InvalidValue, suggestion
 from .._base.kube import _labels
 
 DEFAULT_POOL, INGRESS_POOL, POLICY = "kubemesh", "kubemesh-ingress", "kubemesh"
-_FORMS = "Write a CIDR, first-last or one address, such as 203.0.113.200-203.0.113.220."
+
 _KEYS = ("name", "addresses", "selector")
 
 
-class Span(NamedTuple):
-    """A run of addresses, with the text that it came from."""
-
-    text: str
-    family: int
-    first: int
-    last: int
-
-    def overlaps(self, other: Span) -> bool:
-        return self.family == other.family and self.first <= other.last and other.first <= self.last
+class Pool(TypedDict):
+    name: str
+    addresses: list[str]
+    selector: Object | None
 
 
-def span(written: Any) -> Span:
-    text = re.sub(r"\s*[-\u2013]\s*", "-", str(written).strip())
-    try:
-        if "/" in text:
-            network = ipaddress.ip_network(text, strict=False)
-            if ipaddress.ip_interface(text).ip != network[0]:
-                raise InvalidValue(f'has "{text}", which does not start its network. Did you mean "{network}"?')
-            return Span(str(network), network.version, int(network[0]), int(network[-1]))
-        ends = [ipaddress.ip_address(end) for end in text.split("-", 1)]
-    except ValueError:
-        raise InvalidValue(f'has "{written}", which is not an address range. {_FORMS}') from None
-    if ends[0].version != ends[-1].version or int(ends[0]) > int(ends[-1]):
-        raise InvalidValue(f'has "{written}", which does not run upwards within one address family. {_FORMS}')
-    return Span("-".join(map(str, ends)), ends[0].version, int(ends[0]), int(ends[-1]))
+class L2Values(TypedDict):
+    cilium_l2_pools: list[Pool]
+    cilium_l2_interfaces: list[str]
+    cilium_l2_ingress_vip: str | None
 
 
-def parse(entries: list[Any]) -> list[dict[str, Any]]:
-    """Pools with `name`, `addresses` and `selector`. Plain entries share one pool, so their order means nothing."""
+class Staged(TypedDict):
+    objects: list[Object]
+    text: str  # of the file on the servers; empty when there is nothing to stage
+
+
+def parse(entries: list[Any]) -> list[Pool]:
+    """Plain entries share one pool, so their order means nothing."""
     plain = [entry for entry in entries if not isinstance(entry, dict)]
     pools = [_named(entry) for entry in entries if isinstance(entry, dict)]
     if plain:
@@ -67,7 +57,7 @@ def _sorted(written: list[Any]) -> list[str]:
     return [item.text for item in sorted(map(span, written), key=lambda item: item[1:])]
 
 
-def _named(entry: dict[str, Any]) -> dict[str, Any]:
+def _named(entry: Vars) -> Pool:
     for key in entry.keys() - set(_KEYS):
         raise InvalidValue(f'has a pool with "{key}". {suggestion(str(key), _KEYS, "Use: " + ", ".join(_KEYS) + ".")}')
     name, addresses = str(entry.get("name", "")), entry.get("addresses")
@@ -79,7 +69,7 @@ def _named(entry: dict[str, Any]) -> dict[str, Any]:
     return {"name": name, "addresses": _sorted(listed), "selector": _selector(entry.get("selector"))}
 
 
-def _selector(written: Any) -> dict[str, Any] | None:
+def _selector(written: Any) -> Object | None:
     if not written:
         return None
     if not isinstance(written, dict) or not written.keys() <= {"matchLabels", "matchExpressions"}:
@@ -95,7 +85,7 @@ def _selector(written: Any) -> dict[str, Any] | None:
     return {key: _labels.label_map(value) if key == "matchLabels" else value for key, value in written.items()}
 
 
-def spans(pools: list[dict[str, Any]]) -> Iterator[Span]:
+def spans(pools: list[Pool]) -> Iterator[Span]:
     return (span(text) for pool in pools for text in pool["addresses"])
 
 
@@ -112,7 +102,7 @@ def interface_patterns(written: list[Any]) -> list[str]:
     return list(map(str, written))
 
 
-def holding(values: dict[str, Any], address: Span) -> str | None:
+def holding(values: L2Values, address: Span) -> str | None:
     """The variable and entry that cover this address or range, for a message."""
     vip = values["cilium_l2_ingress_vip"]
     if vip and span(vip).overlaps(address):
@@ -129,27 +119,26 @@ def node_address_refusal(holder: str, address: str) -> str:
     )
 
 
-def objects(values: dict[str, Any], versions: dict[str, str]) -> list[dict[str, Any]]:
+def objects(values: L2Values, versions: dict[str, str]) -> list[Object]:
     pools, vip = list(values["cilium_l2_pools"]), values["cilium_l2_ingress_vip"]
     if vip and not any(item.overlaps(span(vip)) for item in spans(pools)):
         selector = {"matchLabels": {"io.kubernetes.service.namespace": "kube-system"}}
         pools.append({"name": INGRESS_POOL, "addresses": [vip], "selector": selector})
     if not pools:
         return []
-    policy: dict[str, Any] = {"loadBalancerIPs": True}
+    policy: Object = {"loadBalancerIPs": True}
     if values["cilium_l2_interfaces"]:
         policy["interfaces"] = values["cilium_l2_interfaces"]
     found = [_object(versions[_l2.POLICIES], "CiliumL2AnnouncementPolicy", POLICY, policy)]
     for pool in pools:
-        spec: dict[str, Any] = {"blocks": list(map(_block, pool["addresses"]))}
+        spec: Object = {"blocks": list(map(_block, pool["addresses"]))}
         if pool["selector"]:
             spec["serviceSelector"] = pool["selector"]
         found.append(_object(versions[_l2.POOLS], "CiliumLoadBalancerIPPool", pool["name"], spec))
     return found
 
 
-def staged(values: dict[str, Any], versions: dict[str, str]) -> dict[str, Any]:
-    """The objects, and the text of the staged file; empty when there is nothing to stage."""
+def staged(values: L2Values, versions: dict[str, str]) -> Staged:
     wanted = objects(values, versions)
     return {"objects": wanted, "text": _paths.HEADER + _yaml.dump(*wanted) if wanted else ""}
 
@@ -159,7 +148,7 @@ def _block(text: str) -> dict[str, str]:
     return {"cidr": text} if "/" in text else {"start": ends[0], "stop": ends[-1]}
 
 
-def _object(api: str, kind: str, name: str, spec: dict[str, Any]) -> dict[str, Any]:
+def _object(api: str, kind: str, name: str, spec: Object) -> Object:
     return {
         "apiVersion": api,
         "kind": kind,

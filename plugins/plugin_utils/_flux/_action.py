@@ -1,41 +1,36 @@
-"""What the flux actions share. Each reads the variables itself, so that no secret is in an argument or a result."""
+"""What the flux actions share. Each reads the variables itself, so that none of them is in a task's arguments."""
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-from ...module_utils._base._errors import KubemeshError
+from ...module_utils._kube._api import Api
+from ...module_utils._kube._client import Unreachable
 from ...module_utils._slurm import _lock as _slurm_lock
 from .._base import _controller_tools, _groups, _variable_names
-from .._base._action import Action, Vars, local_files, readable, templated
-from .._base._errors import InvalidValue, refusal
+from .._base._errors import InvalidValue
 from .._base._local_files import LocalFiles
-from . import _api, _release, _settings, _sops
+from .._base._variables import Variables
+from .._base.kube import _access
+from .._rke2 import _cluster_access
+from . import _changes, _release, _settings, _sops
 from ._settings import Settings
 
 
-class FluxAction(Action):
-    def read(self, task_vars: Vars) -> tuple[Settings, LocalFiles]:
-        return read(task_vars, self._templar, self._loader)
-
-    def shown(self, lines: list[str], changed: bool = False, **more: Any) -> Vars:
-        return {"changed": changed, "msg": readable(lines), "_ansible_verbose_always": True, **more}
-
-
-def read(task_vars: Vars, templar: Any, loader: Any) -> tuple[Settings, LocalFiles]:
-    values, problems = templated(task_vars, templar, [*_settings.names(), *_settings.BORROWED])
-    local = local_files(task_vars, loader)
+def read(variables: Variables) -> tuple[Settings, LocalFiles]:
+    server = _cluster_access.spokesman(variables)
+    (values, problems), local = variables.read(_settings.NAMES, server), variables.local_files(server)
     settings = _settings.resolve(values, local, problems)
-    settings.problems += _variable_names.problems(name for name in map(str, task_vars) if name.startswith("flux"))
+    settings.problems += _variable_names.problems(variables.names(), ("flux",))
     return settings, local
 
 
-def with_lock(settings: Settings, task_vars: Vars, templar: Any) -> Settings:
+def with_lock(settings: Settings, variables: Variables) -> Settings:
     """For this cluster alone: a tenant names its own taints."""
-    slurm = _groups.slurm_hosts(task_vars, templar.template) or task_vars.get("sunk_chart_repo")
+    slurm = _groups.slurm_hosts(variables.raw, variables.template) or variables.raw.get("sunk_chart_repo")
     keys = {*settings["flux_toleration_keys"], *([_slurm_lock.KEY] if slurm else [])}
     return replace(settings, values={**settings.values, "flux_toleration_keys": sorted(keys)})
 
@@ -55,7 +50,7 @@ def key_problems(key: _sops.Key | None, label: str, required: bool) -> list[str]
 
 def cluster_problems(settings: Settings) -> Iterator[str]:
     yield from _controller_tools.problems("Flux", client=True)
-    if not settings.kubeconfig:
+    if not settings.access["kubeconfig"]:
         yield "rke2_kubeconfig_path is empty, and Flux needs a kubeconfig. Set that, or flux_kubeconfig."
 
 
@@ -68,10 +63,10 @@ def install_problems(settings: Settings) -> list[str]:
     ]
 
 
-def require(problems: list[str]) -> None:
-    if problems:
-        raise KubemeshError(refusal(list(dict.fromkeys(problems))))
-
-
-def connect(settings: Settings) -> _api.Api:
-    return _api.Api(settings.kubeconfig, settings.context)
+def connect(settings: Settings) -> Api:
+    if not os.path.isfile(path := settings.access["kubeconfig"]):
+        raise Unreachable(f"The kubeconfig {path} does not exist. Run site.yml first, or set flux_kubeconfig.")
+    try:
+        return _access.connect(settings.access, _changes.MANAGER)
+    except Unreachable as error:
+        raise Unreachable(f"{error} Correct flux_kubeconfig or flux_context.") from None

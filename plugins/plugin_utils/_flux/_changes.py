@@ -1,15 +1,31 @@
-"""What would change on a cluster, by the API server's own dry run, and then changing it."""
+"""What would change on a cluster. The role's tasks change it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import TypedDict
 
-from ...module_utils._base import _wait
-from ...module_utils._base._errors import KubemeshError
+from ...module_utils._base._data import Object
+from ...module_utils._kube._api import Api, Ref, path_of, ref
 from .._base._errors import some
-from ._api import Api
-from ._objects import Object, Ref, applied_by, ref
+from .._base.kube import _access, _differences
+from .._base.kube._access import Access, ModuleAccess
+from ._objects import applied_by
+
+# Flux takes over the fields of every manager whose name starts with "kubectl", so Git can later remove one of ours.
+MANAGER = "kubectl-kubemesh"
+
+
+class Work(TypedDict):
+    """For the role's tasks. Holds secrets."""
+
+    cluster: ModuleAccess
+    manager: str
+    timeout: int
+    wanted: list[Object]  # in the order to apply them
+    detached: list[Object]  # patches for those of the unwanted that reach into a tenant
+    unwanted: list[Object]
 
 
 @dataclass
@@ -27,54 +43,28 @@ class Changes:
         return [f"{verb}: {some(str(ref(item)) for item in items)}" for verb, items in groups.items() if items]
 
 
-def _content(item: Object) -> Object:
-    """Without what controllers change between two looks."""
-    metadata = {key: item["metadata"].get(key) for key in ("labels", "annotations")}
-    return {**item, "metadata": metadata, "status": None}
-
-
 def plan(api: Api, wanted: Iterable[Object], unwanted: Iterable[Object] = ()) -> Changes:
     """Raises when the server would refuse an object, as far as it can tell yet."""
     staying = (item for item in unwanted if not item["metadata"].get("deletionTimestamp"))
     changes = Changes(delete=[item for item in staying if not applied_by(item)])
     for item in wanted:
-        live = api.get(ref(item))
+        live = api.get(path_of(item))
         if owner := applied_by(live):
             changes.left_to_git[ref(item)] = owner
             continue
-        result = api.apply(item, dry_run=True)
-        if not live:
-            changes.create.append(item)
-        elif not result or _content(result) != _content(live):
-            changes.update.append(item)
+        if _differences.differs(api, live, item):
+            (changes.update if live else changes.create).append(item)
     return changes
 
 
-def _rank(item: Object) -> int:
-    order = {"Namespace": 0, "CustomResourceDefinition": 1, "Deployment": 3, "GitRepository": 4, "Kustomization": 5}
-    return order.get(item["kind"], 2)
-
-
-def carry_out(api: Api, changes: Changes, timeout: float) -> None:
-    for item in sorted([*changes.create, *changes.update], key=_rank):
-        _apply(api, item, timeout)
-    for item in changes.delete:
-        if item.get("spec", {}).get("kubeConfig"):
-            # Whatever was done to it since, its deletion must not reach into the tenant.
-            api.patch(ref(item), {"spec": {"deletionPolicy": "Orphan", "prune": False}})
-        api.delete(ref(item))
-
-
-def _apply(api: Api, item: Object, timeout: float) -> None:
-    def attempt() -> Object | KubemeshError | None:
-        try:
-            return api.apply(item)
-        except KubemeshError as refusal:  # returned, so that it ends the wait
-            return refusal
-
-    # A new CRD is served only after a moment.
-    outcome = _wait.poll(attempt, lambda seen: seen is not None, timeout, interval=0.25)
-    if isinstance(outcome, KubemeshError):
-        raise outcome
-    if outcome is None:
-        raise KubemeshError(f"{ref(item)} cannot be applied: its namespace or its CRD is missing after {timeout} s.")
+def work(changes: Changes, access: Access, timeout: int) -> Work:
+    order = {"Namespace": 0, "Deployment": 2, "GitRepository": 3, "Kustomization": 4}
+    reaching = [item for item in changes.delete if item.get("spec", {}).get("kubeConfig")]
+    return {
+        "cluster": _access.for_modules(access),
+        "manager": MANAGER,
+        "timeout": timeout,
+        "wanted": sorted([*changes.create, *changes.update], key=lambda item: order.get(item["kind"], 1)),
+        "detached": [{**ref(item).stub, "spec": {"deletionPolicy": "Orphan", "prune": False}} for item in reaching],
+        "unwanted": [ref(item).stub for item in changes.delete],
+    }

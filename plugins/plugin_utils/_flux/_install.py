@@ -5,14 +5,14 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator
 
-from ...module_utils._base._errors import KubemeshError
+from ...module_utils._base._data import Object
 from ...module_utils._base._paths import OWNER_SELECTOR
+from ...module_utils._kube._api import Api, Ref, collection, path_of, ref
 from .._base._controller_tools import dotted, parse_version
-from .._base._errors import refusal, some
+from .._base._errors import require, some
 from . import _changes, _git, _objects
-from ._api import Api
 from ._changes import Changes
-from ._objects import CRD, CRD_API, ROOT_SOURCE, ROOT_SYNC, SYSTEM, Object, Ref, applied_by, labels
+from ._objects import CRD, CRD_API, ROOT_SOURCE, ROOT_SYNC, SYSTEM, applied_by, labels
 from ._settings import Settings
 
 # The object by whose labels Flux's own tools tell who installed it.
@@ -25,22 +25,21 @@ def plan(api: Api, settings: Settings, components: list[Object]) -> tuple[Change
     notes = []
     if (kubernetes := parse_version(api.version())) < OLDEST_KUBERNETES:
         notes.append(f"Flux supports Kubernetes from {dotted(OLDEST_KUBERNETES)} on, and this is {dotted(kubernetes)}.")
-    landmark, source, sync = map(api.get, (LANDMARK, ROOT_SOURCE, ROOT_SYNC))
+    landmark, source, sync = (api.get(each.path) for each in (LANDMARK, ROOT_SOURCE, ROOT_SYNC))
     if owner := applied_by(landmark):
         # Two owners would undo each other's versions, for ever.
         return Changes(), [f"Flux is applied from Git here, by the Kustomization {owner}, and was left as it is."]
     problems = list(installer_problems(landmark, settings["flux_version"]))
     for wanted in (item for item in components if landmark and item["kind"] == CRD):
-        problems += storage_problems(api.get(_objects.ref(wanted)), wanted)
+        problems += storage_problems(api.get(path_of(wanted)), wanted)
     if not settings["flux_allow_new_source"]:
         problems += source_problems(source, sync, settings)
-    if problems:
-        raise KubemeshError(refusal(problems))
+    require(problems)
     objects = [*map(_objects.owned, components), *_objects.secrets(settings), *_objects.sync(settings)]
-    names = set(map(_objects.ref, objects))
+    names = set(map(ref, objects))
     # Only controllers are removed. A CRD would take its objects along, and a Secret may be the last copy of a key.
-    running = api.items("apps/v1", "Deployment", SYSTEM, f"{OWNER_SELECTOR},app.kubernetes.io/part-of=flux")
-    changes = _changes.plan(api, objects, [item for item in running if _objects.ref(item) not in names])
+    running = api.items(collection("apps/v1", "Deployment", SYSTEM, f"{OWNER_SELECTOR},app.kubernetes.io/part-of=flux"))
+    changes = _changes.plan(api, objects, [item for item in running if ref(item) not in names])
     if changes.left_to_git:
         notes.append(f"Applied from Git, and left as they are: {some(map(str, changes.left_to_git))}.")
     return changes, notes

@@ -5,12 +5,12 @@ from __future__ import annotations
 import base64
 import copy
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
+from ...module_utils._base._data import Object
 from ...module_utils._base._paths import OWNER_LABEL
+from ...module_utils._kube._api import Ref
 from ._settings import Settings
-
-Object = dict[str, Any]
 
 # The namespace, and the name of the root GitRepository and Kustomization, as `flux bootstrap` has them.
 SYSTEM = "flux-system"
@@ -20,22 +20,8 @@ CRD_API, CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
 DECRYPTION = {"provider": "sops", "secretRef": {"name": SOPS_SECRET}}
 
 
-class Ref(NamedTuple):
-    api_version: str
-    kind: str
-    name: str
-    namespace: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.kind} {f'{self.namespace}/' if self.namespace else ''}{self.name}"
-
-
 ROOT_SOURCE = Ref(SOURCE_API, "GitRepository", SYSTEM, SYSTEM)
 ROOT_SYNC = Ref(KUSTOMIZE_API, "Kustomization", SYSTEM, SYSTEM)
-
-
-def ref(item: Object) -> Ref:
-    return Ref(item["apiVersion"], item["kind"], item["metadata"]["name"], item["metadata"].get("namespace"))
 
 
 def labels(item: Object | None) -> dict[str, str]:
@@ -61,8 +47,7 @@ def owned(item: Object, **more_labels: str) -> Object:
 
 
 def new(target: Ref, **fields: Any) -> Object:
-    metadata = {"name": target.name, **({"namespace": target.namespace} if target.namespace else {})}
-    return owned({"apiVersion": target.api_version, "kind": target.kind, "metadata": metadata, **fields})
+    return owned({**target.stub, **fields})
 
 
 def namespace(name: str) -> Object:
@@ -85,7 +70,7 @@ def kustomization(name: str, place: str, path: str, **spec: Any) -> Object:
     return new(Ref(KUSTOMIZE_API, "Kustomization", name, place), spec={**common, "path": f"./{path}", **spec})
 
 
-def decryption(settings: Settings) -> dict[str, Any]:
+def decryption(settings: Settings) -> Object:
     return {"decryption": DECRYPTION} if settings["flux_sops_key"] else {}
 
 

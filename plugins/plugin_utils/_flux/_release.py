@@ -12,16 +12,14 @@ import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from ansible import constants
 
 from ...module_utils._base import _download, _files, _process
+from ...module_utils._base._data import Object
 from ...module_utils._base._errors import KubemeshError
 from .._base import _controller_tools, _yaml
 from ._settings import Settings
-
-Object = dict[str, Any]
 
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm"}
 

@@ -9,18 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Callable
 
-from .._base import _spec
+from ...module_utils._base._data import Vars
+from .._base import _checks, _spec
+from .._base._checks import positive_seconds
 from .._base._controller_tools import FLUX, dotted, parse_version
 from .._base._errors import InvalidValue, suggestion
 from .._base._local_files import LocalFiles
 from .._base.kube import _labels
-from .._rke2.settings._settings import matching, positive_seconds
+from .._base.kube._access import Access
+from .._rke2 import _cluster_access
 from . import _git, _sops
 
 EXTRA_COMPONENTS = ("image-reflector-controller", "image-automation-controller", "source-watcher")
-# The variables of the role rke2 that defaults here follow.
-BORROWED = ("rke2_cluster_name", "rke2_kubeconfig_path", "rke2_config", "rke2_server_config", "rke2_artifacts_dir")
-_registry = matching(
+NAMES = (*_spec.names("flux_"), *_cluster_access.NAMES)
+
+_registry = _checks.text(
     r"[\w.-]+(:\d+)?(/[a-z0-9][a-z0-9._-]*)*", "Give a host and a path without a scheme, as in registry.lan/fluxcd."
 )
 
@@ -28,17 +31,11 @@ Refiners = Mapping[str, Callable[[Any], Any]]
 
 
 @dataclass
-class Settings:
-    """Holds secrets. A variable with a problem has its default here, so that checking can go on."""
+class Settings(_spec.Resolved):
+    """Holds secrets."""
 
-    values: dict[str, Any] = field(repr=False)
-    problems: list[str] = field(default_factory=list)
-    kubeconfig: str = ""
-    context: str | None = None
+    access: Access = field(default_factory=lambda: Access(kubeconfig="", context=None))
     artifacts: str | None = None  # Flux's part of the air-gap folder
-
-    def __getitem__(self, variable: str) -> Any:
-        return self.values[variable]
 
     @property
     def credential(self) -> dict[str, str]:
@@ -51,33 +48,27 @@ class Settings:
         return data
 
 
-def names() -> list[str]:
-    return [name for name in _spec.options() if name.startswith("flux_")]
-
-
-def resolve(variables: Mapping[str, Any], local: LocalFiles, unevaluated: Sequence[str] = ()) -> Settings:
-    """`variables` holds the templated values of `names()` and of BORROWED; `unevaluated` says why any are missing."""
-    values, __, problems = _spec.resolve([*names(), *BORROWED], variables, refiners(local))
-    settings = Settings(values, [*unevaluated, *problems])
-    _follow_rke2(settings, local)
+def resolve(variables: Vars, local: LocalFiles, unevaluated: Sequence[str] = ()) -> Settings:
+    """`variables` holds the templated values of NAMES; `unevaluated` says why any are missing."""
+    resolved, rke2 = (
+        _spec.resolve(_spec.names("flux_"), variables, refiners(local)),
+        _cluster_access.resolve(variables, local),
+    )
+    values = resolved.values
+    values["flux_git_path"] = values["flux_git_path"].replace("{cluster_name}", rke2.name)
+    values["flux_cluster_domain"] = (
+        values["flux_cluster_domain"] or rke2.config.get("cluster-domain") or "cluster.local"
+    )
+    settings = Settings(
+        values,
+        resolved.given,
+        [*unevaluated, *resolved.problems, *rke2.problems],
+        rke2.access(values["flux_kubeconfig"] and locate(values["flux_kubeconfig"], local), values["flux_context"]),
+        rke2.artifacts_dir and os.path.join(rke2.artifacts_dir, "flux"),
+    )
     if not any(problem.startswith("flux_git_") for problem in settings.problems):
         settings.problems += git_problems(values)
     return settings
-
-
-def _follow_rke2(settings: Settings, local: LocalFiles) -> None:
-    values, cluster = settings.values, settings["rke2_cluster_name"]
-    values["flux_git_path"] = values["flux_git_path"].replace("{cluster_name}", cluster)
-    config = {**values["rke2_config"], **values["rke2_server_config"]}
-    values["flux_cluster_domain"] = values["flux_cluster_domain"] or config.get("cluster-domain") or "cluster.local"
-    if values["rke2_artifacts_dir"]:
-        settings.artifacts = os.path.join(values["rke2_artifacts_dir"], "flux")
-    written = values["rke2_kubeconfig_path"].replace("{cluster_name}", cluster)
-    if values["flux_kubeconfig"]:
-        settings.kubeconfig, settings.context = locate(values["flux_kubeconfig"], local), values["flux_context"]
-    elif written:
-        settings.kubeconfig = os.path.abspath(os.path.expanduser(written))
-        settings.context = values["flux_context"] or cluster
 
 
 def locate(path: str, local: LocalFiles) -> str:
@@ -87,7 +78,7 @@ def locate(path: str, local: LocalFiles) -> str:
     return os.path.abspath(next(filter(os.path.exists, candidates), expanded))
 
 
-def git_problems(values: Mapping[str, Any]) -> Iterator[str]:
+def git_problems(values: Vars) -> Iterator[str]:
     address = values["flux_git_url"]
     if not address:
         yield "flux_git_url is not set. Name the repository, such as ssh://git@git.example.com/fleet.git."
@@ -123,7 +114,6 @@ def refiners(local: LocalFiles) -> Refiners:
         "flux_toleration_keys": lambda keys: sorted(set(map(_taint_key, keys))),
         "flux_cluster_domain": _domain,
         "flux_timeout": positive_seconds,
-        "rke2_artifacts_dir": local.folder,
     }
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._base import _process
+from ...module_utils._base._data import Object
 from .._base import _yaml
 from .._base._controller_tools import SOPS, Program
 from .._base._errors import InvalidValue
@@ -58,7 +59,7 @@ class Sops:
     recipients: list[str]
     env: dict[str, str] = field(repr=False)
 
-    def encrypt(self, secret: dict[str, Any]) -> str:
+    def encrypt(self, secret: Object) -> str:
         options = (f"--{self.kind}={','.join(self.recipients)}", f"--encrypted-regex={ENCRYPTED_FIELDS}")
         return _process.run(_command("encrypt", *options), 60, _yaml.dump(secret), self.env).stdout
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ...module_utils._base._data import Object
+from ...module_utils._kube._api import Api, Ref, collection, ref
 from ...module_utils._kube._kubectl import condition
 from ...module_utils._kube._stuck import Watch
-from ._api import Api
-from ._objects import ROOT_SOURCE, ROOT_SYNC, SYSTEM, Object, Ref, ref
+from ._objects import ROOT_SOURCE, ROOT_SYNC, SYSTEM
 
 
 class Status(NamedTuple):
@@ -57,12 +58,12 @@ def _causes(pod: Object) -> Iterator[str | None]:
 def of_cluster(api: Api, watch: Watch) -> list[Status]:
     """In the order in which they become ready."""
     deployments, pods = (
-        api.items("apps/v1", "Deployment", SYSTEM, "app.kubernetes.io/part-of=flux"),
-        api.items("v1", "Pod", SYSTEM),
+        api.items(collection("apps/v1", "Deployment", SYSTEM, "app.kubernetes.io/part-of=flux")),
+        api.items(collection("v1", "Pod", SYSTEM)),
     )
     watch.finds(pods)
     found = [controller(deployment, pods, watch.causes) for deployment in deployments]
-    source, sync = (of(target, api.get(target)) for target in (ROOT_SOURCE, ROOT_SYNC))
+    source, sync = (of(target, api.get(target.path)) for target in (ROOT_SOURCE, ROOT_SYNC))
     if "kustomization path not found" in sync.message:
         # Flux has read the repository, which is all that a new one allows.
         sync = Status(ROOT_SYNC, True, f"nothing to apply until that folder is pushed ({sync.message})")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 
+from ...module_utils._base._data import Object
 from ...module_utils._gke._observe import READER, reader_email
 from .._monitoring import _dashboard_formats, _dashboards, _monitoring
-from ._state import OURS, Object, Plan, Project, is_ours
+from ._state import OURS, Plan, Project, is_ours
 
 _READER_DESCRIPTION = "Made by kubemesh.cluster (format 1) to read Managed Prometheus"
 _VIEWER, _IDENTITY_USER = "roles/monitoring.viewer", "roles/iam.workloadIdentityUser"
@@ -23,7 +24,7 @@ def check_cluster(plan: Plan, project: Project) -> None:
             "workloadPool"
         ),
     }
-    plan.problems += [
+    plan.refusals += [
         f"Cloud Monitoring needs a feature that cluster {settings.cluster} lacks. Run `gcloud container clusters "
         f"update {settings.cluster} {flag} {project.where}`, or set sunk_monitoring: false."
         for flag, present in needs.items()

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from ...module_utils._base._data import Object
 from ...module_utils._gke._observe import filestore_name
 from . import _monitoring, _pools
 from ._settings import AUTOPILOT, Settings
 from ._slurm import SHARE
-from ._state import LABELS_FLAG, Object, Plan, Project, is_ours, trouble
+from ._state import LABELS_FLAG, Plan, Project, is_ours, trouble
 
 
 def missing_apis(project: Project) -> list[str]:
@@ -94,9 +95,9 @@ def _plan_filestore(plan: Plan, project: Project) -> None:
         return
     share = present["fileShares"][0]
     if present["state"] in ("ERROR", "SUSPENDED"):
-        plan.problems.append(f"The Filestore instance {name} is in state {present['state']}: {trouble(present)}.")
+        plan.refusals.append(f"The Filestore instance {name} is in state {present['state']}: {trouble(present)}.")
     elif present["tier"] != tier:
-        plan.problems.append(
+        plan.refusals.append(
             f"gke_filestore has tier {tier}, and the instance {name} is {present['tier']}, which cannot change. "
             "Use that."
         )
@@ -119,7 +120,7 @@ def plan(project: Project) -> Plan:
     """With an API to enable, that is the first step, and the others are a forecast."""
     made, settings, cluster = Plan(), project.settings, project.cluster
     if problem := _unusable(project):
-        return Plan(problems=[problem])
+        return Plan(refusals=[problem])
     if apis := missing_apis(project):
         made.add(f"enable {', '.join(apis)}", "services", "enable", *apis)
     if "machines" not in project.seen:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 
+from ...module_utils._base._data import Object
 from . import _quota
 from ._settings import Pool
-from ._state import Object, Plan, Project, trouble
+from ._state import Plan, Project, trouble
 
 # gcloud cannot name a new cluster's first pool, so it is made with one node, marked, and deleted.
 PLACEHOLDER, PLACEHOLDER_LABEL = "default-pool", "kubemesh.cluster/placeholder"
@@ -43,7 +44,7 @@ def _with_gpus(plan: Plan, project: Project, pool: Pool) -> Pool | None:
         why = "" if pool.gpus <= most else f"with {pool.gpus} x {pool.gpu_type}. Use at most {most}"
         pool = dataclasses.replace(pool, gpus=pool.gpus or 1)
     if why:
-        plan.problems.append(f'Pool {pool.name} has machine_type "{pool.machine_type}", {why}.')
+        plan.refusals.append(f'Pool {pool.name} has machine_type "{pool.machine_type}", {why}.')
     return None if why else pool
 
 
@@ -88,12 +89,12 @@ def _existing(plan: Plan, project: Project, pool: Pool, present: Object) -> int:
     if config["diskSizeGb"] != pool.disk_gb:
         plan.notes.append(f"Pool {pool.name} keeps its disks of {config['diskSizeGb']} GiB: disk_gb is for a new pool.")
     if has != (wanted := _hardware(pool.machine_type, pool.gpus, pool.gpu_type)):
-        plan.problems.append(
+        plan.refusals.append(
             f"Pool {pool.name} is of {has}, not {wanted}, and a change would replace its nodes under their jobs. "
             "Describe it as it is, or give the new pool another name."
         )
     elif present["status"] == "ERROR" and project.size(present, "running") < size:
-        plan.problems.append(
+        plan.refusals.append(
             f"Pool {pool.name} has failed, with {project.size(present, 'running')} of {size} nodes: "
             f"{trouble(present)}. Wait for it to fill, or delete it: {_delete_command(project, pool.name)}."
         )

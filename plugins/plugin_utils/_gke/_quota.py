@@ -49,7 +49,7 @@ def check(plan: Plan, project: Project, growth: Sequence[tuple[Pool, int]]) -> N
             checked.append(f"{metric} {needed} of {limit - used}")
             continue
         arithmetic = " + ".join(f"{name}: {nodes} x {each}" for name, nodes, each in parts)
-        plan.problems.append(
+        plan.refusals.append(
             f"The quota {metric} in {scope} has {limit - used} free (limit {limit}, in use {used}), and the cluster "
             f"needs {needed} ({arithmetic}). Ask for fewer or smaller nodes, or for a limit of {used + needed} at "
             f"https://console.cloud.google.com/iam-admin/quotas?project={project.settings.project}"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from ...module_utils._base._data import Object
 from ...module_utils._base._paths import OWNER_LABEL
 from ...module_utils._gke._observe import reader_email
 from ...module_utils._slurm._lock import TOLERATION
 from .._monitoring import _monitoring
 from .._monitoring._found import Found, title
 from ._slurm import DRIVER_DIR, HOST_DRIVER_DIR
-from ._state import Object, Project
+from ._state import Project
 
 LABELS = {**OWNER_LABEL, "app.kubernetes.io/component": "cloud-monitoring"}
 # The collections that can hold objects with those labels.

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Callable
+from typing import Any, Callable, TypedDict
 
 from ...module_utils._base import _files
-from .._base import _spec, _variable_names
+from ...module_utils._base._data import Vars
+from .._base import _checks, _spec, _variable_names
 from .._base._errors import InvalidValue, suggestion
-from .._rke2.plan import _kubeconfig
-from .._rke2.settings import _settings
+from .._base.kube import _kubeconfig_file
 
 AUTOPILOT = "Autopilot forbids the privileged pods and host paths that Slurm's nodes need"
 # The smallest size of each tier, in GiB.
@@ -52,17 +52,19 @@ class Pool:
         return self.machine_type.partition("-")[0]
 
 
+class SlurmNeeds(TypedDict, total=False):
+    """What follows here from the sunk_* variables."""
+
+    backend: str
+    namespace: str
+    monitoring: bool
+    own_nfs: bool
+    volumes_gb: int
+
+
 @dataclass
-class Settings:
-    """A variable with a problem has its default here, so that checking can go on."""
-
-    values: dict[str, Any]
-    # What follows here from the sunk_* variables: backend, namespace, monitoring, own_nfs and volumes_gb.
-    slurm: dict[str, Any] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-
-    def __getitem__(self, variable: str) -> Any:
-        return self.values[variable]
+class Settings(_spec.Resolved):
+    slurm: SlurmNeeds = field(default_factory=SlurmNeeds)
 
     @property
     def project(self) -> str:
@@ -87,7 +89,7 @@ class Settings:
         return os.path.abspath(os.path.expanduser(written.replace("{context}", self.context)))
 
     @property
-    def target(self) -> dict[str, Any]:
+    def target(self) -> Vars:
         """The argument that the modules share."""
         return {"project": self.project, "zone": self.zone, "cluster": self.cluster, "timeout": self["gke_timeout"]}
 
@@ -106,7 +108,7 @@ class Settings:
         return bool(self["gke_gpu_pools"])
 
 
-def _entry(written: Any, defaults: dict[str, Any], **least: int) -> dict[str, Any]:
+def _entry(written: Any, defaults: Vars, **least: int) -> Vars:
     known = f"The keys are {', '.join(defaults)}."
     if not isinstance(written, dict):
         raise InvalidValue(f'has "{written}", which is not a map. {known}')
@@ -125,12 +127,12 @@ def _entry(written: Any, defaults: dict[str, Any], **least: int) -> dict[str, An
     return entry
 
 
-def _pool(written: Any, name: str) -> dict[str, Any]:
+def _pool(written: Any, name: str) -> Vars:
     return _entry(written, {"name": name, **_POOL}, nodes=1, disk_gb=12)
 
 
-def _optional(read: Callable[[Any], dict[str, Any]]) -> Callable[[Any], dict[str, Any] | None]:
-    def refine(written: Any) -> dict[str, Any] | None:
+def _optional(read: Callable[[Any], Vars]) -> Callable[[Any], Vars | None]:
+    def refine(written: Any) -> Vars | None:
         if isinstance(written, dict):
             return read(written)
         return read({}) if _spec.boolean(written) else None
@@ -138,7 +140,7 @@ def _optional(read: Callable[[Any], dict[str, Any]]) -> Callable[[Any], dict[str
     return refine
 
 
-def _filestore(written: Any) -> dict[str, Any]:
+def _filestore(written: Any) -> Vars:
     entry = _entry(written, {"tier": "BASIC_HDD", "size_gb": 0})
     least = TIERS[entry["tier"]]
     if 0 < entry["size_gb"] < least:
@@ -146,13 +148,13 @@ def _filestore(written: Any) -> dict[str, Any]:
     return {**entry, "size_gb": entry["size_gb"] or least}
 
 
-_network = _settings.matching(r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", "Give the name alone, of one in this project.")
+_network = _checks.text(r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", "Give the name alone, of one in this project.")
 _REFINERS: dict[str, Callable[[Any], Any]] = {
-    "gke_project": _settings.matching(
+    "gke_project": _checks.text(
         r"[a-z][a-z0-9-]{4,28}[a-z0-9]", "Use the project's id, not its name or number: `gcloud projects list`."
     ),
-    "gke_zone": _settings.matching(r"[a-z]+-[a-z]+\d+-[a-z]", "Use a zone, such as us-central1-a, and not a region."),
-    "gke_cluster_name": _settings.matching(
+    "gke_zone": _checks.text(r"[a-z]+-[a-z]+\d+-[a-z]", "Use a zone, such as us-central1-a, and not a region."),
+    "gke_cluster_name": _checks.text(
         r"[a-z]([a-z0-9-]{0,38}[a-z0-9])?", 'Use up to 40 lower-case letters, digits and "-", starting with a letter.'
     ),
     "gke_network": _network,
@@ -161,18 +163,14 @@ _REFINERS: dict[str, Callable[[Any], Any]] = {
     "gke_gpu_pools": lambda pools: [_entry(pool, {"name": "gpu", **_GPU_POOL}, disk_gb=12, gpus=1) for pool in pools],
     "gke_system_pool": _optional(lambda written: _pool(written, "system")),
     "gke_filestore": _optional(_filestore),
-    "gke_kubeconfig_path": _settings.not_a_folder,
-    "gke_timeout": _settings.positive_seconds,
+    "gke_kubeconfig_path": _checks.not_a_folder,
+    "gke_timeout": _checks.positive_seconds,
 }
 
 
-def names() -> list[str]:
-    return [name for name in _spec.options() if name.startswith("gke_")]
-
-
-def resolve(variables: Mapping[str, Any], other_names: Iterable[str] = ()) -> Settings:
-    values, __, problems = _spec.resolve(names(), variables, _REFINERS)
-    settings = Settings(values, problems=problems)
+def resolve(variables: Vars, other_names: Iterable[str] = ()) -> Settings:
+    settings = Settings(**vars(_spec.resolve(_spec.names("gke_"), variables, _REFINERS)))
+    problems = settings.problems
     if _spec.is_unset("gke_project", variables.get("gke_project")):
         problems.append("gke_project is not set. Give the id of the Google Cloud project: -e gke_project=ID.")
     others = {name for name in other_names if name.lower().startswith("gke")}
@@ -190,7 +188,7 @@ def resolve(variables: Mapping[str, Any], other_names: Iterable[str] = ()) -> Se
 def kubeconfig_problem(settings: Settings) -> str:
     """The file is written whole, so it must hold nothing else."""
     try:
-        others = set(_kubeconfig.entries(_kubeconfig.load(_files.read(settings.kubeconfig)), "cluster"))
+        others = set(_kubeconfig_file.entries(_kubeconfig_file.load(_files.read(settings.kubeconfig)), "cluster"))
     except InvalidValue as error:
         why = str(error)
     except OSError as error:

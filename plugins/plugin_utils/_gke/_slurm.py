@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from .._base.kube import _quantities
 from .._sunk.settings import _profile as _sunk_profile
-from ._settings import HYPERDISK_ONLY, Settings
+from .._sunk.settings._types import Platform
+from .._sunk.settings._types import Settings as SlurmSettings
+from ._settings import HYPERDISK_ONLY, Settings, SlurmNeeds
 from ._state import Project
 
 POOL_LABEL = "cloud.google.com/gke-nodepool"
@@ -26,11 +27,11 @@ def filestore_export(project: Project) -> str:
     return f"{addresses[0]}:/{filestore['fileShares'][0]['name']}" if addresses else ""
 
 
-def platform(project: Project) -> dict[str, Any]:
-    """Its defaults lie under the user's own sunk_* variables."""
+def platform(project: Project) -> Platform:
     settings = project.settings
     defaults = {
         "sunk_kubeconfig": settings.kubeconfig,
+        "sunk_context": settings.context,
         "sunk_storage_class": _STORAGE_CLASS,
         "sunk_control_selector": {POOL_LABEL: settings.pools[0].name},
         "sunk_node_groups": [
@@ -51,7 +52,7 @@ def platform(project: Project) -> dict[str, Any]:
     }
 
 
-def needs(settings: Settings, slurm: Mapping[str, Any]) -> dict[str, Any]:
+def needs(settings: Settings, slurm: SlurmSettings) -> SlurmNeeds:
     """From the settings of the role sunk, which hold secrets, the little that the plan uses."""
     own_nfs = not (settings["gke_filestore"] or slurm["sunk_home_nfs"] or slurm["sunk_home_claim"])
     sizes = _sunk_profile.volumes(slurm["sunk_profile"])
@@ -60,19 +61,24 @@ def needs(settings: Settings, slurm: Mapping[str, Any]) -> dict[str, Any]:
         del sizes["mysql"]
     on_ssd = slurm["sunk_storage_class"] in (_STORAGE_CLASS, "standard-rwo")
     return {
-        **{name: slurm[f"sunk_{name}"] for name in ("backend", "namespace", "monitoring")},
+        "backend": slurm["sunk_backend"],
+        "namespace": slurm["sunk_namespace"],
+        "monitoring": slurm["sunk_monitoring"],
         "own_nfs": own_nfs,
         "volumes_gb": sum(math.ceil(_quantities.mib(size) / 1024) for size in sizes.values()) if on_ssd else 0,
     }
 
 
-def conflicts(settings: Settings, slurm: Mapping[str, Any]) -> Iterator[str]:
+def conflicts(settings: Settings, slurm: SlurmSettings) -> Iterator[str]:
     """Where the user's sunk_* variables and the gke_* ones do not fit together."""
-    for name, ours in (("sunk_kubeconfig", settings.kubeconfig), ("sunk_context", settings.context)):
-        if slurm[name] not in (None, ours):
-            yield f'{name} is "{slurm[name]}", which may be another cluster. Remove it: gke_kubeconfig_path is used.'
+    for name, given, ours in (
+        ("sunk_kubeconfig", slurm["sunk_kubeconfig"], settings.kubeconfig),
+        ("sunk_context", slurm["sunk_context"], settings.context),
+    ):
+        if given not in (None, ours):
+            yield f'{name} is "{given}", which may be another cluster. Remove it: gke_kubeconfig_path is used.'
     for name in ("sunk_home_nfs", "sunk_home_claim", "sunk_home_size"):
-        if slurm[name] and settings["gke_filestore"]:
+        if slurm.get(name) and settings["gke_filestore"]:
             yield f"gke_filestore and {name} describe different kinds of /home. Keep one."
     if slurm["sunk_health_checks"]:
         yield f"sunk_health_checks is true, and GCM's pods do not find GKE's driver in {HOST_DRIVER_DIR}. Remove it."

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypedDict
 
+from ...module_utils._base._data import Object
+from .._base._errors import refusal
+from .._base._plans import BasePlan, api_line
 from ._settings import Settings
-
-Object = dict[str, Any]
 
 # On the cluster, the Filestore instance and the dashboards.
 OURS = {"managed-by": "kubemesh", "kubemesh-format": "1"}
@@ -57,24 +58,31 @@ class Project:
         return {pool["name"]: pool for pool in self.cluster.get("nodePools", [])}
 
 
+class Step(TypedDict):
+    """For the module gke_step."""
+
+    what: str
+    argv: list[str]
+    operation: str
+
+
 @dataclass
-class Plan:
-    # For the module gke_step.
-    steps: list[Object] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+class Plan(BasePlan):
+    steps: list[Step] = field(default_factory=list)
 
     def add(self, what: str, *argv: str, operation: str = "") -> None:
         self.steps.append({"what": what, "argv": list(argv), "operation": operation})
 
     def text(self, project: Project) -> list[str]:
-        """With problems, no step is taken, so none is shown."""
+        """With refusals, no step is taken, so none is shown."""
         settings, seen = project.settings, project.seen
         lines = [
             f"Account {seen['account']}, project {settings.project}, cluster {settings.cluster} in {settings.zone}"
         ]
-        if self.problems:
-            return [*lines, "Refused, before creating or deleting anything:", *(f"- {each}" for each in self.problems)]
+        endpoint = project.cluster.get("endpoint")
+        lines.append(api_line(f"https://{endpoint}" if endpoint else "none yet"))
+        if self.refusals:
+            return [*lines, refusal(self.refusals, "nothing was created or deleted")]
         steps = [f"{number}. {step['what']}" for number, step in enumerate(self.steps, 1)]
         waits = [f"In progress, and a real run waits for it: {each}" for each in seen["operations"]]
         return [*lines, *(steps or ["Nothing to change in Google Cloud."]), *self.notes, *waits]

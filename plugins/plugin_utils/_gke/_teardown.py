@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import json
 
+from ...module_utils._base._data import Object
 from ...module_utils._gke._observe import filestore_name
 from . import _monitoring
 from ._settings import Settings
-from ._state import Object, Plan, Project, is_ours
+from ._state import Plan, Project, is_ours
 
 
 def confirmation_problem(settings: Settings) -> str:
@@ -31,11 +32,11 @@ def plan(project: Project) -> Plan:
     delete = ("container", "clusters", "delete", settings.cluster)
     if not cluster and project.namesakes:
         elsewhere = project.namesakes[0]["location"]
-        made.problems.append(
+        made.refusals.append(
             f"Cluster {settings.cluster} is in {elsewhere}, and gke_zone is {settings.zone}. Correct it."
         )
     elif cluster and not is_ours(cluster.get("resourceLabels")):
-        made.problems.append(_not_ours(f"Cluster {settings.cluster}", f"{' '.join(delete)} {project.where}"))
+        made.refusals.append(_not_ours(f"Cluster {settings.cluster}", f"{' '.join(delete)} {project.where}"))
     elif cluster:
         made.add(f"delete cluster {settings.cluster}", *delete, operation="DELETE_CLUSTER")
     else:
@@ -49,7 +50,7 @@ def plan(project: Project) -> Plan:
         if is_ours(filestore.get("labels")):
             made.add(f"delete the Filestore instance {name}, with all homes", *delete, f"--location={settings.zone}")
         else:
-            made.problems.append(_not_ours(f"The Filestore instance {name}", f"{' '.join(delete)} {project.where}"))
+            made.refusals.append(_not_ours(f"The Filestore instance {name}", f"{' '.join(delete)} {project.where}"))
     return made
 
 

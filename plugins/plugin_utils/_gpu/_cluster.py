@@ -7,16 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-from ...module_utils._gpu._cluster import NAMESPACE
-from ...module_utils._gpu._facts import usable
+from ...module_utils._base._data import Object, Vars
+from ...module_utils._gpu._cluster import NAMESPACE, Expectation, Workload
+from ...module_utils._gpu._facts import Facts, usable
 from .._base import _yaml
 from .._base.kube import _lock_toleration
+from .._base.kube._chart_values import merge
 from .._rke2.plan import _rewritten
-from .._rke2.settings._charts import merge
-
-Data = Mapping[str, Any]
 
 RESOURCE = "nvidia.com/gpu"
 PRESENT_LABEL = "nvidia.com/gpu.present"
@@ -68,11 +66,11 @@ CHARTS = {
 class ClusterPlan:
     """The objects of the GPU manifest, or why there can be none."""
 
-    objects: list[dict[str, Any]] = field(default_factory=list)
+    objects: list[Object] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
 
 
-def config_name(settings: Data) -> str:
+def config_name(settings: Vars) -> str:
     """Name a host's device plugin config after its content, so that like hosts share one."""
     slices, strategy = settings["nvidia_gpu_time_slices"], settings["nvidia_gpu_mig_strategy"]
     parts = ([f"mig-{strategy}"] if strategy != "none" else []) + ([f"slices-{slices}"] if slices > 1 else [])
@@ -80,13 +78,13 @@ def config_name(settings: Data) -> str:
 
 
 def _config(slices: int, strategy: str) -> str:
-    config: dict[str, Any] = {"version": "v1", "flags": {"migStrategy": strategy}}
+    config: Object = {"version": "v1", "flags": {"migStrategy": strategy}}
     if slices > 1:
         config["sharing"] = {"timeSlicing": {"resources": [{"name": RESOURCE, "replicas": slices}]}}
     return _yaml.dump(config)
 
 
-def mig_problem(settings: Data, facts: Data) -> str:
+def mig_problem(settings: Vars, facts: Facts) -> str:
     """Say why the host's MIG layout does not fit its strategy, or nothing."""
     strategy = settings["nvidia_gpu_mig_strategy"]
     gpus = usable(facts["gpus"])
@@ -113,7 +111,7 @@ def mig_problem(settings: Data, facts: Data) -> str:
     return ""
 
 
-def allocatable(settings: Data, facts: Data) -> dict[str, int]:
+def allocatable(settings: Vars, facts: Facts) -> dict[str, int]:
     """Count what the node must advertise, by resource name."""
     counts: Counter[str] = Counter()
     strategy = settings["nvidia_gpu_mig_strategy"]
@@ -131,7 +129,7 @@ def _label_value(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.]+", "-", text)[:63].strip("-_.")
 
 
-def node_labels(settings: Data, facts: Data, current: Mapping[str, str]) -> dict[str, str]:
+def node_labels(settings: Vars, facts: Facts, current: Mapping[str, str]) -> dict[str, str]:
     """Return the labels that a GPU node should have. `current` is what it has now.
 
     A node whose driver does not work keeps what it has: a new one gets no plugin pod that could only crash, and
@@ -147,26 +145,26 @@ def node_labels(settings: Data, facts: Data, current: Mapping[str, str]) -> dict
     if not operator:  # The operator's feature discovery writes these same labels.
         gpus = usable(facts["gpus"])
         products = {gpu["name"] or "unknown" for gpu in gpus}
-        memory = [gpu["memory_mib"] for gpu in gpus]
+        memory = [gpu["memory_mib"] or 0 for gpu in gpus]
         product = _label_value(products.pop()) if len(products) == 1 else "mixed"
-        values = (product, len(gpus), min(memory) if all(memory) else None)
+        values = (product, len(gpus), min(memory, default=0))
         labels.update({key: str(value) for key, value in zip(_FACT_LABELS, values) if value})
     return labels
 
 
-def tolerations(taints: Iterable[Data]) -> list[dict[str, str]]:
+def tolerations(taints: Iterable[Object]) -> list[dict[str, str]]:
     """Tolerate these taints, whatever their value."""
     return [{"key": taint["key"], "operator": "Exists", "effect": taint["effect"]} for taint in taints]
 
 
-def _unique(items: Iterable[Data]) -> list[Data]:
+def _unique(items: Iterable[Object]) -> list[Object]:
     by_text = {json.dumps(item, sort_keys=True): item for item in items}
     return [by_text[text] for text in sorted(by_text)]
 
 
-def _values(mode: str, tolerated: list[Data], configs: dict[str, str]) -> dict[str, Any]:
+def _values(mode: str, tolerated: list[Object], configs: dict[str, str]) -> Object:
     if mode == "device_plugin":
-        values: dict[str, Any] = {
+        values: Object = {
             "runtimeClassName": "nvidia",
             # The chart's default affinity must match as well, and it accepts this label.
             "nodeSelector": {PRESENT_LABEL: "true"},
@@ -189,7 +187,7 @@ def _values(mode: str, tolerated: list[Data], configs: dict[str, str]) -> dict[s
     }
 
 
-def _deployed(current: Sequence[Data]) -> tuple[str | None, list[Data], dict[str, str]]:
+def _deployed(current: Sequence[Object]) -> tuple[str | None, list[Object], dict[str, str]]:
     """Read the mode, tolerations and configs back from the manifest."""
     for item in current:
         for mode, chart in CHARTS.items():
@@ -201,13 +199,13 @@ def _deployed(current: Sequence[Data]) -> tuple[str | None, list[Data], dict[str
     return None, [], {}
 
 
-def _namespace() -> dict[str, Any]:
+def _namespace() -> Object:
     # The plugin mounts host paths, which the CIS profile's default pod standard forbids.
     labels = {"pod-security.kubernetes.io/enforce": "privileged"}
     return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE, "labels": labels}}
 
 
-def _helm_chart(chart: Chart, settings: Data, values: Data) -> dict[str, Any]:
+def _helm_chart(chart: Chart, settings: Vars, values: Object) -> Object:
     repository = (settings["nvidia_gpu_chart_repo"] or chart.repository).rstrip("/")
     oci = repository.startswith("oci://")
     return {
@@ -224,7 +222,7 @@ def _helm_chart(chart: Chart, settings: Data, values: Data) -> dict[str, Any]:
     }
 
 
-def _rivals(mode: str, deployed: str | None, workloads: Sequence[Data]) -> list[str]:
+def _rivals(mode: str, deployed: str | None, workloads: Sequence[Workload]) -> list[str]:
     if deployed not in (None, mode):
         return [
             f'nvidia_gpu_mode is "{mode}", but the cluster runs the {CHARTS[str(deployed)].title}, and the two must '
@@ -243,7 +241,12 @@ def _rivals(mode: str, deployed: str | None, workloads: Sequence[Data]) -> list[
 
 
 def plan_cluster(
-    hosts: Sequence[Data], *, complete: bool, current: Sequence[Data], workloads: Sequence[Data], slurm: bool = False
+    hosts: Sequence[Vars],
+    *,
+    complete: bool,
+    current: Sequence[Object],
+    workloads: Sequence[Workload],
+    slurm: bool = False,
 ) -> ClusterPlan:
     """Plan the GPU manifest.
 
@@ -259,7 +262,7 @@ def plan_cluster(
     deployed, kept_tolerations, kept_configs = _deployed(current)
     if refusals := _rivals(mode, deployed, workloads):
         return ClusterPlan(refusals=refusals)
-    tolerated: list[Data] = [*_BASE_TOLERATIONS, *tolerations(t for host in hosts for t in host["rke2_node_taints"])]
+    tolerated: list[Object] = [*_BASE_TOLERATIONS, *tolerations(t for host in hosts for t in host["rke2_node_taints"])]
     extra = hosts[0]["nvidia_gpu_chart_values"]
     tolerated += (extra.get("daemonsets", {}) if mode == "operator" else extra).get("tolerations", [])
     configs = {_DEFAULT_CONFIG: _config(1, "none")}
@@ -275,7 +278,7 @@ def plan_cluster(
     return ClusterPlan([_namespace(), _helm_chart(CHARTS[mode], hosts[0], values)])
 
 
-def images(hosts: Sequence[Data]) -> list[str]:
+def images(hosts: Sequence[Vars]) -> list[str]:
     """The image of the chart, unless the user's values name another, and those of the test pods."""
     found = [host["nvidia_gpu_test_image"] for host in hosts if host["nvidia_gpu_test_pod"]]
     chart, own = CHARTS.get(hosts[0]["nvidia_gpu_mode"]), hosts[0]["nvidia_gpu_chart_values"].get("image") or {}
@@ -285,7 +288,7 @@ def images(hosts: Sequence[Data]) -> list[str]:
     return found
 
 
-def expectation(node: str, settings: Data, facts: Data) -> dict[str, Any]:
+def expectation(node: str, settings: Vars, facts: Facts) -> Expectation:
     """Describe a node to the module `nvidia_gpu_verify`."""
     return {
         "name": node,

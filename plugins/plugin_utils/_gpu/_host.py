@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from ...module_utils._gpu._facts import COMMUNITY_DRIVERS, usable
+from ...module_utils._base._data import Vars
+from ...module_utils._gpu._facts import COMMUNITY_DRIVERS, Facts, usable
+from ...module_utils._gpu._host import Containerd, GpuHost
 from . import _packages as packages
 from ._cluster import mig_problem
-from ._packages import Data, Packages, RefusedError, Repository
+from ._packages import Packages, RefusedError, Repository
 
 
 @dataclass
@@ -32,6 +34,7 @@ class HostPlan:
     initramfs: list[str] = field(default_factory=list)
     block_nouveau: bool = False
     hold: bool = False
+    manager: str = ""  # that holds the packages
     build: bool = False
     load: bool = False
 
@@ -44,12 +47,12 @@ class HostPlan:
         self.batches += [batch for batch in wanted.batches if batch]
 
 
-def _rival(host: Data) -> str | None:
+def _rival(host: GpuHost) -> str | None:
     drivers = (gpu["kernel_driver"] for gpu in host["facts"]["gpus"])
     return next((driver for driver in drivers if driver in COMMUNITY_DRIVERS), None)
 
 
-def _install_driver(plan: HostPlan, settings: Data, host: Data) -> None:
+def _install_driver(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
     if not settings["nvidia_gpu_install_driver"]:
         raise RefusedError(
             f"{host['facts']['reason']}, and nvidia_gpu_install_driver is false. Install the driver, or set it to true."
@@ -74,7 +77,7 @@ def _install_driver(plan: HostPlan, settings: Data, host: Data) -> None:
         plan.notes.append("the GPUs are joined by NVSwitch; CUDA also needs nvidia-fabricmanager, at the same version.")
 
 
-def _note_kept_driver(plan: HostPlan, settings: Data, facts: Data) -> None:
+def _note_kept_driver(plan: HostPlan, settings: Vars, facts: Facts) -> None:
     for variable, running in (
         ("nvidia_gpu_driver_branch", (facts["driver_version"] or "").partition(".")[0]),
         ("nvidia_gpu_driver_flavour", facts["module_flavour"]),
@@ -86,7 +89,7 @@ def _note_kept_driver(plan: HostPlan, settings: Data, facts: Data) -> None:
             )
 
 
-def _plan_driver(plan: HostPlan, settings: Data, host: Data) -> None:
+def _plan_driver(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
     facts = host["facts"]
     ours = settings["nvidia_gpu_install_driver"] and not host["system"]["dgx"]
     if facts["state"] == "ready":
@@ -114,7 +117,7 @@ def _plan_driver(plan: HostPlan, settings: Data, host: Data) -> None:
         plan.changes.append("blacklist nouveau")
         plan.block_nouveau = True
         commands = {"update-initramfs": ["update-initramfs", "-u", "-k", "all"], "dracut": ["dracut", "--force"]}
-        plan.initramfs = commands.get(host["initramfs_tool"], [])
+        plan.initramfs = commands.get(host["initramfs_tool"] or "", [])
     if not rival:
         plan.changes.append("load the NVIDIA module")
         plan.load = True
@@ -124,7 +127,7 @@ def _plan_driver(plan: HostPlan, settings: Data, host: Data) -> None:
         plan.notes.append(f"{facts['reason']}. Blacklist it, rebuild the initramfs and reboot.")
 
 
-def _plan_hold(plan: HostPlan, settings: Data, host: Data) -> None:
+def _plan_hold(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
     installed = host["driver_packages"]
     names = [*installed, *(name for batch in plan.batches for name in batch)]
     # Ubuntu's prebuilt modules follow the kernel and demand a matching driver: held, a new kernel would get none.
@@ -132,12 +135,13 @@ def _plan_hold(plan: HostPlan, settings: Data, host: Data) -> None:
     if not settings["nvidia_gpu_hold_driver"] or host["system"]["dgx"] or prebuilt:
         return
     if plan.build or not all(installed.values()):
-        lock = ["python3-dnf-plugin-versionlock"] if packages.manager(host["system"]) == "dnf" else []
+        plan.manager = packages.manager(host["system"])
+        lock = ["python3-dnf-plugin-versionlock"] if plan.manager == "dnf" else []
         plan.add("hold the driver's packages", Packages(batches=[lock]))
         plan.hold = True
 
 
-def _plan_toolkit(plan: HostPlan, settings: Data, host: Data) -> None:
+def _plan_toolkit(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
     wanted = settings["nvidia_gpu_toolkit_version"].partition("-")[0]
     present = host["containerd"]["runtime"]
     if not settings["nvidia_gpu_install_toolkit"]:
@@ -151,7 +155,7 @@ def _plan_toolkit(plan: HostPlan, settings: Data, host: Data) -> None:
         plan.add(change, packages.toolkit_packages(settings, host))
 
 
-def _plan_handler(plan: HostPlan, containerd: Data, running: bool) -> None:
+def _plan_handler(plan: HostPlan, containerd: Containerd, running: bool) -> None:
     if not containerd["template_allows_handler"]:
         plan.notes.append(
             f"{containerd['template']} is not ours and is left alone, but it keeps the nvidia handler out of "
@@ -168,7 +172,7 @@ def _plan_handler(plan: HostPlan, containerd: Data, running: bool) -> None:
         plan.restart = "containerd has no nvidia handler yet"
 
 
-def _plan(settings: Data, host: Data, running: bool) -> HostPlan:
+def _plan(settings: Vars, host: GpuHost, running: bool) -> HostPlan:
     facts, group = host["facts"], settings["nvidia_gpu_group"]
     if not facts["count"]:
         raise RefusedError(
@@ -189,22 +193,22 @@ def _plan(settings: Data, host: Data, running: bool) -> HostPlan:
     return plan
 
 
-def plan_host(settings: Data, host: Data, *, running: bool) -> HostPlan:
-    """Plan one GPU host from what `module_utils._gpu_host.observe` saw. `running` is whether RKE2 runs there."""
+def plan_host(settings: Vars, host: GpuHost, *, running: bool) -> HostPlan:
+    """Plan one GPU host from what was observed on it. `running` is whether RKE2 runs there."""
     try:
         return _plan(settings, host, running)
     except RefusedError as refusal:
         return HostPlan(refusals=[str(refusal)])
 
 
-def unused_gpus(settings: Data, host: Data) -> str:
+def unused_gpus(settings: Vars, host: GpuHost) -> str:
     """The note for a host outside the GPU group, or nothing."""
     count = len(usable(host["facts"]["gpus"]))
     found = "an NVIDIA GPU" if count == 1 else f"{count} NVIDIA GPUs"
     return f"has {found} but is not in {settings['nvidia_gpu_group']}, so pods cannot ask for one." if count else ""
 
 
-def host_problem(settings: Data, host: Data) -> str:
+def host_problem(settings: Vars, host: GpuHost) -> str:
     """Say why a prepared host, with RKE2 running, cannot serve its GPUs; or nothing."""
     if not host["facts"]["count"]:
         return "no NVIDIA GPU is on its PCI bus"

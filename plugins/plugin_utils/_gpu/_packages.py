@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from ...module_utils._gpu._facts import usable
-
-Data = Mapping[str, Any]
+from ...module_utils._base._data import Vars
+from ...module_utils._gpu import _host as gpu_host
+from ...module_utils._gpu._facts import Gpu, usable
+from ...module_utils._gpu._host import GpuHost
 
 CURRENT_BRANCH = 595
 LAST_LEGACY_BRANCH = 580
@@ -69,7 +68,7 @@ class Driver:
     flavour: str
 
 
-def distribution(system: Data) -> str:
+def distribution(system: gpu_host.System) -> str:
     """Name the system as NVIDIA's repositories do: `ubuntu`, `debian13`, `rhel9`; or nothing."""
     major = system["version"].partition(".")[0]
     family = {system["id"], *system["like"]}
@@ -80,7 +79,7 @@ def distribution(system: Data) -> str:
     return f"rhel{major}" if family & {"rhel", "centos", "ol"} else ""
 
 
-def manager(system: Data) -> str:
+def manager(system: gpu_host.System) -> str:
     """Name the package manager, or refuse."""
     name = distribution(system)
     if not name:
@@ -92,11 +91,11 @@ def manager(system: Data) -> str:
     return "dnf" if name.startswith("rhel") else "apt"
 
 
-def _describe(gpu: Data) -> str:
+def _describe(gpu: Gpu) -> str:
     return f"the {gpu['architecture'] or 'new'} GPU at {gpu['pci_address']}"
 
 
-def _flavour(settings: Data, legacy: Data | None, open_only: Data | None) -> str:
+def _flavour(settings: Vars, legacy: Gpu | None, open_only: Gpu | None) -> str:
     if legacy and open_only:
         raise RefusedError(
             f"{_describe(legacy)} works only with the proprietary modules and {_describe(open_only)} only with the "
@@ -112,7 +111,7 @@ def _flavour(settings: Data, legacy: Data | None, open_only: Data | None) -> str
     return flavour if flavour != "auto" else "proprietary" if legacy else "open"
 
 
-def choose(settings: Data, host: Data) -> Driver:
+def choose(settings: Vars, host: GpuHost) -> Driver:
     """Pick the one branch and flavour that suits every GPU of the host."""
     gpus = usable(host["facts"]["gpus"])
     for gpu in gpus:
@@ -141,17 +140,17 @@ def choose(settings: Data, host: Data) -> Driver:
     raise RefusedError(f'nvidia_gpu_driver_branch is "{branch}", but {limit}. Set it to "auto" for this host.')
 
 
-def _foreign_sources(host: Data) -> list[Data]:
+def _foreign_sources(host: GpuHost) -> list[gpu_host.Source]:
     return [source for source in host["sources"] if not source["name"].startswith("kubemesh-")]
 
 
-def _missing(host: Data, repository: Repository) -> list[Repository]:
+def _missing(host: GpuHost, repository: Repository) -> list[Repository]:
     """Leave out a repository that the host already has: apt stops working if one is listed with two keys."""
     known = {source["url"].replace("$(ARCH)", _debian_architecture(host)) for source in _foreign_sources(host)}
     return [] if repository.url in known else [repository]
 
 
-def _debian_architecture(host: Data) -> str:
+def _debian_architecture(host: GpuHost) -> str:
     return "arm64" if host["system"]["machine"] == "aarch64" else "amd64"
 
 
@@ -159,7 +158,7 @@ def _signed(name: str, url: str, key_url: str, *, signed_metadata: bool = False)
     return Repository(name, url, key_url, f"/etc/apt/keyrings/{name}.asc", signed_metadata=signed_metadata)
 
 
-def _nvidia_repository(settings: Data, host: Data, driver: Driver) -> list[Repository]:
+def _nvidia_repository(settings: Vars, host: GpuHost, driver: Driver) -> list[Repository]:
     name = distribution(host["system"])
     if driver.branch < _OLDEST_BRANCH.get(name, 0):
         raise RefusedError(
@@ -172,7 +171,7 @@ def _nvidia_repository(settings: Data, host: Data, driver: Driver) -> list[Repos
     return _missing(host, _signed("kubemesh-nvidia-driver", url, key_url))
 
 
-def _debian_components(host: Data, *wanted: str) -> list[Repository]:
+def _debian_components(host: GpuHost, *wanted: str) -> list[Repository]:
     """Turn on more components of the Debian mirror that the host already uses, under the same key."""
     own = [
         source
@@ -187,7 +186,7 @@ def _debian_components(host: Data, *wanted: str) -> list[Repository]:
     return [Repository("kubemesh-debian-non-free", main["url"], "", main["key"], main["suite"], missing)]
 
 
-def headers(host: Data) -> list[str]:
+def headers(host: GpuHost) -> list[str]:
     """Name the running kernel's headers, and on apt systems those of the kernels to come."""
     kernel = host["system"]["kernel"]
     if manager(host["system"]) == "apt":
@@ -200,12 +199,12 @@ def headers(host: Data) -> list[str]:
     )
 
 
-def uses_dkms(host: Data) -> bool:
+def uses_dkms(host: GpuHost) -> bool:
     """Tell whether a new driver is compiled on the host. Under Secure Boot, Ubuntu's signed modules are used."""
     return not (host["secure_boot"] and distribution(host["system"]) == "ubuntu")
 
 
-def _ubuntu(host: Data, driver: Driver) -> Packages:
+def _ubuntu(host: GpuHost, driver: Driver) -> Packages:
     name = f"{driver.branch}-server" + ("-open" if driver.flavour == "open" else "")
     utilities = f"nvidia-utils-{driver.branch}-server"
     if uses_dkms(host):
@@ -216,7 +215,7 @@ def _ubuntu(host: Data, driver: Driver) -> Packages:
     return Packages(batches=[[*modules, f"nvidia-headless-no-dkms-{name}", utilities]])
 
 
-def _debian(settings: Data, host: Data, driver: Driver) -> Packages:
+def _debian(settings: Vars, host: GpuHost, driver: Driver) -> Packages:
     is_open = driver.flavour == "open"
     if (distribution(host["system"]), driver.branch) == ("debian13", DEBIAN_13_BRANCH):
         names = ("nvidia-open-kernel-dkms" if is_open else "nvidia-kernel-dkms", "nvidia-smi", "libcuda1")
@@ -234,7 +233,7 @@ def _debian(settings: Data, host: Data, driver: Driver) -> Packages:
     )
 
 
-def _rhel(settings: Data, host: Data, driver: Driver) -> Packages:
+def _rhel(settings: Vars, host: GpuHost, driver: Driver) -> Packages:
     major = distribution(host["system"]).removeprefix("rhel")
     is_open = driver.flavour == "open"
     repositories = _nvidia_repository(settings, host, driver)
@@ -248,7 +247,7 @@ def _rhel(settings: Data, host: Data, driver: Driver) -> Packages:
     return Packages(repositories, [headers(host), [f"{name}-{driver.branch}.*" for name in names]], stream)
 
 
-def driver_packages(settings: Data, host: Data, driver: Driver) -> Packages:
+def driver_packages(settings: Vars, host: GpuHost, driver: Driver) -> Packages:
     """List the repositories and packages that put `driver` on the host."""
     system = host["system"]
     name = distribution(system)
@@ -259,7 +258,7 @@ def driver_packages(settings: Data, host: Data, driver: Driver) -> Packages:
     return _debian(settings, host, driver) if name.startswith("debian") else _rhel(settings, host, driver)
 
 
-def toolkit_packages(settings: Data, host: Data) -> Packages:
+def toolkit_packages(settings: Vars, host: GpuHost) -> Packages:
     """List the repository and packages of the container toolkit. Its four packages must have one version."""
     base = settings["nvidia_gpu_toolkit_repo_url"].rstrip("/")
     version = settings["nvidia_gpu_toolkit_version"] or TOOLKIT_VERSION

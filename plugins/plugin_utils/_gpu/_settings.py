@@ -7,10 +7,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from ...module_utils._base._data import Vars
 from .._base._errors import closest, some
 from ._cluster import CHARTS
-
-Data = Mapping[str, Any]
 
 _SHARED = ("nvidia_gpu_mode", "nvidia_gpu_chart_repo", "nvidia_gpu_chart_version", "nvidia_gpu_chart_values")
 _URL = r"(https?|file)://\S+"
@@ -46,7 +45,7 @@ def _older(version: Any, floor: str) -> bool:
     return bool(found and wanted and list(map(int, found.groups())) < list(map(int, wanted.groups())))
 
 
-def _chart_problems(settings: Data) -> Iterator[str]:
+def _chart_problems(settings: Vars) -> Iterator[str]:
     mode, values = settings["nvidia_gpu_mode"], settings["nvidia_gpu_chart_values"]
     plugin = CHARTS["device_plugin"]
     tag = ("image", "tag") if mode == "device_plugin" else ("devicePlugin", "version")
@@ -73,7 +72,7 @@ def _chart_problems(settings: Data) -> Iterator[str]:
         yield "nvidia_gpu_chart_values has tolerations that are not a list. Give a list; it is added to the role's."
 
 
-def check_host(settings: Data) -> list[str]:
+def check_host(settings: Vars) -> list[str]:
     """Return the problems in one GPU host's settings."""
     found = [
         f'{variable} is "{settings[variable]}". Give {form}.'
@@ -96,7 +95,7 @@ def check_host(settings: Data) -> list[str]:
     return found
 
 
-def _disagreements(hosts: Mapping[str, Data], *variables: str) -> Iterator[tuple[str, str]]:
+def _disagreements(hosts: Mapping[str, Vars], *variables: str) -> Iterator[tuple[str, str]]:
     names = sorted(hosts)
     for variable in variables:
         if others := [name for name in names if hosts[name][variable] != hosts[names[0]][variable]]:
@@ -108,7 +107,7 @@ def _disagreements(hosts: Mapping[str, Data], *variables: str) -> Iterator[tuple
 
 
 def problems(
-    groups: Mapping[str, list[str]], nodes: Collection[str], hosts: Mapping[str, Data]
+    groups: Mapping[str, list[str]], nodes: Collection[str], hosts: Mapping[str, Vars]
 ) -> Iterator[tuple[str, str]]:
     """Yield (host, problem) pairs. `nodes` are all servers and agents; `hosts` are the settings in this run."""
     group = hosts[min(hosts)]["nvidia_gpu_group"]

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
+from ...module_utils._base._data import Object
 from ._dashboards import Dashboard, Panel
-
-Json = dict[str, Any]
 
 # Grafana's name for each unit, and Cloud Monitoring's.
 _UNITS = {
@@ -34,9 +32,9 @@ def _tiles(board: Dashboard, scale: int) -> Iterator[tuple[Panel, int, int, int,
         y += height
 
 
-def _grafana_panel(panel: Panel) -> Json:
+def _grafana_panel(panel: Panel) -> Object:
     number = panel.form == "number"
-    defaults: Json = {"unit": _UNITS[panel.unit][0], "min": 0}
+    defaults: Object = {"unit": _UNITS[panel.unit][0], "min": 0}
     if panel.form == "stack":
         defaults["custom"] = {"stacking": {"mode": "normal"}, "fillOpacity": 30}
     targets = [
@@ -60,7 +58,7 @@ def _grafana_panel(panel: Panel) -> Json:
     }
 
 
-def grafana(board: Dashboard) -> Json:
+def grafana(board: Dashboard) -> Object:
     return {
         "uid": f"kubemesh-slurm-{board.name}",
         "title": board.title,
@@ -81,7 +79,7 @@ def grafana(board: Dashboard) -> Json:
     }
 
 
-def _widget(panel: Panel) -> Json:
+def _widget(panel: Panel) -> Object:
     queries = [{"prometheusQuery": query.promql, "unitOverride": _UNITS[panel.unit][1]} for query in panel.queries]
     if panel.form == "number":
         return {"title": panel.title, "scorecard": {"timeSeriesQuery": queries[0]}}
@@ -97,7 +95,7 @@ def _widget(panel: Panel) -> Json:
     return {"title": panel.title, "xyChart": {"dataSets": data_sets}}
 
 
-def cloud_monitoring(board: Dashboard, cluster: str) -> Json:
+def cloud_monitoring(board: Dashboard, cluster: str) -> Object:
     """A project's dashboards share one list, so the title names the cluster."""
     tiles = []
     for panel, x, y, width, height in _tiles(board, 2):

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-Object = Mapping[str, Any]
+from ...module_utils._base._data import Object
 
 
 @dataclass(frozen=True)

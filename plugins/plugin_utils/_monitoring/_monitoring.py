@@ -5,13 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from ...module_utils._base._data import Object, Values
 from ...module_utils._base._paths import OWNER_LABEL
 from . import _dashboard_formats, _dashboards
-from ._found import Found, Object, Selected, selected_by, title
-
-Values = dict[str, Any]
+from ._found import Found, Selected, selected_by, title
 
 NAMESPACE = "monitoring"
 INTERVAL, TIMEOUT = "30s", "20s"

@@ -5,20 +5,36 @@ from __future__ import annotations
 import base64
 import os
 import re
-from typing import Any
+from typing import TypedDict
 
+from ...module_utils._base._data import Vars
 from ...module_utils._base._errors import KubemeshError
 from ...module_utils._rke2 import _token_store
 from .._base import _yaml
 from .._base._errors import InvalidValue
+from .._base.kube import _kubeconfig_file
 from .._rke2.plan import _kubeconfig
 from .._rke2.plan._state import Cluster, Findings
 from . import _operation
-from ._operation import Controller, Operation
+from ._operation import Controller, Operation, Place
 
 _LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
 # The API's own bounds.
 SHORTEST, LONGEST = 600, 1 << 32
+
+
+class ClientFile(TypedDict):
+    path: str
+    cluster: str
+    user: str
+    ca: str
+    address: dict[str, str]
+
+
+class ClientSteps(TypedDict):
+    api: Place
+    access: Vars  # the arguments of the module rke2_client
+    file: ClientFile
 
 
 def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
@@ -30,8 +46,14 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
         return Operation()
     name, cluster_name = values["name"], cluster.leading["rke2_cluster_name"]
     written = values["path"].replace("{cluster_name}", cluster_name).replace("{client_name}", name)
-    path, admin = os.path.realpath(os.path.expanduser(written)), _kubeconfig.path(cluster.leading)
-    file = {"path": path, "cluster": cluster_name, "user": f"{name}@{cluster_name}", "ca": api.rke2["ca"]}
+    path, admin = os.path.realpath(os.path.expanduser(written)), cluster.leading.kubeconfig
+    file: ClientFile = {
+        "path": path,
+        "address": {},
+        "cluster": cluster_name,
+        "user": f"{name}@{cluster_name}",
+        "ca": api.rke2["ca"] or "",
+    }
     existing = controller.read(path)
     try:
         if admin and path == os.path.realpath(admin):
@@ -48,12 +70,12 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     return Operation(
         lines=[granted if values["state"] == "present" else f"{name} loses its access, and all its tokens end."],
         has_work=False,  # the action tells
-        steps={"api": _operation.address(api), "access": {**access, "seconds": seconds}, "file": file},
+        steps=ClientSteps(api=_operation.address(api), access={**access, "seconds": seconds}, file=file),
         lease=_operation.lease(cluster, controller, findings),
     )
 
 
-def _check_values(values: dict[str, Any], findings: Findings) -> int:
+def _check_values(values: Vars, findings: Findings) -> int:
     """Returns the token's life in seconds."""
     if not values["name"]:
         findings.refuse(None, "rke2_client_name is not set. Name the client, such as ci.")
@@ -75,17 +97,17 @@ def _check_values(values: dict[str, Any], findings: Findings) -> int:
     return seconds
 
 
-def token_in(existing: str | None, file: dict[str, Any]) -> str:
+def token_in(existing: str | None, file: ClientFile) -> str:
     """The token in the client's file. Raises unless the file is empty, or holds this client of this cluster alone."""
-    _kubeconfig.check_owner(existing, file["cluster"], file["ca"])
-    config = _kubeconfig.load(existing)
-    users, clusters = _kubeconfig.entries(config, "user"), _kubeconfig.entries(config, "cluster")
+    _kubeconfig_file.check_owner(existing, file["cluster"], file["ca"])
+    config = _kubeconfig_file.load(existing)
+    users, clusters = _kubeconfig_file.entries(config, "user"), _kubeconfig_file.entries(config, "cluster")
     for other in sorted(users.keys() - {file["user"]}) + sorted(clusters.keys() - {file["cluster"]}):
         raise InvalidValue(f'also holds "{other}"')
     return str(users.get(file["user"], {}).get("token", ""))
 
 
-def render(file: dict[str, Any], namespace: str | None, token: str) -> str:
+def render(file: ClientFile, namespace: str | None, token: str) -> str:
     cluster = {"certificate-authority-data": base64.b64encode(file["ca"].encode()).decode(), **file["address"]}
     context = {"cluster": file["cluster"], "user": file["user"], **({"namespace": namespace} if namespace else {})}
     return _yaml.dump(

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Callable
+from typing import Callable, TypedDict
 
 from ...module_utils._base import _download, _paths
+from ...module_utils._base._data import Vars
 from ...module_utils._kube import _lease
 from ...module_utils._rke2 import _backups
+from .._addons import ADDONS
 from .._base._errors import some
-from .._rke2.plan import _identity, _kubeconfig, _membership, _plan, _plan_text
+from .._base._plans import api_line
+from .._rke2.plan import _identity, _kubeconfig, _membership, _phases, _plan_text
+from .._rke2.plan._planning import Request
 from .._rke2.plan._state import Cluster, Findings, Host, playbook
 from .._rke2.plan.host import _node_config, _node_networks
 from .._rke2.settings import _config, _environment
@@ -25,6 +29,28 @@ class Controller:
 
     read: Callable[[str], str | None] = lambda _path: None
     is_dead: Callable[[str], bool] = lambda _holder: False
+    identity: str = ""  # of this run, for the Lease
+
+
+class Place(TypedDict):
+    """A server to work on."""
+
+    host: str
+    node: str
+    data_dir: str
+
+
+class HeldLease(Place):
+    identity: str
+    replaces: str
+    seconds: int
+
+
+class Forget(TypedDict):
+    """The clusters to take out of the controller's kubeconfig."""
+
+    path: str
+    cas: list[str]
 
 
 @dataclass
@@ -32,16 +58,16 @@ class Operation:
     lines: list[str] = field(default_factory=list)  # what is going to happen
     closing: list[str] = field(default_factory=list)  # what to know once it has
     has_work: bool = True
-    steps: dict[str, Any] = field(default_factory=dict)
-    secrets: dict[str, Any] = field(default_factory=dict)  # the only part that holds any
-    lease: dict[str, Any] = field(default_factory=dict)  # empty when none is needed, or no API answers
-    stats: dict[str, Any] = field(default_factory=dict)
+    steps: Mapping[str, object] = field(default_factory=dict)  # each operation has a type for its own
+    secrets: Vars = field(default_factory=dict)  # the only part that holds any
+    lease: HeldLease | None = None  # None when none is needed, or no API answers
+    stats: Vars = field(default_factory=dict)
 
 
 def variant(cluster: Cluster, names: Iterable[str] | None = None) -> Cluster:
     """A copy, or one of some hosts, whose observations can be edited to ask what would be."""
     hosts = (cluster.hosts[name] for name in (cluster.hosts if names is None else names))
-    copies = [Host(h.name, h.role, h.settings, copy.deepcopy(h.seen), h.error, h.selected) for h in hosts]
+    copies = [Host(h.name, h.role, h.settings, copy.deepcopy(h.observed), h.error, h.selected) for h in hosts]
     for host in copies:
         host.node_name, host.node_ip = cluster.hosts[host.name].node_name, cluster.hosts[host.name].node_ip
     return Cluster(cluster.inventory, {host.name: host for host in copies})
@@ -54,7 +80,7 @@ def identify(cluster: Cluster) -> None:
     _identity.assign(cluster, Findings())
 
 
-def address(host: Host) -> dict[str, str]:
+def address(host: Host) -> Place:
     return {"host": host.name, "node": host.node_name, "data_dir": host.rke2["data_dir"]}
 
 
@@ -97,27 +123,34 @@ def api_server(cluster: Cluster, findings: Findings) -> Host | None:
     return cluster.api_server
 
 
-def lease(cluster: Cluster, controller: Controller, findings: Findings) -> dict[str, Any]:
-    if cluster.api_server is None:
-        return {}
-    held = (cluster.api or {}).get("lease")
+def lease(cluster: Cluster, controller: Controller, findings: Findings) -> HeldLease | None:
+    if cluster.api_server is None or cluster.api is None:
+        return None
+    held = cluster.api["lease"]
     if held and not (cluster.leading["rke2_break_lease"] or controller.is_dead(held["identity"])):
         findings.refuse(None, f"Nothing is done, since {_lease.held_message(held)}")
     replaces = held["identity"] if held else ""
-    return {**address(cluster.api_server), "replaces": replaces, "seconds": 4 * cluster.leading["rke2_timeout"]}
+    return {
+        **address(cluster.api_server),
+        "identity": controller.identity,
+        "replaces": replaces,
+        "seconds": 4 * cluster.leading["rke2_timeout"],
+    }
 
 
 def admin_kubeconfig(cluster: Cluster, controller: Controller) -> str | None:
-    path = _kubeconfig.path(cluster.leading)
+    path = cluster.leading.kubeconfig
     return controller.read(path) if path else None
 
 
 def preview(changed: Cluster, controller: Controller, findings: Findings) -> list[str]:
     """What the closing converge will do with the cluster as the operation leaves it. Its refusals come now."""
-    request = _plan.Request(kubeconfig=admin_kubeconfig(changed, controller), is_dead=controller.is_dead)
-    plan, __ = _plan.make(changed, request)
+    request = Request(kubeconfig=admin_kubeconfig(changed, controller), is_dead=controller.is_dead)
+    plan, __ = _phases.make(changed, request, ADDONS)
     findings.refusals += [("", reason) for reason in plan.refusals]
-    return [] if plan.refusals else ["Then, as site.yml would:", *(f"  {line}" for line in _plan_text.lines(plan))]
+    return (
+        [] if plan.refusals else ["Then, as site.yml would:", *(f"  {line}" for line in _plan_text.lines(plan, ADDONS))]
+    )
 
 
 def _s3_keys(cluster: Cluster) -> dict[str, str]:
@@ -160,3 +193,8 @@ def chosen_server(cluster: Cluster, variable: str, findings: Findings) -> Host |
     if name and found is None:
         findings.refuse(None, f'{variable} is "{name}". Use one of: {some(s.name for s in cluster.servers)}.')
     return found
+
+
+def api_line_of(cluster: Cluster) -> str:
+    server = cluster.api_server
+    return _kubeconfig.api_line_of(server) if server else api_line("none answers")

@@ -2,17 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypedDict
 
+from ...module_utils._rke2._etcd import Member
 from .._base._errors import some, suggestion
 from .._rke2.plan import _api_steps
+from .._rke2.plan._api_steps import KubeconfigTarget
 from .._rke2.plan._state import Cluster, Findings, Host, playbook
 from .._rke2.plan.host import _slurm_steps
 from .._rke2.settings import _config
 from . import _operation
-from ._operation import Controller, Operation
+from ._operation import Controller, Operation, Place
 
-Member = dict[str, Any]
+
+class RemovalSteps(TypedDict):
+    api: Place
+    node: str
+    in_cluster: bool
+    member: Member | None
+    snapshot: str  # the server that takes one
+    drain: str
+    slurm: _slurm_steps.Drain | None
+    data_dirs: dict[str, str]
+    keep_snapshots: bool
+    kubeconfig: KubeconfigTarget | None
 
 
 def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
@@ -42,15 +55,15 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
         _check_quorum(member, rest, findings)
     wipe = host if host and host.reachable and not foreign else None
     _operation.package_notes([wipe] if wipe else [], findings)
-    ready = bool(rest.nodes.get(node, {}).get("ready")) and (host.wanted if host else cluster.leading)["rke2_drain"]
+    ready = bool(rest.is_ready(node)) and (host.wanted if host else cluster.leading)["rke2_drain"]
     observed = bool(host and host.reachable)
     drain = "" if not ready else "if alive" if not observed else "yes" if wipe and _operation.is_running(wipe) else ""
     snapshot = next((server.name for server in rest.members if member and server.up and server.etcd_healthy), "")
-    was_server = bool(member) or "node-role.kubernetes.io/control-plane" in rest.nodes.get(node, {}).get("labels", {})
-    kubeconfig = _kubeconfig(rest, controller) if was_server else {}
+    was_server = bool(member) or "node-role.kubernetes.io/control-plane" in rest.labels(node)
+    kubeconfig = _kubeconfig(rest, controller) if was_server else None
 
     said = ["etcd snapshot"] if snapshot else []
-    slurm = _slurm_steps.drain(rest, node) if rest.nodes.get(node, {}).get("ready") else {}
+    slurm = _slurm_steps.drain(rest, node) if rest.is_ready(node) else None
     said += ["wait for its Slurm jobs"] if slurm else []
     said += {"yes": ["drain"], "if alive": ["drain, if its kubelet is alive"]}.get(drain, [])
     said += [f'remove the etcd member "{member["name"]}"'] if member else []
@@ -64,18 +77,18 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
         ],
         closing=_closing(name, host, wipe, keep, was_server),
         has_work=bool(said),
-        steps={
-            "api": _operation.address(api),
-            "node": node,
-            "in_cluster": bool(member) or node in rest.nodes,
-            "member": member or {},
-            "snapshot": snapshot,
-            "drain": drain,
-            "slurm": slurm,
-            "data_dirs": {wipe.name: wipe.rke2["data_dir"]} if wipe else {},
-            "keep_snapshots": keep,
-            "kubeconfig": kubeconfig,
-        },
+        steps=RemovalSteps(
+            api=_operation.address(api),
+            node=node,
+            in_cluster=bool(member) or node in rest.nodes,
+            member=member,
+            snapshot=snapshot,
+            drain=drain,
+            slurm=slurm,
+            data_dirs={wipe.name: wipe.rke2["data_dir"]} if wipe else {},
+            keep_snapshots=keep,
+            kubeconfig=kubeconfig,
+        ),
         lease=_operation.lease(rest, controller, findings),
         stats={"node": node, "host": host.name if host else None, "wiped": wipe is not None},
     )
@@ -139,7 +152,7 @@ def _node(host: Host | None, name: str, rest: Cluster, findings: Findings) -> st
             )
     else:
         node, own = _own_name(host), {entry["address"] for entry in host.machine["addresses"]}
-        if not host.rke2["ca"] and rest.nodes.get(node, {}).get("ready") and own.isdisjoint(known[node]):
+        if not host.rke2["ca"] and rest.is_ready(node) and own.isdisjoint(known[node]):
             findings.refuse(
                 host,
                 f'it has not joined, and the node "{node}" is Ready at {some(sorted(known[node]))}, on another '
@@ -163,11 +176,11 @@ def _check_quorum(member: Member, rest: Cluster, findings: Findings) -> None:
         findings.note(None, f"{len(voters)} servers are left, which survive no more failures than {len(voters) - 1}.")
 
 
-def _kubeconfig(rest: Cluster, controller: Controller) -> dict[str, Any]:
+def _kubeconfig(rest: Cluster, controller: Controller) -> KubeconfigTarget | None:
     """The controller's file may lead to the server that goes. Somebody else's file is left as it is."""
     existing, staying = _operation.admin_kubeconfig(rest, controller), [s for s in rest.members if s.node_ip]
-    target = _api_steps.kubeconfig(rest, staying, existing, Findings()) if existing and staying else {}
-    return target if target.get("write") else {}
+    target = _api_steps.kubeconfig(rest, staying, existing, Findings()) if existing and staying else None
+    return target if target and target["write"] else None
 
 
 def _closing(name: str, host: Host | None, wiped: Host | None, keep: bool, was_member: bool) -> list[str]:

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import base64
+from typing import TypedDict
 
 from .._base import _yaml
 from .._base._errors import InvalidValue, some
-from .._rke2.plan import _kubeconfig
+from .._base.kube import _kubeconfig_file
 from .._rke2.plan._state import Cluster, Findings, Host, removal_command
 from . import _operation
-from ._operation import Controller, Operation
+from ._operation import Controller, Forget, Operation
+
+
+class ResetSteps(TypedDict):
+    data_dirs: dict[str, str]
+    keep_snapshots: bool
+    forget: Forget
+    unseen: dict[str, str | None]
+    ends: bool
 
 
 def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
@@ -49,7 +58,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
         findings.note(None, f"{some(outside)} stay joined to a cluster that is gone. Reset them before site.yml.")
 
     _operation.package_notes(targets, findings)
-    keep, path = settings["rke2_keep_snapshots"], _kubeconfig.path(settings)
+    keep, path = settings["rke2_keep_snapshots"], settings.kubeconfig
     existing = _operation.admin_kubeconfig(cluster, controller)
     forget = [ca] if ends and ca and without(existing, [ca]) != existing else []
     lines = [f"{names}: remove RKE2, its data, and Cilium's links and rules"]
@@ -62,16 +71,14 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
             *(f"{host.name}: {_operation.KEPT}" for host in holders if keep),
         ],
         has_work=bool(forget),  # each host tells its own
-        steps={
-            "data_dirs": {host.name: host.rke2["data_dir"] for host in targets},
-            "keep_snapshots": keep,
-            "forget": {"path": path, "cas": forget},
-            "unseen": {
-                host.name: host.error for host in cluster.hosts.values() if host.selected and not host.reachable
-            },
-            "ends": ends,
-        },
-        lease=_operation.lease(cluster, controller, findings) if ca else {},
+        steps=ResetSteps(
+            data_dirs={host.name: host.rke2["data_dir"] for host in targets},
+            keep_snapshots=keep,
+            forget={"path": path, "cas": forget},
+            unseen={host.name: host.error for host in cluster.hosts.values() if host.selected and not host.reachable},
+            ends=ends,
+        ),
+        lease=_operation.lease(cluster, controller, findings) if ca else None,
         stats={"hosts": [host.name for host in targets], "whole_cluster": ends},
     )
 
@@ -85,7 +92,7 @@ def _check_member(host: Host, wiped: list[Host], staying: list[Host], cluster: C
     counted = any(member["address"] in own or member["node"] == host.node_name for member in members)
     if members and not (counted and others):
         return
-    ready = [member["node"] for member in others if cluster.nodes.get(member["node"], {}).get("ready")]
+    ready = [member["node"] for member in others if cluster.is_ready(member["node"])]
     listed = {server.node_name for server in staying} | {other.node_name for other in wiped}
     if going_on := [server.name for server in staying] + [node for node in ready if node not in listed]:
         findings.refuse(
@@ -99,11 +106,11 @@ def _check_member(host: Host, wiped: list[Host], staying: list[Host], cluster: C
 def without(kubeconfig: str | None, cas: list[str]) -> str | None:
     """The file less the clusters with these CAs, their contexts and their users; None when nothing is left."""
     try:
-        config = _kubeconfig.load(kubeconfig)
+        config = _kubeconfig_file.load(kubeconfig)
     except InvalidValue:
         return kubeconfig
     encoded = {base64.b64encode(ca.encode()).decode() for ca in cas}
-    clusters, contexts = _kubeconfig.entries(config, "cluster"), _kubeconfig.entries(config, "context")
+    clusters, contexts = _kubeconfig_file.entries(config, "cluster"), _kubeconfig_file.entries(config, "context")
     gone = {"cluster": {name for name, entry in clusters.items() if entry.get("certificate-authority-data") in encoded}}
     if not gone["cluster"]:
         return kubeconfig

@@ -4,24 +4,55 @@ from __future__ import annotations
 
 import json
 import os
-from dataclasses import asdict
-from typing import Any
+from typing import TypedDict
 
 from ...module_utils._base import _paths
 from ...module_utils._operations import _restore, _snapshot_file, _uninstall
 from ...module_utils._rke2 import _backups, _token
+from .._addons import ADDONS
 from .._base._errors import InvalidValue, some
-from .._rke2.plan import _identity, _kubeconfig, _membership, _plan
+from .._base.kube import _kubeconfig_file
+from .._rke2.plan import _identity, _membership, _phases
 from .._rke2.plan._state import Cluster, Findings, Host, playbook
 from .._rke2.plan.host import _host_steps, _node_config
 from .._rke2.settings import _config, _version
 from .._rke2.settings._version import Version
 from . import _bootstrap, _operation, _reset
-from ._operation import Controller, Operation
+from ._operation import Controller, Forget, Operation, Place
 
 CONTROLLER = "the controller"
 
-Answers = dict[str, dict[str, Any]]  # of rke2_restore_info, by server, and one for the controller
+
+class Answer(_restore.Copy, total=False):
+    """Of the module rke2_restore_info."""
+
+    tokens: list[str]
+    msg: str
+
+
+Answers = dict[str, Answer]  # by server, and one for the controller
+
+
+class Question(Place):
+    snapshot: str  # empty for a server that is asked for its tokens alone
+
+
+class LookSteps(TypedDict):
+    calls: list[Question]
+
+
+class RestoreSteps(TypedDict):
+    first: str
+    hosts: dict[str, _host_steps.Steps]
+    data_dirs: dict[str, str]
+    agents: list[str]
+    upload: str
+    source: str
+    digest: str
+    nodes: list[str]
+    admit: bool
+    replaced: list[str]
+    forget: Forget
 
 
 def local_path(cluster: Cluster) -> str | None:
@@ -63,8 +94,10 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
     able = [chosen] if chosen else _with_etcd(cluster)
     asked = {"server": able, "s3": able[:1]}.get(place, [])
     bucket = _operation.bucket(cluster, able[0]) if place == "s3" else {}
-    calls = [{**_operation.address(server), "snapshot": name if server in asked else ""} for server in cluster.servers]
-    return Operation(steps={"calls": calls}, secrets={"bucket": json.dumps(bucket) if bucket else ""})
+    calls: list[Question] = [
+        {**_operation.address(server), "snapshot": name if server in asked else ""} for server in cluster.servers
+    ]
+    return Operation(steps=LookSteps(calls=calls), secrets={"bucket": json.dumps(bucket) if bucket else ""})
 
 
 def decide(cluster: Cluster, controller: Controller, findings: Findings, answers: Answers) -> Operation:
@@ -88,7 +121,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
 
     context = _host_steps.Context(cluster, first, first, None)
     hosts = {server.name: _host_steps.decide(server, version, context, findings) for server in cluster.servers}
-    _plan.rehearse(context, version, findings)
+    findings.refusals += _phases.rehearse(context, version, ADDONS)
     files = _files(first, hosts[first.name], tokens, findings)
     agents = [agent.name for agent in cluster.agents if agent.changeable and agent.member]
     _note_left_out(cluster, strangers, findings)
@@ -108,19 +141,19 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
         closing=[
             f"The cluster is restored from {source}. Delete the {_uninstall.SET_ASIDE}* folders when you trust it."
         ],
-        steps={
-            "first": first.name,
-            "hosts": {name: asdict(steps) for name, steps in hosts.items()},
-            "data_dirs": {server.name: server.rke2["data_dir"] for server in cluster.servers},
-            "agents": agents,
-            "upload": source if holder == CONTROLLER else "",
-            "source": _restore.STAGED if holder == CONTROLLER else source,
-            "digest": snapshot["digest"],
-            "nodes": [host.node_name for host in cluster.changeable],
-            "admit": first.shape.api,
-            "replaced": [host.node_name for host in joining],
-            "forget": {"path": _kubeconfig.path(cluster.leading), "cas": replaced},
-        },
+        steps=RestoreSteps(
+            first=first.name,
+            hosts=hosts,
+            data_dirs={server.name: server.rke2["data_dir"] for server in cluster.servers},
+            agents=agents,
+            upload=source if holder == CONTROLLER else "",
+            source=_restore.STAGED if holder == CONTROLLER else source,
+            digest=snapshot["digest"],
+            nodes=[host.node_name for host in cluster.changeable],
+            admit=first.shape.api,
+            replaced=[host.node_name for host in joining],
+            forget={"path": cluster.leading.kubeconfig, "cas": replaced},
+        ),
         secrets={"bucket": bucket, "files": json.dumps(files)},
         lease=lease,
         stats={"snapshot": source, "server": first.name, "version": str(version)},
@@ -165,13 +198,13 @@ def _without_api(cluster: Cluster, findings: Findings) -> Cluster:
     return offline
 
 
-def _is_foreign(host: Host, snapshot: dict[str, Any]) -> bool:
+def _is_foreign(host: Host, snapshot: _snapshot_file.Contents) -> bool:
     ca = host.reachable and host.rke2["ca"]
     return bool(ca and snapshot["ca"] and ca.strip() != snapshot["ca"].strip())
 
 
 def _check_clusters(
-    cluster: Cluster, snapshot: dict[str, Any], controller: Controller, findings: Findings
+    cluster: Cluster, snapshot: _snapshot_file.Contents, controller: Controller, findings: Findings
 ) -> list[str]:
     """Servers may hold another cluster, such as one that site.yml founded on blank hosts. Returns its CA."""
     for agent in cluster.agents:
@@ -184,20 +217,22 @@ def _check_clusters(
     foreign = [server for server in cluster.servers if _is_foreign(server, snapshot)]
     for server in foreign:
         findings.note(server, "it holds another cluster than the snapshot's, which the restored one replaces.")
-    replaced = sorted({server.rke2["ca"] for server in foreign})
+    replaced = sorted({server.rke2["ca"] or "" for server in foreign})
     try:
         left = _reset.without(_operation.admin_kubeconfig(cluster, controller), replaced)
         if snapshot["ca"]:
-            _kubeconfig.check_owner(left, cluster.leading["rke2_cluster_name"], snapshot["ca"])
+            _kubeconfig_file.check_owner(left, cluster.leading["rke2_cluster_name"], snapshot["ca"])
     except InvalidValue as error:
-        path = _kubeconfig.path(cluster.leading)
+        path = cluster.leading.kubeconfig
         findings.refuse(None, f"{path} {error}, and is not overwritten. Set rke2_kubeconfig_path, or delete the file.")
     return replaced
 
 
-def _check_settings(cluster: Cluster, snapshot: dict[str, Any], findings: Findings) -> None:
+def _check_settings(cluster: Cluster, snapshot: _snapshot_file.Contents, findings: Findings) -> None:
     then, now = snapshot["settings"], cluster.server_config
-    for key in _config.differing(then, now, _snapshot_file.SETTINGS) if then is not None else []:
+    if then is None:
+        return
+    for key in _config.differing(then, now, _snapshot_file.SETTINGS):
         findings.refuse(
             None,
             f'"{key}" is {_config.shown(key, now.get(key))} in the inventory and {_config.shown(key, then[key])} in '
@@ -205,11 +240,13 @@ def _check_settings(cluster: Cluster, snapshot: dict[str, Any], findings: Findin
         )
 
 
-def _tokens(cluster: Cluster, snapshot: dict[str, Any], answers: Answers, findings: Findings) -> dict[str, str] | None:
+def _tokens(
+    cluster: Cluster, snapshot: _snapshot_file.Contents, answers: Answers, findings: Findings
+) -> dict[str, str] | None:
     """The tokens of the snapshot's time, as the first server's config is to hold them."""
     asked = _token.password_of(cluster.leading["rke2_token"] or "")
     known = [asked, *(token for answer in answers.values() for token in answer["tokens"])]
-    current = [_token.password_of(server.rke2["token"]) for server in cluster.servers if server.rke2["token"]]
+    current = [server.password for server in cluster.servers if server.rke2["token"]]
     token = next(
         (token for token in known + current if token and _backups.token_id(token) in snapshot["bootstrap"]), None
     )
@@ -253,7 +290,7 @@ def _agent_token(cluster: Cluster, recorded: str | None, findings: Findings) -> 
     return found
 
 
-def _choose_version(cluster: Cluster, snapshot: dict[str, Any], findings: Findings) -> Version | None:
+def _choose_version(cluster: Cluster, snapshot: _snapshot_file.Contents, findings: Findings) -> Version | None:
     """rke2_version, or else the newest of the snapshot's and those of the nodes that have survived."""
     taken = max(filter(None, map(_version.read, snapshot["versions"])), default=None)
     survivors = [host for host in cluster.hosts.values() if host.member and not _is_foreign(host, snapshot)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from typing import TypedDict
 
 from ...module_utils._base import _paths
 from ...module_utils._rke2 import _backups, _token
@@ -12,7 +13,16 @@ from .._rke2.plan import _membership
 from .._rke2.plan._state import Cluster, Findings, Host
 from .._rke2.settings import _config
 from . import _operation
-from ._operation import Controller, Operation
+from ._operation import Controller, Operation, Place
+
+
+class CertificateSteps(TypedDict):
+    hosts: list[str]
+
+
+class TokenSteps(TypedDict):
+    stage: dict[str, str]  # data folders, by server
+    rotator: Place | None
 
 
 def certificates(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
@@ -31,7 +41,7 @@ def certificates(cluster: Cluster, controller: Controller, findings: Findings) -
             *([f"New certificates are in use on {some(renewed)}. The CAs are as they were."] if renewed else []),
             *([f"{some(deferred)} get theirs once site.yml may restart them."] if deferred else []),
         ],
-        steps={"hosts": hosts},
+        steps=CertificateSteps(hosts=hosts),
         lease=_operation.lease(cluster, controller, findings),
         stats={"renewed": renewed, "pending": deferred},
     )
@@ -50,7 +60,7 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
     if findings.refusals:
         return Operation()
 
-    held = {_password(server) for server in servers}
+    held = {server.password for server in servers}
     asked = _token.password_of(cluster.leading["rke2_token"] or "")
     under_way = _under_way(cluster, servers, findings)
     new = under_way or asked or secrets.token_hex(32)
@@ -61,7 +71,9 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
         line = (
             "The cluster's token is rke2_token already. To rotate it, change rke2_token, or unset it for a random one."
         )
-        return Operation(lines=[line], has_work=False, steps={"stage": {}, "rotator": {}}, stats={"rotated": False})
+        return Operation(
+            lines=[line], has_work=False, steps=TokenSteps(stage={}, rotator=None), stats={"rotated": False}
+        )
 
     credentials = {server.name: _credentials(server, new, findings) for server in servers}
     if findings.refusals:
@@ -83,18 +95,14 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
             old,
             *([f"{some(waiting)} take the old token until site.yml may restart them."] if waiting else []),
         ],
-        steps={
-            "stage": {s.name: s.rke2["data_dir"] for s in servers if rotator or _configured(s) != new},
-            "rotator": _operation.address(rotator) if rotator else {},
-        },
+        steps=TokenSteps(
+            stage={s.name: s.rke2["data_dir"] for s in servers if rotator or _configured(s) != new},
+            rotator=_operation.address(rotator) if rotator else None,
+        ),
         secrets={"credentials": credentials, "token": new},
         lease=_operation.lease(cluster, controller, findings),
         stats={"rotated": True, "old_token_file": kept},
     )
-
-
-def _password(server: Host) -> str:
-    return _token.password_of(server.rke2["token"])
 
 
 def _configured(server: Host) -> str:
@@ -103,7 +111,7 @@ def _configured(server: Host) -> str:
 
 def _under_way(cluster: Cluster, servers: list[Host], findings: Findings) -> str | None:
     """The token that the cluster has already been given, while some server still runs the old one."""
-    held = {_password(server) for server in servers}
+    held = {server.password for server in servers}
     if len(held) == 1:
         stale = any(
             _configured(server) in held and _config.differing(server.disk_config, server.live_config, ["token"])
@@ -111,7 +119,7 @@ def _under_way(cluster: Cluster, servers: list[Host], findings: Findings) -> str
         )
         return held.pop() if stale else None
     if holder := _membership.token_holder(cluster, Findings()):
-        return _password(holder)
+        return holder.password
     # After `rke2 token rotate` by hand, one token file has what no config has.
     unconfigured = held - set(map(_configured, servers))
     if len(unconfigured) != 1:
@@ -141,7 +149,7 @@ def _check_ready(cluster: Cluster, findings: Findings) -> None:
 
 
 def _full_token(server: Host, password: str) -> str:
-    return f"K10{_token.parse(server.rke2['token']).ca_hash}::server:{password}"
+    return f"K10{_token.parse(str(server.rke2['token'])).ca_hash}::server:{password}"
 
 
 def _credentials(server: Host, password: str, findings: Findings) -> str:
@@ -158,14 +166,15 @@ def _after(cluster: Cluster, credentials: dict[str, str], rotator: Host | None, 
     for name, text in credentials.items():
         changed.hosts[name].seen["rke2"]["files"][_paths.CREDENTIALS] = text
     if rotator:
-        keys = ("token", "agent_token") if _is_shared(rotator) else ("token",)
-        changed.hosts[rotator.name].seen["rke2"].update(dict.fromkeys(keys, _full_token(rotator, password)))
+        held = changed.hosts[rotator.name].rke2
+        held["token"] = _full_token(rotator, password)
+        held["agent_token"] = held["token"] if _is_shared(rotator) else held["agent_token"]
     return changed
 
 
 def _is_shared(server: Host) -> bool:
     """Whether the cluster has no agent token, so that agents hold the server's."""
-    return _token.password_of(server.rke2["agent_token"] or "") == _password(server)
+    return _token.password_of(server.rke2["agent_token"] or "") == server.password
 
 
 def _note_agents(cluster: Cluster, server: Host, findings: Findings) -> None:

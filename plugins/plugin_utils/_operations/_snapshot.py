@@ -5,14 +5,28 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import Any
+from typing import TypedDict
 
+from ...module_utils._base._data import Vars
 from .._base._errors import some
 from .._rke2.plan._state import Cluster, Findings, Host
 from .._rke2.run import _report
 from .._rke2.settings import _config
 from . import _operation
-from ._operation import Controller, Operation
+from ._operation import Controller, Operation, Place
+
+
+class Call(Place):
+    s3: bool
+    reads_bucket: bool
+
+
+class SnapshotSteps(TypedDict):
+    action: str
+    name: str
+    keep: int
+    calls: list[Call]
+    fetch_dir: str
 
 
 def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Operation:
@@ -26,8 +40,9 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
     if action != "list":
         _operation.check_settled(cluster, findings)
     servers = _servers(cluster, action, findings)
-    calls: list[dict[str, Any]] = [
-        {**_operation.address(server), "s3": _uses_s3(server, cluster, findings)} for server in servers
+    calls: list[Call] = [
+        {**_operation.address(server), "s3": _uses_s3(server, cluster, findings), "reads_bucket": False}
+        for server in servers
     ]
     bucket = {}
     if action == "list" and calls:
@@ -48,7 +63,7 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
     return Operation(
         lines=lines,
         has_work=action == "save",
-        steps={"action": action, "name": name, "keep": keep or 0, "calls": calls, "fetch_dir": folder},
+        steps=SnapshotSteps(action=action, name=name, keep=keep or 0, calls=calls, fetch_dir=folder),
         secrets={"bucket": json.dumps(bucket) if bucket else ""},
     )
 
@@ -92,7 +107,7 @@ def _uses_s3(server: Host, cluster: Cluster, findings: Findings) -> bool:
     return configured and asked is not False and server.up and server.etcd_healthy
 
 
-def report(answers: list[dict[str, Any]], copy: str | None, check_mode: bool) -> tuple[list[str], dict[str, Any]]:
+def report(answers: list[Vars], copy: str | None, check_mode: bool) -> tuple[list[str], Vars]:
     """The closing lines and the stats, from each server's rke2_snapshot and the path of the controller's copy."""
     snapshots = [
         {**snapshot, "server": "s3" if snapshot["location"].startswith("s3://") else answer["item"]["host"]}

@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Create a project, job templates and surveys in AWX
     description: Runs on the controller. C(CONTROLLER_HOST) and C(CONTROLLER_OAUTH_TOKEN) in the environment say where.
     options:

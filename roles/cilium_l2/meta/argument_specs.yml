@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Give LoadBalancer Services addresses on the LAN, through Cilium
     description: Needs a cluster that the role rke2 or rke2_server made, and its servers in the play.
     options:

@@ -1,7 +1,59 @@
 ---
-- name: Converge for this role alone
-  ansible.builtin.import_role:
+- name: Used alone, make a plan for this role and run it
+  ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
-    rolespec_validate: false
   vars:
     __rke2_parts: [cilium_l2]
+  when: __rke2_step is not defined
+
+# Runs on the servers of this run. Each gets the staged file, and one of them applies it.
+- name: Set the pools, and leave the result for the closing table
+  become: true
+  when: __rke2_step is defined
+  vars:
+    __cilium_l2_plan: "{{ __rke2_plan.addons.cilium_l2 }}"
+    __cilium_l2_server: "{{ __rke2_plan.servers | selectattr('host', 'eq', inventory_hostname) | first }}"
+    __cilium_l2_versions: "{{ __cilium_l2_api.versions | default(__cilium_l2_plan.versions) }}"
+    __cilium_l2_staged: "{{ __cilium_l2_plan['values'] | kubemesh.cluster.l2_staged(__cilium_l2_versions) }}"
+    __cilium_l2_path: /etc/rancher/rke2/cilium-l2.yaml
+  block:
+    # The chart holds no CRDs: Cilium's operator registers them some time after it starts.
+    - name: Cilium's CRDs exist
+      kubemesh.cluster.cilium_l2_api:
+        data_dir: "{{ __cilium_l2_server.data_dir }}"
+        timeout: "{{ __rke2_timeout }}"
+      register: __cilium_l2_api
+      when: __cilium_l2_plan.changes | length > 0 or __cilium_l2_plan.versions | length == 0
+
+    # kubectl runs on the server and reads the file there. It stays out of the manifests folder, which RKE2 applies.
+    - name: The pools and the policy are staged on the server
+      ansible.builtin.copy:
+        content: "{{ __cilium_l2_staged.text }}"
+        dest: "{{ __cilium_l2_path }}"
+        mode: "0600"
+      when: __cilium_l2_plan.changes | length > 0 and __cilium_l2_staged.objects | length > 0
+
+    - name: The pools are applied, and the ingress address is announced
+      kubemesh.cluster.cilium_l2_objects:
+        path: "{{ __cilium_l2_path }}"
+        objects: "{{ __cilium_l2_staged.objects }}"
+        versions: "{{ __cilium_l2_versions }}"
+        vip: "{{ __cilium_l2_plan['values'].cilium_l2_ingress_vip | default(omit, true) }}"
+        apply: "{{ __cilium_l2_plan.changes | length > 0 }}"
+        data_dir: "{{ __cilium_l2_server.data_dir }}"
+        timeout: "{{ __rke2_timeout }}"
+      register: __cilium_l2_result
+      run_once: true
+      failed_when: false
+
+    - name: Nothing is staged when there are no pools
+      ansible.builtin.file:
+        path: "{{ __cilium_l2_path }}"
+        state: absent
+      when: __cilium_l2_plan.changes | length > 0 and __cilium_l2_staged.objects | length == 0
+  rescue:
+    - name: Keep the cause for the closing table
+      ansible.builtin.set_fact:
+        __cilium_l2_result:
+          problems: ["{{ ansible_failed_result | kubemesh.cluster.failure_text }}"]
+      run_once: true

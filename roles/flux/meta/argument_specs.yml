@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Install Flux on a cluster, and connect it to a Git repository
     description:
       - Runs once, on the controller, through a kubeconfig. It contacts no host.
@@ -88,9 +89,9 @@ argument_specs:
           - Also lets it do without the credential or the SOPS key that it has been using.
         type: bool
         default: false
-  tenants:
+  tenants_variables:
     short_description: Bootstrap tenant clusters from the cluster that runs Flux
-    description: It also reads the variables of the main entry point.
+    description: It also reads the role's other variables.
     options:
       flux_tenants:
         description:

@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Make a GKE cluster in a Google Cloud project, and put Slurm on it
     description: Runs on the controller, with gcloud's active account. The role sunk and its variables do the Slurm part.
     options:
@@ -60,7 +61,7 @@ argument_specs:
         description: Seconds to wait for one of Google's operations, or for the nodes.
         type: int
         default: 2400
-  teardown:
+  teardown_variables:
     short_description: Delete the cluster and its monitoring, and list the disks that remain
     options:
       gke_teardown_confirm:

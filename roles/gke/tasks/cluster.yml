@@ -17,17 +17,22 @@
   block:
     - name: The nodes, their GPUs, konnectivity and DNS are ready
       kubemesh.cluster.gke_nodes:
+        settings: "{{ __gke.settings }}"
+        seen: "{{ __gke_observed.seen }}"
       register: __gke_nodes
 
     - name: Slurm runs, with GKE's settings
       ansible.builtin.include_role:
         name: kubemesh.cluster.sunk
-        rolespec_validate: false
       vars:
         __sunk_platform: "{{ __gke_nodes.platform }}"
 
     - name: Cloud Monitoring scrapes Slurm and the GPUs
       kubemesh.cluster.gke_monitoring:
+        settings: "{{ __gke.settings }}"
+        seen: "{{ __gke_observed.seen }}"
 
     - name: The cluster
       kubemesh.cluster.gke_report:
+        settings: "{{ __gke.settings }}"
+        seen: "{{ __gke_observed.seen }}"

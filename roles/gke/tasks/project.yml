@@ -6,13 +6,14 @@
 
 - name: Work out the plan
   kubemesh.cluster.gke_plan:
+    settings: "{{ __gke.settings }}"
+    seen: "{{ __gke_observed.seen }}"
     teardown: "{{ __gke_teardown }}"
   register: __gke_plan
 
 - name: The plan
-  ansible.builtin.debug:
-    msg: "{{ __gke_plan.lines }}"
-  changed_when: ansible_check_mode and __gke_plan.steps | length > 0
+  kubemesh.cluster.show_plan:
+    plan: "{{ __gke_plan.shown }}"
 
 - name: Take the steps
   kubemesh.cluster.gke_step:

@@ -30,4 +30,6 @@
 
     - name: What remains
       kubemesh.cluster.gke_report:
+        settings: "{{ __gke.settings }}"
+        seen: "{{ __gke_observed.seen }}"
         teardown: true

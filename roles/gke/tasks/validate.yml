@@ -8,7 +8,6 @@
   ansible.builtin.include_role:
     name: kubemesh.cluster.sunk
     tasks_from: validate
-    rolespec_validate: false
   vars:
     __sunk_platform: "{{ __gke.platform }}"
   run_once: true

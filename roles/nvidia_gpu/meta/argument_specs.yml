@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Take hosts with NVIDIA GPUs to allocatable nvidia.com/gpu
     description:
       - Installs the driver and the container toolkit on the hosts in C(gpu_nodes), labels their nodes, deploys the

@@ -1,7 +1,34 @@
 ---
-- name: Converge for this role alone
-  ansible.builtin.import_role:
+- name: Used alone, make a plan for this role and run it
+  ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
-    rolespec_validate: false
   vars:
     __rke2_parts: [nvidia_gpu]
+  when: __rke2_step is not defined
+
+# The driver and the toolkit are there by now: the role rke2 runs prepare.yml before it starts or restarts a node.
+# Nothing fails here. The result goes into the closing table.
+- name: Check the GPU hosts of this run
+  become: true
+  when: __rke2_step is defined
+  block:
+    # RKE2 looks for the toolkit only as it starts, and the RuntimeClass exists either way.
+    - name: Read the driver and containerd's handlers again
+      kubemesh.cluster.nvidia_gpu_host:
+        data_dir: "{{ __rke2_host.data_dir }}"
+      register: __nvidia_gpu_seen
+      ignore_unreachable: true
+      failed_when: false
+      when: __nvidia_gpu_plan.look_again | default(false)
+
+    - name: The GPU nodes are labelled and advertise what they have
+      kubemesh.cluster.nvidia_gpu_verify:
+        plan: "{{ __rke2_plan }}"
+        not_ready: "{{ __rke2_verified.node_problems | default({}) }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        timeout: "{{ __rke2_progress.timeout }}"
+      delegate_to: "{{ __rke2_progress.api.host }}"
+      register: __nvidia_gpu_result
+      run_once: true
+      ignore_unreachable: true
+      failed_when: false

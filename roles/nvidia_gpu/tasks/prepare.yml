@@ -1,7 +1,22 @@
 ---
 # Before RKE2 starts or restarts, since only then does it look for the toolkit.
-- name: Prepare the host's GPUs
-  ansible.builtin.include_tasks: "{{ __nvidia_gpu_step }}.yml"
-  loop: "{{ __nvidia_gpu_plan.tasks }}"
-  loop_control:
-    loop_var: __nvidia_gpu_step
+- name: Install the driver and the toolkit with apt
+  ansible.builtin.include_tasks: apt.yml
+  when: "'apt' in __nvidia_gpu_plan.tasks"
+
+- name: Install the driver and the toolkit with dnf
+  ansible.builtin.include_tasks: dnf.yml
+  when: "'dnf' in __nvidia_gpu_plan.tasks"
+
+- name: Keep nouveau off the GPUs
+  ansible.builtin.include_tasks: nouveau.yml
+  when: "'nouveau' in __nvidia_gpu_plan.tasks"
+
+- name: Build, hold and load the driver
+  ansible.builtin.include_tasks: activate.yml
+  when: "'activate' in __nvidia_gpu_plan.tasks"
+
+# Only a host that has not joined yet. A node reboots while it is drained.
+- name: Reboot for the driver
+  ansible.builtin.include_tasks: reboot.yml
+  when: "'reboot' in __nvidia_gpu_plan.tasks"

@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Bring the hosts of the play to a verified RKE2 cluster, or change it safely
     description:
       - Validates the inventory, observes the hosts, plans, applies only what differs, and verifies.

@@ -27,6 +27,6 @@
   run_once: true
   when: ansible_check_mode
 
-- name: Make the changes
+- name: Prepare the cluster and its hosts
   ansible.builtin.include_tasks: change.yml
   when: not ansible_check_mode

@@ -20,11 +20,13 @@
 
     - name: Fetch Slurm's charts
       kubemesh.cluster.sunk_download:
+        gpus: "{{ __rke2_inventory.gpu_hosts | intersect(__rke2_inventory.slurm_hosts) | length > 0 }}"
       register: __sunk_download
       when: __rke2_inventory.slurm_hosts | length > 0
 
     - name: List the files that this inventory needs
       kubemesh.cluster.rke2_artifacts:
+        images: "{{ __flux_download.images | default([]) + __sunk_download.images | default([]) }}"
       register: __rke2_artifacts
 
     - name: Each file is there, and matches its checksum

@@ -1,13 +1,15 @@
 ---
 - name: See which nodes came up
   kubemesh.cluster.rke2_progress:
+    plan: "{{ __rke2_plan }}"
+    stopped: "{{ __rke2_progress.stopped }}"
   register: __rke2_progress
   run_once: true
 
 - name: Finish on a server that works
   run_once: true
   ignore_unreachable: true
-  when: __rke2_progress.api | length > 0
+  when: __rke2_progress.api is not none
   block:
     - name: Labels and taints are set
       kubemesh.cluster.rke2_node_metadata:
@@ -21,18 +23,20 @@
 
     - name: The floating address answers before the kubeconfig leads to it
       kubemesh.cluster.rke2_api_vip:
-        address: "{{ __rke2_plan.api_vip }}"
+        address: "{{ __rke2_plan.addons.api_vip.address }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
         timeout: "{{ __rke2_progress.timeout }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_vip_first
       failed_when: false
-      when: __rke2_plan.api_vip | length > 0 and __rke2_plan.kubeconfig.write | default(false) and not __rke2_progress.stopped
+      when:
+        - "'api_vip' in __rke2_plan.addons"
+        - __rke2_plan.kubeconfig.write | default(false) and not __rke2_progress.stopped
 
     - name: The kubeconfig is on the controller
       kubemesh.cluster.rke2_kubeconfig:
         target: "{{ __rke2_plan.kubeconfig }}"
-        proven: "{{ not __rke2_progress.stopped and (not __rke2_plan.api_vip or __rke2_vip_first.problems | default(none) == []) }}"
+        proven: "{{ not __rke2_progress.stopped and ('api_vip' not in __rke2_plan.addons or __rke2_vip_first.problems | default(none) == []) }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_kubeconfig
       no_log: true
@@ -46,4 +50,4 @@
         data_dir: "{{ __rke2_progress.api.data_dir }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       failed_when: false
-      when: __rke2_plan.lease | length > 0
+      when: __rke2_plan.lease is not none

@@ -1,21 +1,23 @@
 ---
-- name: Validate the inventory
-  ansible.builtin.import_tasks: validate.yml
+- name: Validate, observe, plan, and prepare the hosts
+  ansible.builtin.import_tasks: begin.yml
 
-- name: Work as root
-  become: true
-  block:
-    - name: Observe the hosts
-      ansible.builtin.import_tasks: observe.yml
+- name: Servers
+  ansible.builtin.include_role:
+    name: kubemesh.cluster.rke2_server
+  vars:
+    __rke2_step: true
+  when: __rke2_changing
 
-    - name: Plan
-      ansible.builtin.import_tasks: plan.yml
+- name: Agents
+  ansible.builtin.include_role:
+    name: kubemesh.cluster.rke2_agent
+  vars:
+    __rke2_step: true
+  when: __rke2_changing
 
-    - name: Apply the plan
-      ansible.builtin.include_tasks: apply.yml
-      when: __rke2_plan.has_work
+- name: Labels, the kubeconfig, and the nodes' health
+  ansible.builtin.import_tasks: settle.yml
 
-    # With changes outstanding, check mode would only find them again.
-    - name: Verify the cluster
-      ansible.builtin.import_tasks: verify.yml
-      when: not (ansible_check_mode and __rke2_plan.has_work)
+- name: The add-ons, and the closing table
+  ansible.builtin.import_tasks: end.yml

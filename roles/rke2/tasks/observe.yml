@@ -9,6 +9,7 @@
   kubemesh.cluster.rke2_observe:
     data_dir: "{{ __rke2_inventory.data_dir }}"
     gpu_cluster: "{{ __rke2_inventory.gpu_hosts | length > 0 }}"
+    lists: "{{ __rke2_inventory.lists }}"
   delegate_to: "{{ item }}"
   loop: "{{ __rke2_inventory.other_servers }}"
   register: __rke2_other_servers

@@ -9,8 +9,9 @@
 - name: Choose the version of a new cluster
   ansible.builtin.include_tasks: channel.yml
   run_once: true
-  when: __rke2_plan.ask_channel | length > 0
+  when: __rke2_plan.ask_channel | default(none) is not none
 
 - name: The plan
-  kubemesh.cluster.rke2_show_plan:
+  kubemesh.cluster.show_plan:
+    plan: "{{ __rke2_planned.shown }}"
   run_once: true

@@ -16,6 +16,10 @@
   ansible.builtin.include_tasks: prepare_kernel.yml
   when: "'kernel' in __rke2_host.preparation"
 
-- name: Prepare the system and its firewall
+- name: Prepare the system
   ansible.builtin.include_tasks: prepare_system.yml
   when: "'system' in __rke2_host.preparation"
+
+- name: Prepare the firewall
+  ansible.builtin.include_tasks: prepare_firewall.yml
+  when: "'firewall' in __rke2_host.preparation"

@@ -1,9 +1,13 @@
 ---
-- name: Kernel modules are loaded, now and at boot
+- name: Kernel modules are loaded
+  community.general.modprobe:
+    name: "{{ item }}"
+  loop: "{{ __rke2_host.kernel.modules }}"
+
+- name: They are loaded at boot
   kubemesh.cluster.rke2_kernel_modules:
-    load: "{{ __rke2_host.kernel.modules }}"
     at_boot: "{{ __rke2_host.kernel.modules_at_boot }}"
-  when: __rke2_host.kernel.modules | length > 0 or __rke2_host.kernel.modules_at_boot | length > 0
+  when: __rke2_host.kernel.modules_at_boot | length > 0
 
 # No reload: it would also re-apply other files, and undo what Cilium has set on a live node.
 - name: Sysctls are set, now and at boot

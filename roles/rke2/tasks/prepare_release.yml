@@ -5,7 +5,7 @@
     checksums: "{{ __rke2_host.release.checksums }}"
     dest: "{{ __rke2_host.release.path }}"
     environment: "{{ __rke2_environment | to_json }}"
-  when: "'url' in __rke2_host.release"
+  when: __rke2_host.release.url | length > 0
 
 # The plan has checked it. A destination that ends in a slash is created.
 - name: The tarball is copied from the controller
@@ -16,4 +16,4 @@
     directory_mode: "0755"
     decrypt: false
   diff: false
-  when: "'file' in __rke2_host.release"
+  when: __rke2_host.release.file | length > 0

@@ -1,6 +1,6 @@
 ---
 - name: The account that RKE2's profile runs etcd under exists
-  when: "'etcd_account' in __rke2_host.system"
+  when: __rke2_host.system.etcd_account
   block:
     - name: The group etcd exists
       ansible.builtin.group:
@@ -19,10 +19,10 @@
   ansible.builtin.command:
     argv: [install, --directory, --mode=0700, --, "{{ __rke2_host.system.snapshot_dir }}"]
   changed_when: true
-  when: "'snapshot_dir' in __rke2_host.system"
+  when: __rke2_host.system.snapshot_dir | length > 0
 
 - name: RKE2's programs pass fapolicyd
-  when: "'fapolicyd' in __rke2_host.system"
+  when: __rke2_host.system.fapolicyd | length > 0
   block:
     - name: Our rules are in place
       ansible.builtin.copy:
@@ -37,7 +37,7 @@
         state: restarted
 
 - name: NetworkManager leaves the pods' links alone
-  when: "'network_manager' in __rke2_host.system"
+  when: __rke2_host.system.network_manager | length > 0
   block:
     - name: Our section is in place
       ansible.builtin.copy:
@@ -55,10 +55,4 @@
     name: "{{ item }}"
     enabled: false
     state: stopped
-  loop: "{{ __rke2_host.system.disable_units | default([]) }}"
-
-- name: The firewall is as rke2_firewall says
-  kubemesh.cluster.rke2_firewall:
-    allow: "{{ __rke2_host.firewall.allow | default({}) }}"
-    disable: "{{ __rke2_host.firewall.disable | default([]) }}"
-  when: __rke2_host.firewall | length > 0
+  loop: "{{ __rke2_host.system.disable_units }}"

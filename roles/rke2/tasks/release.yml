@@ -4,7 +4,7 @@
     archive: "{{ __rke2_host.release.path }}"
     version: "{{ __rke2_host.version }}"
     role: "{{ __rke2_host.role }}"
-  when: __rke2_host.install and __rke2_host.release | length > 0
+  when: __rke2_host.install and __rke2_host.release is not none
 
 - name: The packages are installed
   kubemesh.cluster.rke2_packages:
@@ -12,7 +12,7 @@
     names: "{{ __rke2_host.packages.turn }}"
     environment: "{{ __rke2_environment | to_json }}"
     timeout: "{{ __rke2_settings.settings['values'].rke2_timeout }}"
-  when: __rke2_host.install and __rke2_host.release | length == 0
+  when: __rke2_host.install and __rke2_host.release is none
 
 # RKE2 imports every archive at each start.
 - name: Image archives that are no longer needed are gone

@@ -13,7 +13,7 @@
     timeout: "{{ __rke2_host.slurm.timeout }}"
   delegate_to: "{{ __rke2_host.api_host }}"
   register: __rke2_slurm_drain
-  when: __rke2_host.slurm | length > 0
+  when: __rke2_host.slurm is not none
 
 - name: The node is drained
   kubemesh.cluster.rke2_node:
@@ -37,11 +37,14 @@
 - name: Install and configure
   ansible.builtin.import_tasks: install.yml
 
-- name: Reboot for the GPU driver
+- name: Run the add-ons' tasks for the drained node
   ansible.builtin.include_role:
-    name: kubemesh.cluster.nvidia_gpu
-    tasks_from: reboot
-  when: __rke2_plan.gpu.work[inventory_hostname].reboot_at_turn | default(false)
+    name: kubemesh.cluster.{{ __rke2_addon.role }}
+    tasks_from: "{{ __rke2_addon.tasks }}"
+  loop: "{{ __rke2_host.while_drained }}"
+  loop_control:
+    loop_var: __rke2_addon
+    label: "{{ __rke2_addon.role }}"
 
 - name: Restart, or go back to what worked
   block:
@@ -62,4 +65,4 @@
     data_dir: "{{ __rke2_host.api_data_dir }}"
     timeout: "{{ __rke2_timeout }}"
   delegate_to: "{{ __rke2_host.api_host }}"
-  when: __rke2_host.slurm | length > 0
+  when: __rke2_host.slurm is not none

@@ -6,5 +6,6 @@
 
 - name: The inventory is valid
   kubemesh.cluster.rke2_validate:
+    parts: "{{ __rke2_parts | default('all') }}"
   register: __rke2_inventory
   run_once: true

@@ -1,6 +1,8 @@
 ---
 - name: Choose the nodes to verify
   kubemesh.cluster.rke2_progress:
+    plan: "{{ __rke2_plan }}"
+    stopped: "{{ __rke2_progress.stopped if __rke2_plan.has_work else '' }}"
   register: __rke2_progress
   run_once: true
 
@@ -8,7 +10,7 @@
 - name: Check from a server that works
   run_once: true
   ignore_unreachable: true
-  when: __rke2_progress.api | length > 0
+  when: __rke2_progress.api is not none
   block:
     # RKE2 rewrites a manifest with a HelmChart at each server's own start, and records only the last one applied.
     - name: Read the other servers' manifests
@@ -48,59 +50,16 @@
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_cilium
       failed_when: false
-      when: __rke2_plan.cilium | length > 0
+      when: __rke2_plan.cilium is not none
 
     - name: The floating address answers
       kubemesh.cluster.rke2_api_vip:
-        address: "{{ __rke2_plan.api_vip }}"
+        address: "{{ __rke2_plan.addons.api_vip.address }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
         timeout: "{{ __rke2_progress.timeout }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_vip
       failed_when: false
       when:
-        - __rke2_plan.api_vip | length > 0 and not __rke2_progress.stopped
+        - "'api_vip' in __rke2_plan.addons and not __rke2_progress.stopped"
         - __rke2_vip_first.problems | default([]) | length == 0
-
-- name: Load balancer addresses are as wanted
-  ansible.builtin.include_role:
-    name: kubemesh.cluster.cilium_l2
-    tasks_from: converge
-  when: inventory_hostname in __rke2_plan.l2.hosts | default([]) and not __rke2_progress.stopped
-
-- name: GPUs are allocatable
-  ansible.builtin.include_role:
-    name: kubemesh.cluster.nvidia_gpu
-    tasks_from: converge
-  when: inventory_hostname in __rke2_plan.gpu.verify | default([]) and not __rke2_progress.stopped
-
-- name: Sum up
-  kubemesh.cluster.rke2_report:
-    checks:
-      labels: __rke2_metadata
-      kubeconfig: __rke2_kubeconfig
-      nodes: __rke2_verified
-      Cilium: __rke2_cilium
-      API address: __rke2_vip_first
-      VIP: __rke2_vip
-      L2: __cilium_l2_result
-      GPUs: __nvidia_gpu_result
-  register: __rke2_report
-  run_once: true
-
-- name: The cluster
-  ansible.builtin.debug:
-    msg: "{{ __rke2_report.lines }}"
-  run_once: true
-
-- name: Publish the result
-  ansible.builtin.set_stats:
-    data:
-      kubemesh_cluster: "{{ __rke2_report.stats }}"
-    aggregate: false
-  run_once: true
-
-- name: Problems remain
-  ansible.builtin.fail:
-    msg: "{{ __rke2_report.failures[inventory_hostname] }}"
-  when: inventory_hostname in __rke2_report.failures

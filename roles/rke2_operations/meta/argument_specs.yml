@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  snapshot:
+  snapshot_variables:
     short_description: Take, list or prune etcd snapshots
     options:
       rke2_snapshot_action:
@@ -24,7 +25,7 @@ argument_specs:
       rke2_snapshot_fetch_dir:
         description: A folder on the controller for a copy of the new snapshot and of the token that it needs.
         type: str
-  restore:
+  restore_variables:
     short_description: Restore the cluster from an etcd snapshot, onto the same servers or blank ones
     options:
       rke2_confirm: &confirm
@@ -41,7 +42,7 @@ argument_specs:
       rke2_restore_server:
         description: The server that loads it. Unset, the one that has the file, or else the first by name.
         type: str
-  remove_node:
+  remove_node_variables:
     short_description: Take one node out of the cluster, and RKE2 off its host
     options:
       rke2_confirm: *confirm
@@ -52,18 +53,18 @@ argument_specs:
         description: Keep a wiped server's snapshots and their token in C(/var/backups/kubemesh).
         type: bool
         default: true
-  reset:
+  reset_variables:
     short_description: Take RKE2 and its data off the hosts
     options:
       rke2_confirm: *confirm
       rke2_keep_snapshots: *keep_snapshots
-  rotate_token:
+  rotate_token_variables:
     short_description: Make rke2_token, or a random token, the cluster's server token
     options: {}
-  rotate_certs:
+  rotate_certs_variables:
     short_description: Renew the leaf certificates of the nodes, in a rolling restart
     options: {}
-  kubeconfig:
+  kubeconfig_variables:
     short_description: Give a client a scoped, expiring kubeconfig, or revoke it
     options:
       rke2_client_name:

@@ -2,5 +2,4 @@
 - name: Converge and verify, as site.yml does
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
-    rolespec_validate: false
   when: not ansible_check_mode and __rke2_operation.has_work

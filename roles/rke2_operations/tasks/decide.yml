@@ -6,15 +6,7 @@
   run_once: true
   no_log: true
 
-- name: The operation is refused
-  ansible.builtin.fail:
-    msg: "{{ __rke2_operation.refusal }}"
-  run_once: true
-  when: __rke2_operation.refusal | length > 0
-
 - name: The steps
-  ansible.builtin.debug:
-    msg: "{{ __rke2_operation.lines }}"
-  changed_when: ansible_check_mode and __rke2_operation.has_work
+  kubemesh.cluster.show_plan:
+    plan: "{{ __rke2_operation.shown }}"
   run_once: true
-  when: __rke2_operation.lines | length > 0

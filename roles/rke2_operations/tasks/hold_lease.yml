@@ -7,4 +7,4 @@
     data_dir: "{{ __rke2_operation.lease.data_dir }}"
   delegate_to: "{{ __rke2_operation.lease.host | default(inventory_hostname) }}"
   run_once: true
-  when: __rke2_operation.lease | length > 0 and not ansible_check_mode
+  when: __rke2_operation.lease is not none and not ansible_check_mode

@@ -9,4 +9,4 @@
   run_once: true
   failed_when: false
   ignore_unreachable: true
-  when: __rke2_operation.lease | length > 0 and not ansible_check_mode
+  when: __rke2_operation.lease is not none and not ansible_check_mode

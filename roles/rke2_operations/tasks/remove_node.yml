@@ -30,7 +30,7 @@
             kill_jobs: "{{ __rke2_operations_steps.slurm.kill_jobs }}"
             data_dir: "{{ __rke2_operations_steps.api.data_dir }}"
             timeout: "{{ __rke2_operations_steps.slurm.timeout }}"
-          when: __rke2_operations_steps.slurm | length > 0
+          when: __rke2_operations_steps.slurm is not none
 
         - name: The node is drained
           kubemesh.cluster.rke2_node_removal:
@@ -46,7 +46,7 @@
             target: "{{ __rke2_operations_steps.kubeconfig }}"
           register: __rke2_repointed
           no_log: true
-          when: __rke2_operations_steps.kubeconfig | length > 0
+          when: __rke2_operations_steps.kubeconfig is not none
 
     - name: The kubeconfig could not be written
       ansible.builtin.fail:
@@ -64,7 +64,7 @@
     - name: The etcd member and the Node are gone
       kubemesh.cluster.rke2_node_removal:
         name: "{{ __rke2_operations_steps.node }}"
-        member: "{{ __rke2_operations_steps.member }}"
+        member: "{{ __rke2_operations_steps.member or {} }}"
         data_dir: "{{ __rke2_operations_steps.api.data_dir }}"
         timeout: "{{ __rke2_operations_timeout }}"
       delegate_to: "{{ __rke2_operations_steps.api.host }}"

@@ -40,7 +40,6 @@
       ansible.builtin.include_role:
         name: kubemesh.cluster.rke2
         tasks_from: release
-        rolespec_validate: false
       vars:
         __rke2_host: "{{ __rke2_operations_host }}"
 

@@ -3,7 +3,6 @@
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
     tasks_from: prepare
-    rolespec_validate: false
   vars:
     __rke2_host: "{{ __rke2_operations_host }}"
   when: __rke2_operations_is_server

@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Install, join or change the RKE2 servers of the play
     description: Takes the variables of the role rke2, and changes no host but the play's servers.
     options: {}

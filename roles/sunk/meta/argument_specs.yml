@@ -1,6 +1,7 @@
 ---
+# No entry is named after a task file, or Ansible would check it first, and refuse values that our own checks take.
 argument_specs:
-  main:
+  variables:
     short_description: Slurm on Kubernetes, through to a user's first job
     description: Runs on the controller, against a kubeconfig. See docs/slurm.md.
     options:
@@ -17,7 +18,7 @@ argument_specs:
         description: The cluster's kubeconfig on the controller. Unset, the one that the RKE2 inventory writes.
         type: path
       sunk_context:
-        description: The context in the kubeconfig. Unset, its current one.
+        description: The context in the kubeconfig. Unset, it is C(rke2_cluster_name) in RKE2's file, and the current one in any other.
         type: str
       sunk_nodes_group:
         description: The inventory group of the compute hosts.
@@ -156,7 +157,7 @@ argument_specs:
         description: Cancel the jobs that outlast O(sunk_drain_timeout). Otherwise the run fails and they go on.
         type: bool
         default: false
-  remove:
+  remove_variables:
     short_description: Take Slurm off the cluster
     options:
       sunk_confirm:

@@ -1,42 +1,120 @@
 ---
-- name: No job runs where the change would kill it
-  kubemesh.cluster.sunk_apply:
-    stage: drain
-  when: "'drain' in __sunk_planned.stages"
+- name: Install or change Slurm
+  module_defaults:
+    kubernetes.core.k8s: "{{ __sunk_apply }}"
+  block:
+    - name: No job runs where the change would kill it
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.drain }}"
+      when: "'drain' in __sunk_stages"
 
-- name: Namespaces and node groups are set
-  kubemesh.cluster.sunk_apply:
-    stage: begin
-  when: "'begin' in __sunk_planned.stages"
+    # First, so that an interrupted run has made nothing that looks foreign.
+    - name: The cluster has a record of what is ours
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.record }}"
+      when: "'record' in __sunk_stages"
 
-- name: Storage and cert-manager are ready
-  kubemesh.cluster.sunk_apply:
-    stage: dependencies
-  when: "'dependencies' in __sunk_planned.stages"
+    - name: The namespaces exist, each with the Pod Security level that its pods need
+      kubernetes.core.k8s:
+        definition: "{{ __sunk_namespaces }}"
+      when: "'namespaces' in __sunk_stages"
 
-# Before the first job, whose prolog evicts every other pod from its node.
-- name: What Slurm depends on tolerates the lock taint
-  kubemesh.cluster.sunk_apply:
-    stage: lock
-  register: __sunk_lock
-  when: "'lock' in __sunk_planned.stages"
+    - name: The compute nodes are labelled with their groups
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.nodes }}"
+      when: "'nodes' in __sunk_stages"
 
-- name: MOCO is ready
-  kubemesh.cluster.sunk_apply:
-    stage: moco
-  when: "'moco' in __sunk_planned.stages"
+    - name: The charts of local-path-provisioner and cert-manager are installed
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.dependencies }}"
+      when: "'dependencies' in __sunk_stages"
 
-- name: The database, /home and the directory are ready
-  kubemesh.cluster.sunk_apply:
-    stage: services
-  when: "'services' in __sunk_planned.stages"
+    # Before the first job, whose prolog evicts every other pod from its node.
+    - name: What Slurm depends on tolerates the lock taint
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.lock }}"
+      register: __sunk_lock
+      when: "'lock' in __sunk_stages"
 
-- name: The operator is ready
-  kubemesh.cluster.sunk_apply:
-    stage: operator
-  when: "'operator' in __sunk_planned.stages"
+    - name: MOCO's chart is installed
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.moco }}"
+      when: "'moco' in __sunk_stages"
 
-- name: Slurm's chart is installed
-  kubemesh.cluster.sunk_apply:
-    stage: slurm
-  when: "'slurm' in __sunk_planned.stages"
+    - name: Set the passwords and the directory's users
+      when: "'services' in __sunk_stages and __sunk_secrets | length > 0"
+      block:
+        - name: The Secrets of the database and the directory are applied
+          kubernetes.core.k8s:
+            definition: "{{ __sunk_secrets }}"
+          register: __sunk_applied
+          failed_when: false
+          no_log: true
+
+        - name: Stop with the cause, which no_log hides
+          ansible.builtin.fail:
+            msg: "{{ __sunk_applied | kubemesh.cluster.failure_text }}"
+          when: __sunk_applied.result is not defined
+
+    - name: The database, the controller's volume, the server for /home and the directory are applied
+      kubernetes.core.k8s:
+        definition: "{{ __sunk_services }}"
+      register: __sunk_applied
+      until: __sunk_applied.msg | default('') is not search(__sunk_starting)
+      retries: 45
+      delay: 2
+      when: "'services' in __sunk_stages and __sunk_services | length > 0"
+
+    - name: Wait for the database, the server for /home and the directory
+      when: "'services_ready' in __sunk_stages"
+      block:
+        - name: They are ready
+          kubernetes.core.k8s_info:
+            kubeconfig: "{{ __sunk_cluster.kubeconfig }}"
+            context: "{{ __sunk_cluster.context or omit }}"
+            api_version: "{{ item.apiVersion }}"
+            kind: "{{ item.kind }}"
+            namespace: "{{ item.metadata.namespace }}"
+            name: "{{ item.metadata.name }}"
+            wait: true
+            wait_condition: "{{ {'type': 'Available'} if item.kind == 'MySQLCluster' else omit }}"
+            wait_sleep: 1
+            wait_timeout: "{{ [30, __sunk_cluster.timeout] | min }}"
+          loop: "{{ __sunk_stages.services_ready | community.general.json_query('[].workloads[]') }}"
+          loop_control:
+            label: "{{ item.metadata.name }}"
+            break_when: __sunk_waited.resources is not defined
+          register: __sunk_waited
+          failed_when: false
+
+        # kubernetes.core would wait out sunk_timeout for an image that cannot be pulled, and not name it.
+        - name: Those that take longer are ready, or the cause is named
+          kubemesh.cluster.sunk_apply:
+            cluster: "{{ __sunk_cluster }}"
+            steps: "{{ __sunk_stages.services_ready }}"
+          when: __sunk_waited.results | rejectattr('resources', 'defined') | length > 0
+
+    # The kubelet mounts it by the Service's address, which is known only now.
+    - name: The volume for /home is bound to its claim
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.home }}"
+      when: "'home' in __sunk_stages"
+
+    - name: The operator's charts are installed
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.operator }}"
+      when: "'operator' in __sunk_stages"
+
+    - name: Slurm's chart is installed
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.slurm }}"
+      when: "'slurm' in __sunk_stages"

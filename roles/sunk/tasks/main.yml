@@ -6,7 +6,7 @@
   kubemesh.cluster.slurm_nfs_host:
     server: "{{ __sunk_planned.nfs.server }}"
     environment: "{{ __rke2_settings.settings['values'].rke2_environment | default({}) | to_json }}"
-    timeout: "{{ __sunk_planned.cluster.timeout }}"
+    timeout: "{{ __sunk_cluster.timeout }}"
   become: true
   ignore_unreachable: true
   register: __sunk_nfs
@@ -15,7 +15,13 @@
 # With changes outstanding, check mode has said all that it can.
 - name: Work from the controller
   run_once: true
-  when: __sunk_planned.record | length > 0 and not (ansible_check_mode and __sunk_planned.stages | length > 0)
+  become: false
+  delegate_to: localhost
+  vars:
+    ansible_become: false
+    ansible_connection: local
+    ansible_python_interpreter: "{{ __sunk_cluster.python }}"
+  when: __sunk_planned.record | length > 0 and not (ansible_check_mode and __sunk_stages | length > 0)
   block:
     # any_errors_fatal on the task above would also stop for a node that is only switched off.
     - name: Stop if a node got no NFS client
@@ -26,44 +32,46 @@
         | map(attribute='__sunk_nfs', default={}) | select('failed') | list | length > 0
 
     - name: Install or change Slurm
-      ansible.builtin.import_tasks: install.yml
+      ansible.builtin.include_tasks: install.yml
+      when: __sunk_stages | length > 0
 
     - name: Users have their homes and associations
       kubemesh.cluster.sunk_users:
+        cluster: "{{ __sunk_cluster }}"
       register: __sunk_users
       tags: [sunk_users]
 
     - name: Compute nodes are registered rightly, and open to jobs
       kubemesh.cluster.sunk_repair:
+        cluster: "{{ __sunk_cluster }}"
       register: __sunk_repair
 
-    - name: Monitoring is set up, and what is no longer wanted is gone
-      kubemesh.cluster.sunk_apply:
-        stage: monitoring
-      when: "'monitoring' in __sunk_planned.stages"
+    - name: Set up monitoring
+      ansible.builtin.include_tasks: monitoring.yml
+      when: __sunk_stages | length > 0
 
     - name: Slurm works
       kubemesh.cluster.slurm_verify:
-        kubeconfig: "{{ __sunk_planned.cluster.kubeconfig }}"
-        context: "{{ __sunk_planned.cluster.context or omit }}"
-        jobs: "{{ __sunk_planned.cluster.test_jobs or __sunk_planned.stages | length > 0 or __sunk_repair is changed }}"
-        timeout: "{{ __sunk_planned.cluster.timeout }}"
-      delegate_to: localhost
+        kubeconfig: "{{ __sunk_cluster.kubeconfig }}"
+        context: "{{ __sunk_cluster.context or omit }}"
+        jobs: "{{ __sunk_cluster.test_jobs or __sunk_stages | length > 0 or __sunk_repair is changed }}"
+        timeout: "{{ __sunk_cluster.timeout }}"
       register: __sunk_verified
       tags: [sunk_verify]
-      vars:
-        ansible_become: false
-        ansible_connection: local
-        ansible_python_interpreter: "{{ ansible_playbook_python }}"
 
     # Until now, the next run would wait for everything again, and submit the test jobs.
     - name: The change is recorded as finished
       kubemesh.cluster.sunk_apply:
-        stage: finish
-      when: "'finish' in __sunk_planned.stages"
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.finish }}"
+      when: "'finish' in __sunk_stages"
 
     - name: Find the way in
       kubemesh.cluster.sunk_report:
+        cluster: "{{ __sunk_cluster }}"
+        record: "{{ __sunk_planned.record }}"
+        passed: "{{ __sunk_verified.passed | default([]) }}"
+        notes: "{{ __sunk_lock.notes | default([]) + __sunk_users.notes | default([]) + __sunk_verified.notes | default([]) }}"
       register: __sunk_report
 
     - name: Slurm

@@ -10,10 +10,12 @@
   block:
     - name: No job runs
       kubemesh.cluster.sunk_apply:
-        stage: drain
-      when: "'drain' in __sunk_planned.stages"
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.drain }}"
+      when: "'drain' in __sunk_stages"
 
     - name: Slurm is removed
       kubemesh.cluster.sunk_apply:
-        stage: finish
-      when: "'finish' in __sunk_planned.stages"
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.finish }}"
+      when: "'finish' in __sunk_stages"

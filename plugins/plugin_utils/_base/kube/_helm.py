@@ -11,10 +11,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Callable, NamedTuple, Optional
 
 from ....module_utils._base import _files, _process
+from ....module_utils._base._data import Values
 from ....module_utils._base._errors import KubemeshError
 from .. import _controller_tools, _yaml
 
-Values = dict[str, Any]
 GiveUp = Optional[Callable[[], bool]]
 
 

@@ -6,9 +6,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ....module_utils._base._data import Values
 from ....module_utils._slurm._lock import TAINT, TOLERATION, tolerates
-
-Values = dict[str, Any]
 
 _CONTROL_PLANE = (
     {"key": "node-role.kubernetes.io/control-plane", "operator": "Exists", "effect": "NoSchedule"},

@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from ....module_utils._base import _process
+from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube._api import ref
 from ..._base import _yaml
 from ..._base._errors import InvalidValue, suggestion
 from ..._base._local_files import LocalFiles
-from ..._rke2.settings import _charts
+from ..._base.kube._chart_values import merge
 from .. import _objects as _flux_objects
 from .. import _settings
-from .._objects import CRD, Object
+from .._objects import CRD
 
 CILIUM = {"chart": "cilium", "repository": "https://helm.cilium.io", "version": "1.19.6"}
 CILIUM_VALUES = {
@@ -48,7 +50,7 @@ class Cni:
     repository: str = ""
     version: str = ""
     namespace: str = "kube-system"
-    values: dict[str, Any] = field(default_factory=dict, repr=False)
+    values: Object = field(default_factory=dict, repr=False)
 
     def fingerprint(self) -> str:
         """Of all that goes into it, whatever the machine."""
@@ -76,7 +78,7 @@ def parse(written: Any, local: LocalFiles) -> Cni | None:
         if not isinstance(value, dict if key == "values" else str):
             raise InvalidValue(f"has {key}, which is not {'a map' if key == 'values' else 'text. Put it in quotes'}.")
     if given["chart"] == "cilium":
-        given = {**CILIUM, **given, "values": _charts.merge(CILIUM_VALUES, given.get("values", {}))}
+        given = {**CILIUM, **given, "values": merge(CILIUM_VALUES, given.get("values", {}))}
     cni = Cni(**given)
     if "@" in cni.repository:
         raise InvalidValue("has credentials in its repository, which would show in logs. Pull the chart to a file.")
@@ -96,7 +98,7 @@ def _objects(text: str) -> list[Object]:
         found += document.get("items") or [] if listed else [document]
     for number, item in enumerate(found, start=1):
         try:
-            _flux_objects.ref(item)
+            ref(item)
         except (KeyError, TypeError, AttributeError):
             raise InvalidValue(f"has no apiVersion, kind and name in document {number}. Correct it.") from None
     if not found:

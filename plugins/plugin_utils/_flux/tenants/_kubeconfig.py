@@ -6,29 +6,29 @@ import base64
 import ipaddress
 import time
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import urlsplit
 
 from ....module_utils._base import _x509
+from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
 from ..._base._errors import InvalidValue, some
-from ..._rke2.plan import _kubeconfig
+from ..._base.kube import _kubeconfig_file
 
 _FILES = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _USE_A_TOKEN = "Use a ServiceAccount's token or a client certificate."
 
 
-def usable(text: str, context: str | None = None) -> dict[str, Any]:
+def usable(text: str, context: str | None = None) -> Object:
     """A kubeconfig with that context alone, so that no other cluster's credential goes to Git."""
     try:
-        config = _kubeconfig.load(text)
-        contexts = _kubeconfig.entries(config, "context")
+        config = _kubeconfig_file.load(text)
+        contexts = _kubeconfig_file.entries(config, "context")
         name = context or config.get("current-context") or (next(iter(contexts)) if len(contexts) == 1 else None)
         if name not in contexts:
             lacks = f'no context "{name}"' if name else "no current context"
             raise InvalidValue(f"has {lacks}. Set context to one of: {some(map(str, contexts)) or '(it has none)'}.")
-        cluster = dict(_kubeconfig.entries(config, "cluster")[contexts[name]["cluster"]])
-        user = dict(_kubeconfig.entries(config, "user").get(contexts[name].get("user")) or {})
+        cluster = dict(_kubeconfig_file.entries(config, "cluster")[contexts[name]["cluster"]])
+        user = dict(_kubeconfig_file.entries(config, "user").get(contexts[name].get("user")) or {})
         reasons = [*_cluster_reasons(cluster), *_user_reasons(user)]
     except (KeyError, TypeError, ValueError, AttributeError, KubemeshError):
         raise InvalidValue("is damaged: its context leads to no cluster with a server, or to no valid user.") from None
@@ -47,7 +47,7 @@ def usable(text: str, context: str | None = None) -> dict[str, Any]:
     }
 
 
-def server(config: dict[str, Any]) -> str:
+def server(config: Object) -> str:
     return str(config["clusters"][0]["cluster"]["server"]).rstrip("/")
 
 
@@ -59,7 +59,7 @@ def _is_loopback(host: str) -> bool:
     return address.is_loopback or address.is_unspecified
 
 
-def _cluster_reasons(cluster: dict[str, Any]) -> Iterator[str]:
+def _cluster_reasons(cluster: Object) -> Iterator[str]:
     for key, url in {"server": cluster["server"], "proxy-url": cluster.get("proxy-url")}.items():
         host = urlsplit(url if "//" in url else f"//{url}").hostname if url else None
         if host and _is_loopback(host):
@@ -68,7 +68,7 @@ def _cluster_reasons(cluster: dict[str, Any]) -> Iterator[str]:
         yield "Flux ignores its insecure-skip-tls-verify. Give certificate-authority-data instead."
 
 
-def _user_reasons(user: dict[str, Any]) -> Iterator[str]:
+def _user_reasons(user: Object) -> Iterator[str]:
     if user.get("exec"):
         yield f'It logs in through the exec plugin "{user["exec"].get("command")}", and Flux runs none. {_USE_A_TOKEN}'
     elif user.get("auth-provider"):

@@ -12,10 +12,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube._api import Ref, ref
 from ..._base import _yaml
 from .. import _objects, _sops
-from .._objects import CRD, CRD_API, DECRYPTION, SYSTEM, Object, Ref
+from .._objects import CRD, CRD_API, DECRYPTION, SYSTEM
 from .._settings import Settings
 from . import _cni as _tenant_cni
 from ._tenants import RESOURCE_SET, Tenant
@@ -196,7 +198,7 @@ class Planner:
         files: dict[str, File] = {}
         stages: dict[str, list[Object]] = {}
         for item in self.render(tenant.cni, tenant.name):
-            target = _objects.ref(item)
+            target = ref(item)
             if target[:2] == ("v1", "Secret"):
                 files.update(_secret_files(tenant, _slug(f"cni-{target.namespace}-{target.name}"), item))
             else:

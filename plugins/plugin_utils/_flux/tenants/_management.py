@@ -9,13 +9,13 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterator
 
-from ....module_utils._base._errors import KubemeshError
+from ....module_utils._base._data import Object
 from ....module_utils._base._paths import OWNER_SELECTOR
-from ..._base._errors import InvalidValue, refusal
+from ....module_utils._kube._api import Api, Ref, collection, path_of, ref
+from ..._base._errors import InvalidValue, require
 from .. import _changes, _install, _objects, _status
-from .._api import Api
 from .._changes import Changes
-from .._objects import KUSTOMIZE_API, ROOT_SOURCE, ROOT_SYNC, SOPS_SECRET, SYSTEM, Object, Ref, labels, ref
+from .._objects import KUSTOMIZE_API, ROOT_SOURCE, ROOT_SYNC, SOPS_SECRET, SYSTEM, labels
 from .._settings import Settings
 from .._status import Status
 from . import _kubeconfig, _layout
@@ -28,7 +28,7 @@ def _secret_ref(tenant: Tenant) -> Ref:
 
 
 def problems(api: Api, settings: Settings, tenants: list[Tenant]) -> Iterator[str]:
-    source, sync = api.get(ROOT_SOURCE), api.get(ROOT_SYNC)
+    source, sync = api.get(ROOT_SOURCE.path), api.get(ROOT_SYNC.path)
     if not source or not sync:
         yield f"The cluster at {api.server} has no Flux that syncs a repository. Run playbooks/flux.yml first."
         return
@@ -47,7 +47,7 @@ def _tenant_problems(api: Api, tenant: Tenant) -> Iterator[str]:
         if not api.serves(RESOURCE_SET_API, "ClusterResourceSet"):
             yield f"the management cluster does not serve {RESOURCE_SET_API}. Install Cluster API 1.11 or later."
         return
-    config, secret = tenant.kubeconfig, api.get(_secret_ref(tenant))
+    config, secret = tenant.kubeconfig, api.get(_secret_ref(tenant).path)
     if config and secret and not _objects.is_ours(secret):
         yield f"{_secret_ref(tenant)} exists and is not ours. To use it, remove kubeconfig from this tenant."
     elif not config and secret:
@@ -67,31 +67,30 @@ def _tenant_problems(api: Api, tenant: Tenant) -> Iterator[str]:
 def plan(api: Api, settings: Settings, tenants: list[Tenant], syncs: list[Object], held: list[str]) -> Changes:
     """`syncs` are the Kustomizations as the working tree has them. `held` tenants left the list, and stay attached."""
     places = sorted({tenant.namespace for tenant in tenants} - {SYSTEM})
-    wanted = [_objects.namespace(name) for name in places if not api.get(Ref("v1", "Namespace", name))]
+    wanted = [_objects.namespace(name) for name in places if not api.get(Ref("v1", "Namespace", name).path)]
     # A Kustomization reads Secrets only in its own namespace. This key is the one thing that Git cannot bring.
     key = settings["flux_sops_key"].secret_data
     wanted += [_objects.secret(SOPS_SECRET, name, key) for name in ([*places, SYSTEM] if tenants else [])]
     wanted += [_layout.kubeconfig_secret(tenant) for tenant in tenants if tenant.kubeconfig]
-    taken = [ref(item) for item in syncs if (live := api.get(ref(item))) and not _objects.is_ours(live)]
-    if taken:
-        raise KubemeshError(refusal([f"{target} exists and is not ours. Rename one of the two." for target in taken]))
+    taken = [ref(item) for item in syncs if (live := api.get(path_of(item))) and not _objects.is_ours(live)]
+    require([f"{target} exists and is not ours. Rename one of the two." for target in taken])
     names, selector = set(map(ref, [*wanted, *syncs])), f"{OWNER_SELECTOR},{TENANT_LABEL}"
     live_objects = [
-        *api.items(KUSTOMIZE_API, "Kustomization", None, selector),
-        *api.items("v1", "Secret", None, selector),
+        *api.items(collection(KUSTOMIZE_API, "Kustomization", None, selector)),
+        *api.items(collection("v1", "Secret", None, selector)),
     ]
     unwanted = [item for item in live_objects if ref(item) not in names and labels(item)[TENANT_LABEL] not in held]
     return _changes.plan(api, [*wanted, *syncs], unwanted)
 
 
 def statuses(api: Api, tenant: Tenant) -> list[Status]:
-    found = [_status.of(target, api.get(target)) for target in map(ref, _layout.kustomizations(tenant))]
+    found = [_status.of(target, api.get(target.path)) for target in map(ref, _layout.kustomizations(tenant))]
     if tenant.method == RESOURCE_SET:
         target = _layout.resource_set_ref(tenant)
         selector = f"{CLUSTER_LABEL}={tenant.name}"
-        if api.items("cluster.x-k8s.io/v1beta2", "Cluster", tenant.namespace, selector):
-            return [*found, _status.of(target, api.get(target), "ResourcesApplied")]
+        if api.items(collection("cluster.x-k8s.io/v1beta2", "Cluster", tenant.namespace, selector)):
+            return [*found, _status.of(target, api.get(target.path), "ResourcesApplied")]
         return [*found, Status(target, False, f"no Cluster in {tenant.namespace} has the label {selector} yet")]
-    if not tenant.kubeconfig and not api.get(_secret_ref(tenant)):
+    if not tenant.kubeconfig and not api.get(_secret_ref(tenant).path):
         found.insert(0, Status(_secret_ref(tenant), False, "does not exist yet; Cluster API makes it with the cluster"))
     return found

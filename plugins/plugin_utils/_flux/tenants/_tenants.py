@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import Any
 
+from ....module_utils._base._data import Vars
 from ..._base import _spec
 from ..._base._errors import InvalidValue, suggestion
 from ..._base._local_files import LocalFiles
@@ -32,7 +32,7 @@ class Tenant:
     method: str
     kubeconfig_secret: str
     settings: Settings
-    kubeconfig: dict[str, Any] | None = field(default=None, repr=False)  # None for a cluster of Cluster API
+    kubeconfig: Vars | None = field(default=None, repr=False)  # None for a cluster of Cluster API
     cni: _cni.Cni | None = field(default=None, repr=False)
 
 
@@ -53,7 +53,7 @@ def parse(settings: Settings, local: LocalFiles) -> tuple[list[Tenant], list[str
     return tenants, [*problems, *_clashes(tenants, settings["flux_git_path"])]
 
 
-def _tenant(entry: dict[str, Any], base: Settings, local: LocalFiles, problems: list[str]) -> Tenant:
+def _tenant(entry: Vars, base: Settings, local: LocalFiles, problems: list[str]) -> Tenant:
     for key in entry:
         if key not in KEYS:
             fix = suggestion(str(key), KEYS, f"Use any of: {', '.join(KEYS)}.")
@@ -83,7 +83,7 @@ def _tenant(entry: dict[str, Any], base: Settings, local: LocalFiles, problems: 
     return tenant
 
 
-def _own_settings(name: str, entry: dict[str, Any], base: Settings, local: LocalFiles, problems: list[str]) -> Settings:
+def _own_settings(name: str, entry: Vars, base: Settings, local: LocalFiles, problems: list[str]) -> Settings:
     # Not the management cluster's SOPS key, with which a tenant could read every other's kubeconfig.
     fresh = {"flux_git_path": f"clusters/{name}", "flux_sops_key": None, "flux_cluster_domain": "cluster.local"}
     values, checks = {**base.values, **fresh}, _settings.refiners(local)

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ....module_utils._base import _files
+from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
 from ..._base import _yaml
 from .._sops import Sops
@@ -26,7 +27,7 @@ _HEADER = re.compile(r"# Written by kubemesh\.cluster \(format (\d+), digest (\w
 @dataclass
 class File:
     text: str = ""
-    secret: dict[str, Any] | None = field(default=None, repr=False)  # instead of text; only ever written encrypted
+    secret: Object | None = field(default=None, repr=False)  # instead of text; only ever written encrypted
     inputs: str = ""  # the digest of what it is made from, where making it again would give another result
     seed: bool = False  # the user's from the start: written only where its folder is empty, and then left alone
     optional: bool = False  # not worth a word when the user has their own

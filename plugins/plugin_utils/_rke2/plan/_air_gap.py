@@ -3,25 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from ..._base import _yaml
 from ..._base._errors import InvalidValue
-from ..._gpu import _cluster as _gpu_cluster
 from ..settings import _charts
 from ..settings._version import Version, read
+from ._addon import Addons, Needs
 from ._state import Cluster, Findings
 from .host import _artifacts
-
-
-@dataclass
-class Needs:
-    """What no release archive holds."""
-
-    images: set[str] = field(default_factory=set)
-    charts: set[str] = field(default_factory=set)  # "<repository> <chart> <version>"
-    notes: list[str] = field(default_factory=list)
 
 
 def architectures(cluster: Cluster, findings: Findings) -> list[str]:
@@ -56,28 +46,20 @@ def file_names(cluster: Cluster, release: Version, architecture: str) -> list[st
     return [_artifacts.tarball_name(architecture), *archives]
 
 
-def needs(cluster: Cluster) -> Needs:
+def needs(cluster: Cluster, addons: Addons) -> Needs:
     found, settings = Needs(), cluster.leading
-    if settings["rke2_api_vip"]:
-        found.images.add(settings["rke2_api_vip_image"])
-    known = cluster.inventory.settings
-    gpu_hosts = [known[name].values for name in sorted(cluster.inventory.gpu_hosts) if name in known]
-    objects = _gpu_cluster.plan_cluster(gpu_hosts, complete=True, current=[], workloads=[]).objects
-    if gpu_hosts:
-        found.images.update(_gpu_cluster.images(gpu_hosts))
-        found.notes.append("GPU hosts need mirrors of their driver and toolkit packages; see docs/gpus.md.")
-    if gpu_hosts and gpu_hosts[0]["nvidia_gpu_mode"] == "operator":
-        found.notes.append("The GPU Operator starts further images, which its chart's values.yaml names.")
+    for addon in addons:
+        addon.download(cluster, found)
     for name, text in settings["rke2_manifests"].items():
         try:
             own = _yaml.load_all(text)
         except InvalidValue:
             own = []
-        objects += own
+        found.objects += own
         if any(_charts_in(own)):
             found.notes.append(f"The images of the charts in the manifest {name} are not listed.")
-    found.charts.update(_charts_in(objects))
-    found.images.update(_images_in(objects))
+    found.charts.update(_charts_in(found.objects))
+    found.images.update(_images_in(found.objects))
     return found
 
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from typing import Any
 
+from ....module_utils._host._network import Address
+from ..._base import _addresses
 from ..._base.kube import _labels
-from ..._cilium import _pools
 from ..settings import _config, _inventory
 from ._state import Cluster, Findings, Host, removal_command
-
-Address = dict[str, Any]
 
 # Links that container and VM software makes for itself.
 _VIRTUAL = re.compile(
@@ -62,7 +60,7 @@ def _kept(variable: str, asked: str, actual: str, node: str) -> str:
 
 def _joined_address(host: Host, cluster: Cluster, findings: Findings) -> list[str]:
     from_etcd = [member["address"] for member in cluster.etcd_members if member["node"] == host.node_name]
-    from_node = cluster.nodes.get(host.node_name, {}).get("addresses")
+    from_node = cluster.nodes[host.node_name]["addresses"] if host.node_name in cluster.nodes else []
     actual = _config.flags("node-ip", host.live_config.get("node-ip")) or from_node or from_etcd
     on = {entry["address"]: entry["interface"] for entry in host.machine["addresses"]}
     if actual and actual[0] not in on:
@@ -172,11 +170,5 @@ def _check_ranges(hosts: list[Host], cluster: Cluster, findings: Findings) -> No
     for host in hosts:
         for address in host.node_ip:
             for key, span in ranges:
-                if not host.member and span.overlaps(_pools.span(address)):
+                if not host.member and span.overlaps(_addresses.span(address)):
                     findings.refuse(host, f"its address {address} lies in {key} {span.text}. Set another {key}.")
-    addresses = {address: name for name, node in cluster.nodes.items() for address in node["addresses"]}
-    for host in hosts:
-        addresses.update({entry["address"]: host.name for entry in host.machine["addresses"]})
-    for address, name in addresses.items():
-        if holder := _pools.holding(cluster.leading.values, _pools.span(address)):
-            findings.refusals.append((name, _pools.node_address_refusal(holder, address)))

@@ -5,54 +5,22 @@ from __future__ import annotations
 import base64
 import copy
 import ipaddress
-import os
-from typing import Any
 from urllib.parse import urlsplit
 
-from ..._base import _yaml
-from ..._base._errors import InvalidValue
-from ..settings import _config, _settings
-from ..settings._settings import Settings
+from ..._base import _checks, _yaml
+from ..._base._plans import api_line
+from ..._base.kube._kubeconfig_file import check_owner, entries, load
+from ..settings import _config
 from ._state import Cluster, Host
 from .host import _node_config
 
 API_PORT = 6443
 
 
-def path(settings: Settings) -> str:
-    written = settings["rke2_kubeconfig_path"].replace("{cluster_name}", settings["rke2_cluster_name"])
-    return os.path.abspath(os.path.expanduser(written)) if written else ""
-
-
-def entries(config: dict[str, Any], kind: str) -> dict[str, Any]:
-    return {entry["name"]: entry[kind] for entry in config.get(f"{kind}s") or []}
-
-
-def load(text: str | None) -> dict[str, Any]:
-    try:
-        config = _yaml.load_map(text)
-        for kind in ("cluster", "user", "context"):
-            entries(config, kind)
-    except (InvalidValue, KeyError, TypeError):
-        config = {"kind": None}
-    if config and config.get("kind") != "Config":
-        raise InvalidValue("is not a kubeconfig")
-    return config
-
-
-def check_owner(existing: str | None, name: str, ca: str | None) -> None:
-    """Raises unless the file is empty, or is known by its CA to be this cluster's."""
-    clusters = entries(load(existing), "cluster")
-    ours = base64.b64encode((ca or "").encode()).decode()
-    for other, cluster in ({name: clusters[name]} if name in clusters else clusters).items():
-        if not ca or cluster.get("certificate-authority-data") != ours:
-            raise InvalidValue(f'holds another cluster ("{other}" at {cluster.get("server")})')
-
-
 def _reached_at(server: Host) -> str:
     """The address by which the controller reaches a server, unless that only works for SSH."""
     address = (server.settings.ansible_host if server.settings else None) or server.name
-    usable = not ipaddress.ip_address(address).is_loopback if _settings.is_address(address) else "." in address
+    usable = not ipaddress.ip_address(address).is_loopback if _checks.is_address(address) else "." in address
     return address if usable else server.node_ip[0]
 
 
@@ -105,3 +73,12 @@ def render(existing: str | None, admin_configs: list[str], name: str, address: d
         ]
     config["current-context"] = config.get("current-context") or name
     return existing if existing and config == before else _yaml.dump(config)
+
+
+def api_line_of(server: Host) -> str:
+    """For a plan whose work in the API goes through this server."""
+    return (
+        api_line(_node_config.url(server.node_ip[0], API_PORT), server.name)
+        if server.node_ip
+        else api_line(server.name)
+    )

@@ -114,23 +114,23 @@ def stale_member(name: str, node: str) -> str:
 def token_holder(cluster: Cluster, findings: Findings) -> Host | None:
     """The server whose token files are current. They differ between servers only in the middle of a rotation."""
     holders = [server for server in cluster.members if server.rke2["token"]]
-    passwords = {_token.password_of(server.rke2["token"]) for server in holders}
+    passwords = {server.password for server in holders}
     if len(passwords) > 1:
         # A rotation puts the new token in every server's config first. One that still runs the old shows which it is.
         staged = {
             password
             for server in holders
             for password in _config.flags("token", server.disk_config.get("token"))
-            if password != _token.password_of(server.rke2["token"])
+            if password != server.password
             and (server.rke2["token_retired"] or _config.differing(server.disk_config, server.live_config, ["token"]))
         }
-        holders = [server for server in holders if {_token.password_of(server.rke2["token"])} == staged]
+        holders = [server for server in holders if {server.password} == staged]
         if not holders:
             findings.refuse(None, f"The servers hold different tokens. Finish with {playbook('rotate_token')}.")
             return None
     holder = min(holders, key=lambda server: server is not cluster.api_server, default=None)
     asked = cluster.leading["rke2_token"]
-    if holder and asked and _token.password_of(asked) != _token.password_of(holder.rke2["token"]):
+    if holder and asked and _token.password_of(asked) != holder.password:
         findings.refuse(
             holder,
             "rke2_token is not this cluster's token, and a server would not start with it. Put it back, or change the "

@@ -6,6 +6,7 @@ from ....module_utils._base import _paths
 from ..._base import _yaml
 from ..._base._errors import grouped, some
 from ..settings import _config, _keys
+from ._addon import Addons
 from ._plan import Plan
 from ._state import Cluster
 from .host._host_steps import DEFER, FOUND, JOIN, NOTHING, REFRESH, REPAIR, RESTART, Steps
@@ -28,15 +29,16 @@ _SYSTEM = {
 
 
 def _steps(steps: Steps) -> list[str]:
-    said = [f"install {name}" for name in steps.packages.get("first", [])]
-    if steps.release or steps.packages.get("turn"):
+    said = [*steps.addon_changes, *(f"install {name}" for name in (steps.packages["first"] if steps.packages else []))]
+    if steps.release or (steps.packages and steps.packages["turn"]):
         said.append(f"{'install' if steps.install else 'fetch'} {steps.version}{'' if steps.release else ' from RPMs'}")
-    if copies := len(steps.images.get("copy", [])):
+    if steps.images and (copies := len(steps.images["copy"])):
         said.append(f"copy {copies} image archive{'s' * (copies > 1)}")
     said += ["prepare the kernel"] if steps.kernel else []
-    said += [_SYSTEM[name] for name in steps.system]
-    said += [f"open ports in {name}" for name in steps.firewall.get("allow", [])]
-    said += [f"turn {name} off" for name in steps.firewall.get("disable", [])]
+    said += [_SYSTEM[name] for name, due in steps.system.items() if due] if steps.system else []
+    if steps.firewall:
+        said += [f"open ports in {name}" for name in steps.firewall["allow"]]
+        said += [f"turn {name} off" for name in steps.firewall["disable"]]
     said += ["wait for its Slurm jobs"] if steps.slurm else []
     said += ["drain"] if steps.drain else []
     if steps.action != NOTHING:
@@ -48,10 +50,9 @@ def _steps(steps: Steps) -> list[str]:
 def per_host(plan: Plan) -> dict[str, str]:
     """What changes on each host that has a change."""
     said = {name: _steps(steps) for name, steps in plan.hosts.items()}
-    for name, work in plan.gpu.get("work", {}).items():
-        said[name] = work["changes"] + said[name]
     for name, step in plan.manifests.items():
-        said[name] = [f"{verb} {some(step[verb])}" for verb in ("write", "remove") if step[verb]] + said.get(name, [])
+        files = {"write": step["write"], "remove": step["remove"]}
+        said[name] = [f"{verb} {some(names)}" for verb, names in files.items() if names] + said.get(name, [])
     for node in plan.metadata:
         said[node["host"]].append(
             "reconcile labels, taints and cordon"
@@ -61,16 +62,19 @@ def per_host(plan: Plan) -> dict[str, str]:
     return {name: ", ".join(parts) for name, parts in said.items() if parts}
 
 
-def cluster_wide(plan: Plan) -> list[str]:
-    said = [f"L2: {', '.join(plan.l2['changes'])}"] if plan.l2.get("changes") else []
-    if plan.has_work and plan.lease.get("replaces"):
+def cluster_wide(plan: Plan, addons: Addons) -> list[str]:
+    shares = ((addon.title, plan.addons[addon.name]["changes"]) for addon in addons if addon.name in plan.addons)
+    said = [f"{title}: {', '.join(changes)}" for title, changes in shares if changes]
+    if plan.has_work and plan.lease and plan.lease["replaces"]:
         said.append(f"Lease: take it over from {plan.lease['replaces'].partition(' ')[0]}")
-    return said + ([f"kubeconfig: write {plan.kubeconfig['path']}"] if plan.kubeconfig.get("write") else [])
+    return said + (
+        [f"kubeconfig: write {plan.kubeconfig['path']}"] if plan.kubeconfig and plan.kubeconfig["write"] else []
+    )
 
 
-def lines(plan: Plan) -> list[str]:
-    text = [f"{'New cluster' if plan.new_cluster else 'Cluster'} {plan.name}, RKE2 {plan.version}"]
-    text += grouped(per_host(plan).items()) + cluster_wide(plan)
+def lines(plan: Plan, addons: Addons) -> list[str]:
+    text = [f"{'New cluster' if plan.new_cluster else 'Cluster'} {plan.name}, RKE2 {plan.version}", plan.api_server]
+    text += grouped(per_host(plan).items()) + cluster_wide(plan, addons)
     rolled = [wave for wave in plan.waves if wave.action == RESTART]
     if rolled:
         first = ["etcd snapshot"] if any(wave.snapshot for wave in plan.waves) else []

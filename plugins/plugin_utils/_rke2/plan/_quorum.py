@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
 
+from ....module_utils._rke2._etcd import Member
 from ..._base._errors import some
-
-Member = dict[str, Any]
 
 
 def _voters(members: list[Member]) -> set[str]:

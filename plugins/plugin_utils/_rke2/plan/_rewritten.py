@@ -6,9 +6,8 @@ what it parsed. It does so by default up to 1.35, and in any release for a chart
 
 from __future__ import annotations
 
-from typing import Any
-
 from ....module_utils._base import _paths
+from ....module_utils._base._data import Object
 from ....module_utils._rke2 import _manifests
 from ..._base import _yaml
 from ..._base._errors import InvalidValue
@@ -33,14 +32,14 @@ def same(one: str, other: str) -> bool:
         return False
 
 
-def objects(text: str) -> list[dict[str, Any]]:
+def objects(text: str) -> list[Object]:
     """What survives the rewriting, less what it adds."""
     documents = _yaml.load_as_go_does(text)
     listed = [item for each in documents for item in each.get("items", [each])]
     return [_kept(item) for item in listed]
 
 
-def _kept(item: dict[str, Any]) -> dict[str, Any]:
+def _kept(item: Object) -> Object:
     given, spec = item.get("metadata") or {}, item.get("spec")
     metadata = {key: given.get(key) or None for key in ("name", "namespace")}
     for field in ("annotations", "labels"):

@@ -2,22 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any, Callable, TypedDict
 
 from ....module_utils._base import _paths
+from ....module_utils._base._data import Config, Object, Values
 from ....module_utils._cilium import _cilium
 from ....module_utils._rke2 import _manifests
 from ....module_utils._rke2._manifests import EXTRA_PREFIX
 from ..._base import _yaml
 from ..._base._errors import InvalidValue, some
 from ..settings import _charts, _config, _keys
-from ..settings._config_layers import Config
 from ..settings._version import Version
 from . import _rewritten
 from ._state import Cluster, Findings, Host
 
 # Deleting a manifest would leave its objects in the cluster. Emptying it makes RKE2 prune them.
 EMPTIED = _paths.HEADER + "# Empty on purpose, so that RKE2 removes what this file used to hold.\n"
+
+
+class Placement(TypedDict):
+    """What changes in one server's manifests folder."""
+
+    write: list[str]
+    remove: list[str]
+    data_dir: str
+    first: bool  # the data folder is yet to be made
 
 
 def _may_change(
@@ -64,7 +73,9 @@ def held(cluster: Cluster) -> dict[str, str]:
     return ours(cluster.api_server or cluster.members[0]) if cluster.members else {}
 
 
-def _wanted(cluster: Cluster, version: Version, findings: Findings) -> tuple[dict[str, str], dict[str, list[str]]]:
+def _wanted(
+    cluster: Cluster, of_addons: dict[str, str], version: Version, findings: Findings
+) -> tuple[dict[str, str], dict[str, list[str]]]:
     """The manifests by file name, and for each server the foreign files that these replace."""
     inventory, installed = cluster.inventory, cluster.charts
     count = len(inventory.servers) + len(inventory.agents)
@@ -74,20 +85,20 @@ def _wanted(cluster: Cluster, version: Version, findings: Findings) -> tuple[dic
         f"{chart}-config.yaml": _paths.HEADER + _yaml.dump(_charts.chart_config(chart, values, version))
         for chart, values in charts.items()
     }
-    files.update(cluster.addon_manifests)
+    files.update(of_addons)
     for name, text in cluster.leading["rke2_manifests"].items():
         files[f"{EXTRA_PREFIX}{name}.yaml"] = _paths.HEADER + text
     for server in cluster.members:
         files.update(
             {name: EMPTIED for name in ours(server) if name not in files and not name.startswith(EXTRA_PREFIX)}
         )
-    for config in (cluster.api or {}).get("chart_configs", []):
+    for config in cluster.api["chart_configs"] if cluster.api else []:
         if not _paths.OWNER_LABEL.items() <= config["metadata"].get("labels", {}).items():
             _check_takeover(config, charts, findings)
     return files, {s.name: _replaced(s, files, charts, findings) for s in cluster.servers if s.reachable}
 
 
-def _check_takeover(config: dict[str, Any], charts: dict[str, _charts.Values], findings: Findings) -> None:
+def _check_takeover(config: Object, charts: dict[str, Values], findings: Findings) -> None:
     chart = config["metadata"]["name"]
     if chart in charts:
         lost = list(_charts.missing_from(charts[chart], _charts.values_of(config)))
@@ -100,7 +111,7 @@ def _check_takeover(config: dict[str, Any], charts: dict[str, _charts.Values], f
             )
 
 
-def _replaced(server: Host, files: dict[str, str], charts: dict[str, _charts.Values], findings: Findings) -> list[str]:
+def _replaced(server: Host, files: dict[str, str], charts: dict[str, Values], findings: Findings) -> list[str]:
     replaced = []
     for name, text in server.rke2["manifests"].items():
         if _manifests.is_ours(name, text):
@@ -119,26 +130,28 @@ def _replaced(server: Host, files: dict[str, str], charts: dict[str, _charts.Val
     return replaced
 
 
-def _configures(document: Any, charts: dict[str, _charts.Values]) -> bool:
+def _configures(document: Any, charts: dict[str, Values]) -> bool:
     is_config = isinstance(document, dict) and document.get("kind") == "HelmChartConfig"
     return is_config and (document.get("metadata") or {}).get("name") in charts
 
 
 def manifests(
-    cluster: Cluster, writable: list[Host], version: Version, findings: Findings
-) -> tuple[dict[str, str], dict[str, dict[str, list[str]]]]:
-    """What every server is to hold, and for each writable one the names to `write` and to `remove`."""
+    cluster: Cluster, of_addons: dict[str, str], writable: list[Host], version: Version, findings: Findings
+) -> tuple[dict[str, str], dict[str, Placement]]:
+    """What every server is to hold, and what changes on each writable one."""
     if not writable:
         return held(cluster), {}
-    files, replaced = _wanted(cluster, version, findings)
+    files, replaced = _wanted(cluster, of_addons, version, findings)
 
-    def steps(server: Host) -> dict[str, list[str]]:
+    def steps(server: Host) -> Placement:
         present = ours(server)
         return {
             "write": sorted(
                 name for name, text in files.items() if not _rewritten.same(present.get(name, EMPTIED), text)
             ),
             "remove": sorted(present.keys() - files.keys()) + replaced.get(server.name, []),
+            "data_dir": server.data_dir,
+            "first": not server.rke2["data_dir_exists"],
         }
 
     if not _may_change(cluster, writable, lambda server: [*steps(server)["write"], *steps(server)["remove"]], findings):

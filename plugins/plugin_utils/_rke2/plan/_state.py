@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
+from ....module_utils import _observe
 from ....module_utils._base import _paths
-from ....module_utils._rke2 import _shape
+from ....module_utils._base._data import Config
+from ....module_utils._host._machine import Machine
+from ....module_utils._kube import _nodes
+from ....module_utils._observe import Observation
+from ....module_utils._rke2 import _installation, _shape, _token
+from ....module_utils._rke2._etcd import Member
+from ....module_utils._rke2._installation import Installation
 from ..settings import _config, _version
-from ..settings._config_layers import Config
 from ..settings._inventory import Inventory
 from ..settings._settings import ARCHITECTURES, Settings
 from ..settings._version import Version
@@ -20,20 +25,26 @@ class Host:
     name: str
     role: str
     settings: Settings | None  # None outside --limit
-    seen: dict[str, Any]  # empty when the host could not be observed
+    observed: Observation | None  # None when the host could not be observed
     error: str | None = None
     selected: bool = False  # inside --limit and --tags
     # Decided by _identity:
     node_name: str = ""
     node_ip: list[str] = field(default_factory=list)
-    # Decided by _gpu_steps:
-    gpu_labels: dict[str, str] = field(default_factory=dict)
-    gpu_reasons: list[str] = field(default_factory=list)  # to restart
-    gpu_planned: bool = False  # so it has the toolkit before RKE2 starts
+    # Decided by the add-ons:
+    labels: dict[str, str] = field(default_factory=dict)
+    restart_reasons: list[str] = field(default_factory=list)
+    runtimes: list[str] = field(default_factory=list)  # for containers, installed before RKE2 starts
+
+    @property
+    def seen(self) -> Observation:
+        if self.observed is None:
+            raise LookupError(f"{self.name} could not be observed")
+        return self.observed
 
     @property
     def reachable(self) -> bool:
-        return bool(self.seen)
+        return self.observed is not None
 
     @property
     def changeable(self) -> bool:
@@ -46,20 +57,20 @@ class Host:
         return self.settings
 
     @property
-    def machine(self) -> dict[str, Any]:
-        return dict(self.seen["machine"])
+    def machine(self) -> Machine:
+        return self.seen["machine"]
 
     @property
-    def rke2(self) -> dict[str, Any]:
-        return dict(self.seen["rke2"])
+    def rke2(self) -> Installation:
+        return self.seen["rke2"]
 
     @property
     def files(self) -> dict[str, str]:
         return dict(self.rke2["files"])
 
     @property
-    def service(self) -> dict[str, Any]:
-        return dict(self.rke2["services"][self.role])
+    def service(self) -> _installation.Service:
+        return self.rke2["services"][self.role]
 
     @property
     def up(self) -> bool:
@@ -81,8 +92,15 @@ class Host:
         """The one that it joined with, or else the one that it is to have."""
         if self.role == "agent":
             return _shape.AGENT
-        config = self.settings.config if self.settings and not self.member else self.live_config if self.seen else {}
+        config = (
+            self.settings.config if self.settings and not self.member else self.live_config if self.reachable else {}
+        )
         return _shape.of(config.get)
+
+    @property
+    def data_dir(self) -> str:
+        """The one that it joined with, or else the one that it is to have."""
+        return self.rke2["data_dir"] if self.member or not self.settings else self.settings.data_dir
 
     @property
     def holds_data(self) -> bool:
@@ -114,16 +132,22 @@ class Host:
 
     @property
     def etcd_healthy(self) -> bool:
-        return bool((self.seen.get("etcd") or {}).get("healthy"))
+        etcd = self.observed["etcd"] if self.observed else None
+        return etcd is not None and etcd["healthy"]
 
     @property
-    def etcd_members(self) -> list[dict[str, Any]] | None:
-        members: list[dict[str, Any]] | None = (self.seen.get("etcd") or {}).get("members")
-        return members
+    def etcd_members(self) -> list[Member] | None:
+        etcd = self.observed["etcd"] if self.observed else None
+        return etcd["members"] if etcd else None
 
     @property
     def serves_api(self) -> bool:
-        return self.seen.get("cluster") is not None
+        return self.observed is not None and self.observed["cluster"] is not None
+
+    @property
+    def password(self) -> str:
+        """That of the server token which it holds; empty for none."""
+        return _token.password_of(self.rke2["token"] or "")
 
     @property
     def foreign(self) -> bool:
@@ -146,14 +170,14 @@ class Host:
 
     @property
     def running_version(self) -> Version | None:
-        return _version.read((self.rke2["running"] or {}).get("version"))
+        running = self.rke2["running"]
+        return _version.read(running["version"]) if running else None
 
 
 @dataclass
 class Cluster:
     inventory: Inventory
     hosts: dict[str, Host]  # those of this run, and every server
-    addon_manifests: dict[str, str] = field(default_factory=dict)  # decided by _gpu_steps and _api_vip
 
     @cached_property
     def servers(self) -> list[Host]:
@@ -188,21 +212,25 @@ class Cluster:
         return min(answering, key=lambda server: not server.up, default=None)
 
     @cached_property
-    def api(self) -> dict[str, Any] | None:
+    def api(self) -> _observe.Api | None:
         return self.api_server.seen["cluster"] if self.api_server else None
 
     @property
-    def nodes(self) -> dict[str, dict[str, Any]]:
-        nodes: dict[str, dict[str, Any]] = self.api["nodes"] if self.api else {}
-        return nodes
+    def nodes(self) -> dict[str, _nodes.Node]:
+        return self.api["nodes"] if self.api else {}
 
     @property
     def charts(self) -> list[str]:
-        charts: list[str] = self.api["charts"] if self.api else []
-        return charts
+        return self.api["charts"] if self.api else []
+
+    def is_ready(self, node: str) -> bool:
+        return node in self.nodes and self.nodes[node]["ready"]
+
+    def labels(self, node: str) -> dict[str, str]:
+        return self.nodes[node]["labels"] if node in self.nodes else {}
 
     @cached_property
-    def etcd_members(self) -> list[dict[str, Any]]:
+    def etcd_members(self) -> list[Member]:
         """The member list, from a healthy member if there is one."""
         informed = sorted(self.members, key=lambda server: not server.etcd_healthy)
         return next((server.etcd_members for server in informed if server.etcd_members), [])

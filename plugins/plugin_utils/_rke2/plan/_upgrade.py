@@ -12,7 +12,8 @@ MAX_KUBELET_LAG = 3
 
 def last_run(host: Host, cluster: Cluster) -> Version | None:
     """The version that the node runs, or ran last."""
-    reported = _version.read(cluster.nodes.get(host.node_name, {}).get("version"))
+    node = cluster.nodes.get(host.node_name)
+    reported = _version.read(node["version"]) if node else None
     if reported and host.installed and reported[:2] == host.installed[:2]:
         reported = host.installed
     return host.running_version or reported or host.installed

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._base._errors import some
-from ..settings import _settings
-from . import _quorum
+from ..settings import _config, _settings
+from . import _quorum, _upgrade
 from ._state import Cluster, Findings, Host
-from .host._host_steps import DEFER, FOUND, JOIN, REFRESH, REPAIR, RESTART, Steps
+from .host._host_steps import DEFER, FOUND, JOIN, NOTHING, REFRESH, REPAIR, RESTART, Steps
 
 
 @dataclass
@@ -31,6 +31,8 @@ def arrange(cluster: Cluster, steps: dict[str, Steps], findings: Findings) -> li
     def together(role: str, action: str, hosts: list[Host], blocking: bool = True) -> list[Wave]:
         return [Wave(role, action, [host.name for host in hosts], blocking)] if hosts else []
 
+    _hold_back_agents(steps, cluster, findings)
+    _check_api_address(steps, cluster, findings)
     servers, agents = cluster.servers, cluster.agents
     repairs = doing(servers, REPAIR)
     # A member that is unwell goes first, while the others still carry it. Then etcd, which the API depends on.
@@ -62,8 +64,6 @@ def arrange(cluster: Cluster, steps: dict[str, Steps], findings: Findings) -> li
         wave.tokens = wave.action != FOUND and any(steps[name].credentials for name in wave.hosts)
     for wave in waves[without_lease:] if cluster.members else []:
         wave.lease = wave.action == RESTART or (wave.role, wave.action) == ("server", JOIN)
-    if cluster.leading["rke2_api_vip"] and (joining := next((w for w in waves if w.role == "agent"), None)):
-        joining.vip = True
     risky = (w for w in waves if w.role == "server" and (w.action == RESTART or _upgrades(w, cluster, steps)))
     # Taking one needs a running rke2-server. Starting the only one there is comes before any snapshot.
     able = [server for server in cluster.members if server.up and server.etcd_healthy]
@@ -139,3 +139,39 @@ def _no_api(cluster: Cluster) -> str:
         f"No server's API answers: {some(states)}. Run site.yml with the stopped servers inside --limit and --tags, "
         "which starts them. If most are gone for good, use playbooks/restore.yml."
     )
+
+
+def _hold_back_agents(hosts: dict[str, Steps], cluster: Cluster, findings: Findings) -> None:
+    """While a server's upgrade is deferred, no agent may start, or be able to boot, the newer version."""
+    waiting = [
+        server.name
+        for server in cluster.members
+        if server.name in hosts
+        and hosts[server.name].action == DEFER
+        and hosts[server.name].version != str(_upgrade.last_run(server, cluster))
+    ]
+    for name, steps in hosts.items():
+        if waiting and steps.role == "agent" and steps.action != NOTHING:
+            if steps.action == DEFER:
+                steps.install = False
+            elif steps.action != REPAIR or steps.install:
+                findings.refuse(
+                    cluster.hosts[name], f"it would start {steps.version} before {some(waiting)}. Allow their restart."
+                )
+
+
+def _check_api_address(hosts: dict[str, Steps], cluster: Cluster, findings: Findings) -> None:
+    """Agents are pointed at the address only once every server's certificate names it."""
+    address = cluster.leading.api_address
+    variable = "rke2_api_address" if cluster.leading["rke2_api_address"] else "rke2_api_vip"
+    lacking = [
+        server.name
+        for server in cluster.members
+        if address not in (None, *server.node_ip, *_config.flags("tls-san", server.live_config.get("tls-san")))
+        and (server.name not in hosts or hosts[server.name].action == DEFER)
+    ]
+    if lacking and any(steps.role == "agent" for steps in hosts.values()):
+        findings.refuse(
+            None,
+            f'{variable} is "{address}", which {some(lacking)} must be restarted for. Run on the servers first.',
+        )

@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 import shlex
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import cast
 
+from ....module_utils._base._data import Vars
+from ....module_utils._cilium._cilium import Agent, Health
+from ....module_utils._kube import _nodes
+from ....module_utils._rke2._verify import Verified
 from ..._base._errors import grouped, some
-from ._progress import Progress, Result, failure_of
+from ..plan._addon import Addons
+from ..plan._plan import Reported
+from ._progress import Progress, failure_of
 
 _DONE = {
     "found": "founded",
@@ -23,9 +31,50 @@ def table(rows: list[list[str]]) -> list[str]:
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
 
 
-def problems(progress: Progress, checks: dict[str, Result]) -> list[tuple[str, str]]:
+@dataclass
+class Checks:
+    """The results of the checks that this run had to make."""
+
+    results: dict[str, Vars] = field(default_factory=dict)  # by the title under which their problems are shown
+    missing: list[str] = field(default_factory=list)
+    addon_lines: list[str] = field(default_factory=list)
+
+    @property
+    def nodes(self) -> dict[str, _nodes.Node]:
+        return cast(Verified, self.results.get("nodes", {})).get("nodes", {})
+
+    @property
+    def cilium(self) -> dict[str, Agent]:
+        return cast(Health, self.results.get("Cilium", {})).get("nodes", {})
+
+
+def gather(progress: Progress, addons: Addons, results: Mapping[str, Vars | None]) -> Checks:
+    """`results` is by the check's name, or the add-on's. One that is due and did not run must not pass for healthy."""
+    plan, checks = progress.plan, Checks()
+    if progress.api_server() is None:
+        return checks
+    due = {
+        "labels": bool(progress.metadata()),
+        "kubeconfig": bool(plan.kubeconfig and plan.kubeconfig["write"]),
+        "nodes": True,
+        "Cilium": plan.cilium is not None,
+    }
+    running = [addon for addon in addons if addon.name in plan.addons and not progress.stop_reason()]
+    titles = {**{name: name for name in due if due[name]}, **{addon.name: addon.title for addon in running}}
+    for name, title in titles.items():
+        result = results.get(name)
+        if result and not result.get("skipped"):
+            checks.results[title] = result
+        else:
+            checks.missing.append(title)
+    for addon in running:
+        checks.addon_lines += addon.report(plan.addons[addon.name], checks.results.get(addon.title, {}))
+    return checks
+
+
+def problems(progress: Progress, checks: Checks) -> list[tuple[str, str]]:
     """(host, message) pairs; the host is "" for a problem of the whole cluster."""
-    nodes = progress.plan["nodes"]
+    nodes = progress.plan.nodes
     host_of = {node["name"]: host for host, node in nodes.items()}
     found = [(host, node["error"]) for host, node in nodes.items() if node["error"]]
     found += progress.failures.items()
@@ -33,15 +82,14 @@ def problems(progress: Progress, checks: dict[str, Result]) -> list[tuple[str, s
         untouched = sorted(progress.unfinished() - progress.failures.keys())
         rest = f" Not started or restarted: {some(untouched)}." if untouched else ""
         found.append(("", f"The run stopped: {progress.stop_reason().rstrip('.')}.{rest}"))
-    for what, result in checks.items():
+    found += [("", f"{what}: the check did not run, so nothing is known of its health.") for what in checks.missing]
+    for what, result in checks.results.items():
         if failure := failure_of(result, "node_problems" if what == "labels" else "problems"):
             found.append(("", f"{what}: {failure}"))
-        elif what == "Cilium" and "nodes" in result:
-            found += [("", f"Cilium: {problem}") for problem in result["cluster_problems"]]
+        elif what == "Cilium":
+            found += [("", f"Cilium: {problem}") for problem in cast(Health, result)["cluster_problems"]]
             found += [
-                (host_of[name], f"Cilium: {text}")
-                for name, node in result["nodes"].items()
-                for text in node["problems"]
+                (host_of[name], f"Cilium: {text}") for name, node in checks.cilium.items() for text in node["problems"]
             ]
         else:
             found += [("", f"{what}: {problem}") for problem in result.get("problems", [])]
@@ -49,13 +97,12 @@ def problems(progress: Progress, checks: dict[str, Result]) -> list[tuple[str, s
     return found
 
 
-def _row(host: str, node: dict[str, Any], progress: Progress, checks: dict[str, Result]) -> list[str]:
-    seen = checks.get("nodes", {}).get("nodes", {}).get(node["name"])
-    cilium = checks.get("Cilium", {}).get("nodes", {}).get(node["name"])
+def _row(host: str, node: Reported, progress: Progress, checks: Checks) -> list[str]:
+    seen, cilium = checks.nodes.get(node["name"]), checks.cilium.get(node["name"])
     status = (
         ("Ready" if seen["ready"] else "NotReady") + (",cordoned" if seen["unschedulable"] else "") if seen else "-"
     )
-    action = progress.plan["hosts"].get(host, {}).get("action")
+    action = progress.plan.hosts[host].action if host in progress.plan.hosts else ""
     outcome = (
         "FAILED"
         if host in progress.failures
@@ -68,38 +115,34 @@ def _row(host: str, node: dict[str, Any], progress: Progress, checks: dict[str, 
         node["name"] or "-",
         node["role"],
         node["address"] or "-",
-        node.get("status", status),
+        node["status"] or status,
         seen["version"] if seen else "-",
         ("ok" if cilium["healthy"] else "FAILING") if cilium else "-",
         outcome or "-",
     ]
 
 
-def stats(progress: Progress, checks: dict[str, Result], found: list[tuple[str, str]]) -> dict[str, Any]:
+def stats(progress: Progress, checks: Checks, found: list[tuple[str, str]]) -> Vars:
     """The table, for a workflow's next job."""
-    plan, fields = progress.plan, ("node", "role", "address", "status", "version", "cilium", "this_run")
-    nodes = {host: dict(zip(fields, _row(host, node, progress, checks)[1:])) for host, node in plan["nodes"].items()}
+    plan, columns = progress.plan, ("node", "role", "address", "status", "version", "cilium", "this_run")
+    nodes = {host: dict(zip(columns, _row(host, node, progress, checks)[1:])) for host, node in plan.nodes.items()}
     return {"healthy": not found, "nodes": nodes}
 
 
-def lines(progress: Progress, checks: dict[str, Result], found: list[tuple[str, str]]) -> list[str]:
+def lines(progress: Progress, checks: Checks, found: list[tuple[str, str]]) -> list[str]:
     plan = progress.plan
-    rows = [_row(host, node, progress, checks) for host, node in plan["nodes"].items()]
+    rows = [_row(host, node, progress, checks) for host, node in plan.nodes.items()]
     text = table([["HOST", "NODE", "ROLE", "ADDRESS", "STATUS", "VERSION", "CILIUM", "THIS RUN"], *rows])
-    if holder := checks.get("VIP", {}).get("holder"):
-        text.append(f"The API is at {plan['api_vip']}, held by {holder}.")
-    if announcer := checks.get("L2", {}).get("announcer"):
-        text.append(f"The ingress is at {plan['l2']['values']['cilium_l2_ingress_vip']}, announced by {announcer}.")
-    text += checks.get("GPUs", {}).get("lines", [])
-    pending = [host for host, steps in plan["hosts"].items() if steps["action"] == "defer"]
+    text += checks.addon_lines
+    pending = [host for host, steps in plan.hosts.items() if steps.action == "defer"]
     if pending:
         text.append(f"A restart is pending on {some(pending)}. Run with -e rke2_allow_restart=true when it suits you.")
-    text += [f"Note: {note}" for note in (*plan["notes"], *checks.get("kubeconfig", {}).get("notes", []))]
+    text += [f"Note: {note}" for note in (*plan.notes, *checks.results.get("kubeconfig", {}).get("notes", []))]
     if found:
         failed = some(sorted({host for host, __ in found if host})) or "the cluster"
         text.append(f"There are problems with {failed}; see below. Once they are fixed, run the same command again.")
-    elif plan["kubeconfig"]:
-        target = plan["kubeconfig"]
+    elif plan.kubeconfig:
+        target = plan.kubeconfig
         text.append(
             f"Next, try  kubectl --kubeconfig {shlex.quote(target['path'])} --context {target['name']} get nodes"
         )

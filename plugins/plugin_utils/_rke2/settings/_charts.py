@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....module_utils._base import _paths
+from ....module_utils._base._data import Config, Values, Vars
 from ....module_utils._cilium import _cilium, _l2
 from ..._base import _yaml
 from ..._base._errors import InvalidValue, closest
 from ..._base.kube import _lock_toleration
+from ..._base.kube._chart_values import merge
 from . import _version
-from ._config_layers import Config, uses_cilium
+from ._config_layers import uses_cilium
 from ._version import Version
-
-Values = dict[str, Any]
 
 CILIUM, NGINX, TRAEFIK = "rke2-cilium", "rke2-ingress-nginx", "rke2-traefik"
 PACKAGED = (
@@ -55,7 +55,7 @@ def check(written: dict[str, Any]) -> dict[str, Values]:
     return found
 
 
-def cilium_problems(values: dict[str, Any], config: Config) -> Iterator[str]:
+def cilium_problems(values: Vars, config: Config) -> Iterator[str]:
     """Values and settings that would leave the cluster without Services, or L2 without effect."""
     own = values["rke2_chart_values"].get(CILIUM, {})
     l2 = values["cilium_l2_pools"] or values["cilium_l2_ingress_vip"]
@@ -75,21 +75,12 @@ def cilium_problems(values: dict[str, Any], config: Config) -> Iterator[str]:
                 )
 
 
-def needs_from_host(values: dict[str, Any], config: Config) -> tuple[str, ...]:
+def needs_from_host(values: Vars, config: Config) -> tuple[str, ...]:
     """The programs of which the network plugin needs one on each host."""
     if not uses_cilium(config):
         return () if "none" in config.get("cni", []) else ("iptables",)
     own = merge(_cilium_values(config, 1), values["rke2_chart_values"].get(CILIUM, {}))
     return ("iptables", "nft") if (own.get("cni") or {}).get("chainingMode", "portmap") == "portmap" else ()
-
-
-def merge(base: Values, top: Values) -> Values:
-    """As Helm does: maps merge, and anything else is replaced."""
-    merged = dict(base)
-    for key, value in top.items():
-        below = merged.get(key)
-        merged[key] = merge(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
-    return merged
 
 
 def ingress_chart(config: Config, version: Version, installed: list[str]) -> str | None:
@@ -138,7 +129,7 @@ def _vip_values(chart: str, vip: str, version: Version) -> Values:
 
 
 def chart_values(
-    values: dict[str, Any], config: Config, version: Version, node_count: int, installed: list[str], slurm: bool = False
+    values: Vars, config: Config, version: Version, node_count: int, installed: list[str], slurm: bool = False
 ) -> dict[str, Values]:
     """Values for each chart that needs any. The user's are laid on top of ours."""
     ours = {CILIUM: _cilium_values(config, node_count)} if uses_cilium(config) else {}

@@ -6,11 +6,12 @@ from collections.abc import Collection
 from typing import Any
 
 from ....module_utils._base import _paths
+from ....module_utils._base._data import Config
 from ....module_utils._rke2 import _token
 from ..._base import _yaml
 from ..._base._errors import InvalidValue
 from . import _keys
-from ._config_layers import COMMA_SEPARATED, Config, as_list
+from ._config_layers import COMMA_SEPARATED, as_list
 
 TOKENS = ("token", "agent-token")
 # Read only when a node first joins, or kept up through the API.

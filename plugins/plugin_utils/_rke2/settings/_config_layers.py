@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ....module_utils._base._data import Config, Vars
 from ..._base import _spec
 from ..._base._errors import InvalidValue, suggestion
 from . import _keys, _shapes
-
-Config = dict[str, Any]
 
 SERVER_DEFAULTS: Config = {"cni": ["cilium"], "disable-kube-proxy": True}
 COMMA_SEPARATED = {
@@ -53,7 +52,7 @@ _CHOICES = {
 }
 
 
-def merge(role: str, values: dict[str, Any]) -> tuple[Config, list[str], list[str]]:
+def merge(role: str, values: Vars) -> tuple[Config, list[str], list[str]]:
     """Returns the config, the keys that the user removed with null, and the problems."""
     config: Config = dict(SERVER_DEFAULTS) if role == "server" else {}
     removed: set[str] = set()
@@ -78,7 +77,7 @@ def merge(role: str, values: dict[str, Any]) -> tuple[Config, list[str], list[st
     return config, sorted(removed - config.keys()), problems + _combinations(config)
 
 
-def _mentions(values: dict[str, Any], key: str) -> bool:
+def _mentions(values: Vars, key: str) -> bool:
     return any(key in values[variable] for variable in ("rke2_config", "rke2_server_config", "rke2_host_config"))
 
 

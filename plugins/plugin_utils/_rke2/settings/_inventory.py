@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....module_utils._rke2 import _shape
-from ..._base import _spec
-from ..._base._errors import InvalidValue, closest, grouped, some
-from ..._cilium import _pools
-from ..._gpu import _settings as _gpu_settings
+from ..._base import _addresses, _spec
+from ..._base._checks import is_address
+from ..._base._errors import InvalidValue, closest, some
 from . import _keys, _policies, _settings, _shapes
 from ._config import DEFAULT_RANGES
 from ._config_layers import uses_cilium
-from ._settings import Settings, is_address
+from ._settings import Settings
 from ._slurm_outline import Outline
 
 Problem = tuple[str, str]  # a host, or "" for the whole inventory, and the message
@@ -23,9 +22,7 @@ Problem = tuple[str, str]  # a host, or "" for the whole inventory, and the mess
 # One value for the whole cluster, taken from the servers.
 CLUSTER_WIDE = (
     "rke2_version", "rke2_channel", "rke2_token", "rke2_cluster_name", "rke2_api_address", "rke2_chart_values",
-    "rke2_manifests", "rke2_kubeconfig_path", "cilium_l2_pools", "cilium_l2_interfaces", "cilium_l2_ingress_vip",
-    "rke2_api_vip", "rke2_api_vip_image", "rke2_audit_policy", "rke2_admission_config",
-    *_settings.OF_FLUX,
+    "rke2_manifests", "rke2_kubeconfig_path", "rke2_audit_policy", "rke2_admission_config", *_settings.OF_FLUX,
 )  # fmt: skip
 _UNQUOTABLE = {*_spec.SECRET, *_keys.SECRET, "rke2_chart_values", "rke2_manifests", "flux_git_url", *_policies.KEYS}
 
@@ -51,20 +48,35 @@ class Inventory:
         return list(self.groups.get(self.leading["nvidia_gpu_group"], []))
 
     @property
+    def leading_host(self) -> str:
+        """The host whose settings speak for the cluster: a server, if this run has one."""
+        return min(self.settings, key=lambda host: (self.settings[host].role != "server", host))
+
+    @property
     def leading(self) -> Settings:
-        """The settings that speak for the cluster: a server's, if this run has one."""
-        return min(self.settings.items(), key=lambda item: (item[1].role != "server", item[0]))[1]
+        return self.settings[self.leading_host]
+
+    @property
+    def addresses(self) -> list[tuple[str, str]]:
+        """Each host with each of the addresses that its variables give it."""
+        named = ((host, {own.ansible_host or host, *own["rke2_node_ip"]}) for host, own in self.settings.items())
+        return [(host, address) for host, names in named for address in sorted(filter(is_address, names))]
+
+    @property
+    def ranges(self) -> list[tuple[str, _addresses.Span]]:
+        """Those of pods and services, by key; none when this run has no server, or one cannot be read."""
+        readable = self.leading.role == "server" and not any(_range_form_problems(self.leading))
+        return cluster_ranges(self.leading.config) if readable else []
 
 
-def problems(inventory: Inventory) -> list[str]:
+def problems(inventory: Inventory, cluster_wide: Iterable[str]) -> list[Problem]:
+    """`cluster_wide` are the add-ons' variables that have one value for the whole cluster."""
     found = list(_groups(inventory))
     found += [(host, problem) for host, settings in inventory.settings.items() for problem in settings.problems]
     if inventory.settings:
-        found += [*_agreement(inventory), *_identities(inventory), *_ranges(inventory), *_parts(inventory)]
-        found += _local_api_port(inventory)
-        values = {host: settings.values for host, settings in inventory.settings.items()}
-        found += _gpu_settings.problems(inventory.groups, {*inventory.servers, *inventory.agents}, values)
-    return grouped(found)
+        found += _agreement(inventory, [*CLUSTER_WIDE, *cluster_wide])
+        found += [*_identities(inventory), *_ranges(inventory), *_parts(inventory), *_local_api_port(inventory)]
+    return found
 
 
 def notes(inventory: Inventory) -> list[str]:
@@ -117,10 +129,10 @@ def _shown(name: str, value: Any) -> str:
     return "unset" if value in (None, [], {}) else "one value" if name in _UNQUOTABLE else f'"{value}"'
 
 
-def _agreement(inventory: Inventory) -> Iterator[Problem]:
+def _agreement(inventory: Inventory, cluster_wide: list[str]) -> Iterator[Problem]:
     sound = {host: settings for host, settings in inventory.settings.items() if not settings.problems}
     servers = {host: settings for host, settings in sound.items() if settings.role == "server"}
-    for name in CLUSTER_WIDE:
+    for name in cluster_wide:
         having = {host: settings[name] for host, settings in sound.items() if host in servers or name in settings.given}
         yield from _disagreement(name, name, having)
     for key in sorted(_keys.SHARED):
@@ -171,50 +183,38 @@ def _identities(inventory: Inventory) -> Iterator[Problem]:
     yield from duplicates(addresses, "rke2_node_ip", "Give each its own.")
 
 
-def cluster_ranges(config: Mapping[str, Any]) -> list[tuple[str, _pools.Span]]:
-    return [(key, _pools.span(cidr)) for key, default in DEFAULT_RANGES.items() for cidr in config.get(key) or default]
+def cluster_ranges(config: Mapping[str, Any]) -> list[tuple[str, _addresses.Span]]:
+    return [
+        (key, _addresses.span(cidr)) for key, default in DEFAULT_RANGES.items() for cidr in config.get(key) or default
+    ]
 
 
 def _ranges(inventory: Inventory) -> Iterator[Problem]:
-    leading = inventory.leading
-    for host, settings in inventory.settings.items():
-        for address in filter(is_address, {settings.ansible_host or host, *settings["rke2_node_ip"]}):
-            if holder := _pools.holding(leading.values, _pools.span(address)):
-                yield host, _pools.node_address_refusal(holder, address)
-            if address == leading["rke2_api_vip"]:
-                yield host, f"rke2_api_vip {address} is this host's address too. Use one that no host has."
-    for name in ("rke2_api_address", "rke2_api_vip"):
-        api = leading[name]
-        if is_address(api) and (holder := _pools.holding(leading.values, _pools.span(api))):
-            yield "", f"{holder} holds {name} {api}, and announcing needs a working API. Use another address."
-    if leading.role == "server":
-        (host,) = (host for host, settings in inventory.settings.items() if settings is leading)
-        yield from ((host, problem) for problem in _cluster_range_problems(leading))
+    if inventory.leading.role == "server":
+        found = list(_range_form_problems(inventory.leading)) or _cluster_range_problems(inventory.leading)
+        yield from ((inventory.leading_host, problem) for problem in found)
 
 
-def _cluster_range_problems(server: Settings) -> Iterator[str]:
+def _range_form_problems(server: Settings) -> Iterator[str]:
     for key in DEFAULT_RANGES:
         for cidr in server.config.get(key, []):
             try:
-                if "/" not in _pools.span(cidr).text:
+                if "/" not in _addresses.span(cidr).text:
                     raise InvalidValue(f'has "{cidr}", which has no prefix length. Write a CIDR, such as 10.42.0.0/16.')
             except InvalidValue as error:
                 yield f'The RKE2 key "{key}" {error}'
                 return
+
+
+def _cluster_range_problems(server: Settings) -> Iterator[str]:
     ranges = cluster_ranges(server.config)
     for index, (key, one) in enumerate(ranges):
         for other_key, other in ranges[index + 1 :]:
             if one.overlaps(other):
                 yield f"{key} {one.text} overlaps {other_key} {other.text}. Choose ranges that are apart."
-        if holder := _pools.holding(server.values, one):
-            yield f"{holder} overlaps {key} {one.text}. Use free addresses of the nodes' own network."
-        if (vip := server["rke2_api_vip"]) and one.overlaps(_pools.span(vip)):
-            yield f"rke2_api_vip {vip} lies in {key} {one.text}. Use a free address of the servers' own network."
     families = {key: [span.family for name, span in ranges if name == key] for key in DEFAULT_RANGES}
     if families["cluster-cidr"] != families["service-cidr"]:
         yield "cluster-cidr and service-cidr differ in their address families. Give both the same, in the same order."
-    if vip and _pools.span(vip).family not in families["cluster-cidr"]:
-        yield f"rke2_api_vip {vip} is of an address family that cluster-cidr lacks. Use one of the nodes' family."
     services = [ipaddress.ip_network(span.text) for key, span in ranges if key == "service-cidr"]
     for dns in server.config.get("cluster-dns", []):
         if not is_address(dns) or not any(ipaddress.ip_address(dns) in network for network in services):

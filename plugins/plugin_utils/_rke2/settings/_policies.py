@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from ....module_utils._base import _paths
+from ....module_utils._base._data import Object
 from ..._base import _yaml
 from ..._base._errors import InvalidValue, some
 from ..._base._local_files import LocalFiles
@@ -14,7 +14,7 @@ from ..._base._local_files import LocalFiles
 KEYS = {"rke2_audit_policy": "audit-policy-file", "rke2_admission_config": "pod-security-admission-config-file"}
 
 
-def _load(name: str, local: LocalFiles, kind: str, needs: str) -> dict[str, Any]:
+def _load(name: str, local: LocalFiles, kind: str, needs: str) -> Object:
     """A file that the API server would refuse keeps it from starting."""
     text = local.read(name)
     try:
@@ -49,15 +49,15 @@ def admission_config(name: str, local: LocalFiles) -> str:
     return _paths.HEADER + _yaml.dump(config)
 
 
-def problems(values: dict[str, Any], config: dict[str, Any]) -> Iterator[str]:
+def problems(values: Object, config: Object) -> Iterator[str]:
     for variable, key in KEYS.items():
         if values[variable] and key in config:
             yield f'{variable} and the RKE2 key "{key}" are both set. Keep one.'
 
 
-def config_keys(values: dict[str, Any]) -> dict[str, str]:
+def config_keys(values: Object) -> dict[str, str]:
     return {key: _paths.POLICIES[key] for variable, key in KEYS.items() if values[variable]}
 
 
-def files(values: dict[str, Any]) -> dict[str, str]:
+def files(values: Object) -> dict[str, str]:
     return {_paths.POLICIES[key]: values[variable] for variable, key in KEYS.items() if values[variable]}

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....module_utils._base import _paths
+from ....module_utils._base._data import Object
 from ..._base import _spec, _yaml
 from ..._base._errors import InvalidValue, suggestion
 from ..._base._local_files import LocalFiles
@@ -20,7 +21,7 @@ _FIELDS = {
 }
 
 
-def _section(value: Any, where: str, known: tuple[str, ...] | None = None) -> dict[str, Any]:
+def _section(value: Any, where: str, known: tuple[str, ...] | None = None) -> Object:
     if not isinstance(value, (dict, type(None))):
         raise InvalidValue(f"has {where}, which is not a map. See RKE2's registries.yaml.")
     for key in value or {}:
@@ -30,7 +31,7 @@ def _section(value: Any, where: str, known: tuple[str, ...] | None = None) -> di
     return value or {}
 
 
-def files(written: dict[str, Any], local: LocalFiles) -> dict[str, str]:
+def files(written: Object, local: LocalFiles) -> dict[str, str]:
     """registries.yaml and the TLS files that it names, by their paths on the node."""
     if not written:
         return {}
@@ -61,7 +62,7 @@ def files(written: dict[str, Any], local: LocalFiles) -> dict[str, str]:
     return {_paths.REGISTRIES: _paths.HEADER + _yaml.dump(registries), **found}
 
 
-def _check_mirror(name: str, mirror: dict[str, Any]) -> None:
+def _check_mirror(name: str, mirror: Object) -> None:
     if isinstance(mirror.get("endpoint"), str):
         mirror["endpoint"] = [mirror["endpoint"]]
     if not isinstance(mirror.get("endpoint", []), list):
@@ -75,12 +76,12 @@ def _node_path(registry: str, key: str) -> str:
     return f"{_paths.REGISTRY_TLS_DIR}/{safe}{unique}-{key.removesuffix('_file')}.pem"
 
 
-def _tls_sections(registries: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _tls_sections(registries: Object) -> Iterator[Object]:
     for config in (registries.get("configs") or {}).values():
         yield (config or {}).get("tls") or {}
 
 
-def meaning(node_files: dict[str, str]) -> dict[str, Any]:
+def meaning(node_files: dict[str, str]) -> Object:
     """The registries that these files configure, with each TLS file's content in place of its path."""
     registries = _yaml.load_map(node_files.get(_paths.REGISTRIES))
     for tls in _tls_sections(registries):

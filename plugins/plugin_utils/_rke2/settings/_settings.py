@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import functools
-import ipaddress
 import math
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Callable
+from typing import Any
 from urllib.parse import urlsplit
 
 from ....module_utils._base import _paths
+from ....module_utils._base._data import Config, Vars
 from ....module_utils._rke2 import _token
-from ..._base import _spec, _variable_names, _yaml
+from ..._base import _checks, _spec, _variable_names, _yaml
+from ..._base._checks import Check, is_address
 from ..._base._errors import InvalidValue
 from ..._base._local_files import LocalFiles
 from ..._base.kube import _labels
-from ..._cilium import _pools
-from . import _charts, _config_layers, _environment, _policies, _registries, _user_manifests, _version
+from . import _charts, _config_layers, _environment, _keys, _policies, _registries, _user_manifests, _version
 
 ARCHITECTURES = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 # Flux takes its variables from one server, so the servers are checked to agree on these.
@@ -27,19 +27,13 @@ OF_FLUX = ("flux_git_url", "flux_git_branch", "flux_git_path", "flux_version")
 
 
 @dataclass
-class Settings:
-    """Holds secrets. A variable with a problem has its default here, so that checking can go on."""
+class Settings(_spec.Resolved):
+    """Holds secrets."""
 
-    role: str
-    values: dict[str, Any]
-    given: list[str]  # the variables that the user set
-    config: dict[str, Any] = field(default_factory=dict)
+    role: str = "server"
+    config: Config = field(default_factory=dict)
     removed_keys: list[str] = field(default_factory=list)
     ansible_host: str | None = None
-    problems: list[str] = field(default_factory=list)
-
-    def __getitem__(self, variable: str) -> Any:
-        return self.values[variable]
 
     @property
     def api_addresses(self) -> list[str]:
@@ -51,22 +45,43 @@ class Settings:
         return next(iter(self.api_addresses), None)
 
     @property
+    def kubeconfig(self) -> str:
+        return kubeconfig_path(self)
+
+    @property
     def data_dir(self) -> str:
         return str(self.config.get("data-dir", _paths.DEFAULT_DATA_DIR))
 
 
+def kubeconfig_path(settings: _spec.Resolved) -> str:
+    """The admin kubeconfig on the controller; empty when none is wanted."""
+    written = settings["rke2_kubeconfig_path"].replace("{cluster_name}", settings["rke2_cluster_name"])
+    return os.path.abspath(os.path.expanduser(written)) if written else ""
+
+
 @functools.cache
-def names() -> tuple[str, ...]:
-    """The variables that each host has its own value of."""
-    return (*(name for name in _spec.options() if name.startswith(("rke2_", "cilium_", "nvidia_"))), *OF_FLUX)
+def names(*prefixes: str) -> tuple[str, ...]:
+    """The variables that each host has its own value of, with those of the add-ons that have these prefixes."""
+    return (*_spec.names("rke2_", *prefixes), *OF_FLUX)
 
 
-def resolve(role: str, variables: Mapping[str, Any], other_names: Iterable[str], local: LocalFiles) -> Settings:
-    """`variables` holds the templated values of our variables; `other_names` is every name that the host has."""
-    values, given, problems = _spec.resolve(names(), variables, _refiners(local))
-    settings = Settings(role, values, given, ansible_host=variables.get("ansible_host"), problems=problems)
+def resolve(
+    role: str,
+    variables: Vars,
+    other_names: Iterable[str],
+    local: LocalFiles,
+    prefixes: tuple[str, ...],
+    refiners: Mapping[str, Check],
+) -> Settings:
+    """`variables` holds the templated values of our variables; `other_names` is every name that the host has.
+
+    The prefixes and refiners are the add-ons'.
+    """
+    resolved = _spec.resolve(names(*prefixes), variables, {**_refiners(local), **refiners})
+    settings = Settings(**vars(resolved), role=role, ansible_host=variables.get("ansible_host"))
     settings.config, settings.removed_keys, problems = _config_layers.merge(role, settings.values)
-    settings.problems += [*problems, *_variable_names.problems(other_names)]
+    mistyped = _variable_names.problems(other_names, _variable_names.PREFIXES + prefixes, _keys.ALL)
+    settings.problems += [*problems, *mistyped]
     if role == "server":
         settings.problems += _charts.cilium_problems(settings.values, settings.config)
         settings.problems += _policies.problems(settings.values, settings.config)
@@ -75,11 +90,10 @@ def resolve(role: str, variables: Mapping[str, Any], other_names: Iterable[str],
     return settings
 
 
-def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
-    """For each variable, what checks its value and gives it the form that the rest of the code uses."""
+def _refiners(local: LocalFiles) -> dict[str, Check]:
     return {
         "rke2_version": lambda text: str(_version.parse(text)),
-        "rke2_channel": matching(
+        "rke2_channel": _checks.text(
             r"stable|latest|testing|v1\.\d+", "Use stable, latest, testing or a minor such as v1.34."
         ),
         "rke2_channel_url": _url,
@@ -90,10 +104,8 @@ def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
         "rke2_environment": _environment.check,
         "rke2_audit_policy": lambda name: _policies.audit_policy(name, local),
         "rke2_admission_config": lambda name: _policies.admission_config(name, local),
-        "rke2_api_vip": address,
-        "rke2_api_vip_image": matching(r"[\w.:/@-]+", "Write an image with its tag."),
         "rke2_token": password,
-        "rke2_cluster_name": matching(r"[A-Za-z0-9][\w.-]*", "Use letters, digits, '-', '_' and '.'."),
+        "rke2_cluster_name": _checks.text(r"[A-Za-z0-9](?u:[\w.-])*", "Use letters, digits, '-', '_' and '.'."),
         "rke2_api_address": _endpoint,
         "rke2_node_name": _node_name,
         "rke2_node_ip": _node_addresses,
@@ -102,30 +114,18 @@ def _refiners(local: LocalFiles) -> dict[str, Callable[[Any], Any]]:
         "rke2_registries": lambda written: _registries.files(written, local),
         "rke2_chart_values": _charts.check,
         "rke2_manifests": lambda entries: _user_manifests.texts(entries, local),
-        "rke2_batch_size": matching(
+        "rke2_batch_size": _checks.text(
             r"[1-9]\d*|(100|[1-9]\d?)%", "Use a number of agents or a share, such as 5 or 20%."
         ),
-        "rke2_timeout": positive_seconds,
-        "rke2_kubeconfig_path": not_a_folder,
+        "rke2_timeout": _checks.positive_seconds,
+        "rke2_kubeconfig_path": _checks.not_a_folder,
         "rke2_before_restart_tasks": lambda name: _task_file(name, local),
         "rke2_after_restart_tasks": lambda name: _task_file(name, local),
-        "cilium_l2_pools": _pools.parse,
-        "cilium_l2_interfaces": _pools.interface_patterns,
-        "cilium_l2_ingress_vip": address,
     }
 
 
 def batch_size(written: str, agents: int) -> int:
     return max(1, math.floor(agents * int(written[:-1]) / 100)) if written.endswith("%") else int(written)
-
-
-def matching(pattern: str, fix: str) -> Callable[[Any], str]:
-    def check(value: Any) -> str:
-        if not re.fullmatch(pattern, str(value)):
-            raise InvalidValue(f'is "{value}". {fix}')
-        return str(value)
-
-    return check
 
 
 def _url(text: str) -> str:
@@ -146,26 +146,9 @@ def password(text: str) -> str:
     return text
 
 
-def address(text: Any) -> str:
-    try:
-        return str(ipaddress.ip_address(str(text)))
-    except ValueError:
-        raise InvalidValue(
-            f'has "{text}", which is not an IP address. Write one address, with no prefix length.'
-        ) from None
-
-
-def is_address(text: str | None) -> bool:
-    try:
-        ipaddress.ip_address(text or "")
-    except ValueError:
-        return False
-    return True
-
-
 def _endpoint(text: str) -> str:
     if is_address(text):
-        return address(text)
+        return _checks.address(text)
     if not _labels.is_dns_name(text.lower()) or re.fullmatch(r"[\d.]+", text):
         bare = urlsplit(text if "//" in text else f"//{text}").hostname if "[" not in text else None
         hint = f' Did you mean "{bare}"?' if bare and bare != text else ""
@@ -180,7 +163,7 @@ def _node_name(text: str) -> str:
 
 
 def _node_addresses(written: list[Any]) -> list[str]:
-    found = list(map(address, written))
+    found = list(map(_checks.address, written))
     if len({":" in item for item in found}) != len(found):
         raise InvalidValue(f"is {found}. Give one address, or one IPv4 and one IPv6 address.")
     return found
@@ -193,20 +176,8 @@ def _architectures(written: list[Any]) -> list[str]:
     return sorted({ARCHITECTURES[name] for name in written})
 
 
-def not_a_folder(path: str) -> str:
-    if path.endswith("/") or (path and Path(path).expanduser().is_dir()):
-        raise InvalidValue(f'is "{path}", which is a folder. Name the file.')
-    return path
-
-
 def _task_file(name: str, local: LocalFiles) -> str:
     """Found broken only when it is included, it would stop the roll half way."""
     if not _yaml.is_list(local.read(name)):
         raise InvalidValue(f'names "{name}", which is not a YAML list of tasks. Correct the file.')
     return local.find(name)
-
-
-def positive_seconds(seconds: int) -> int:
-    if seconds < 1:
-        raise InvalidValue(f"is {seconds}. Give a number of seconds above zero.")
-    return seconds

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
+from ....module_utils._base._data import Config
 from ....module_utils._rke2 import _shape
 from ..._base._errors import some
-
-Config = Mapping[str, Any]
 
 DOC = "docs/control-plane.md"
 EXTERNAL = "datastore-endpoint"

@@ -30,7 +30,7 @@ def read(variables: Mapping[str, Any], template: Callable[[Any], Any], servers: 
     for name in _READ:
         with contextlib.suppress(AnsibleError):
             written[name] = _groups.value(variables, template, hosts[:1] + sorted(servers)[:1], name)
-    values = _spec.resolve(_READ, written, {})[0]
+    values = _spec.resolve(_READ, written, {})
     sunk = values["sunk_backend"] == "sunk" or bool(values["sunk_chart_repo"] and not values["sunk_backend"])
     group = _groups.slurm_group(variables, template)
     return Outline(group, hosts, bool(hosts) and sunk, values["sunk_drain_timeout"], values["sunk_kill_jobs"])

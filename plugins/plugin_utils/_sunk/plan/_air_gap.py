@@ -6,30 +6,31 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..settings import _users
-from ..settings._settings import Settings
+from ..settings._types import Settings
 from ..values._nodes import GPU, Node
 from . import _plan
 from ._observe import Observed
 from ._stages import Plan
 
 KUBERNETES = "v1.34.0"
-# These refer to what only the real cluster has, and change no chart or image.
-_UNSET: Settings = {
-    "hosts": {},
-    "sunk_node_groups": [],
-    "sunk_control_selector": {},
-    **dict.fromkeys(("sunk_infiniband_resource", "sunk_storage_class")),
-}
 
 
 def blank_plan(settings: Settings, gpus: bool) -> Plan:
     """For one node that anything fits on, and no dependency in place."""
     size = {"cpu": "256", "memory": "1Ti", **({GPU: "1"} if gpus else {})}
     node = Node({"metadata": {"name": "node"}, "spec": {}, "status": {"capacity": size, "allocatable": size}})
-    # Like a claim, an export needs no server of ours.
-    home = {"sunk_home_claim": None, "sunk_home_nfs": "server:/"} if settings["sunk_home_claim"] else {}
-    user = _users.first_user("", "key")
-    return _plan.make({**settings, **_UNSET, **home}, Observed(KUBERNETES, [node]), user, "password")
+    # These refer to what only the real cluster has, and change no chart or image.
+    blank: Settings = {
+        **settings,
+        "hosts": {},
+        "sunk_node_groups": [],
+        "sunk_control_selector": {},
+        "sunk_infiniband_resource": None,
+        "sunk_storage_class": None,
+    }
+    if settings["sunk_home_claim"]:  # like a claim, an export needs no server of ours
+        blank["sunk_home_claim"], blank["sunk_home_nfs"] = None, "server:/"
+    return _plan.make(blank, Observed(KUBERNETES, [node]), _users.first_user("", "key"), "password")
 
 
 def images_in(data: Any) -> Iterator[str]:

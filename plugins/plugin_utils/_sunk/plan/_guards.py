@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ....module_utils._slurm._record import Record
 from ..._base._controller_tools import dotted, parse_version
-from ..settings._settings import Settings
-from ..values._nodes import Object
+from ..settings._types import Settings
 from ._observe import Observed
 
 REMOVE = "playbooks/sunk_remove.yml"
@@ -21,10 +21,13 @@ _FIXED = {
 }
 
 
-def identity(settings: Settings) -> Object:
+def identity(settings: Settings) -> Record:
     claim = settings["sunk_home_claim"]
     return {
-        **{key: settings[f"sunk_{key}"] for key in ("backend", "generation", "namespace", "cluster_name")},
+        "backend": settings["sunk_backend"],
+        "generation": settings["sunk_generation"],
+        "namespace": settings["sunk_namespace"],
+        "cluster_name": settings["sunk_cluster_name"],
         "home": settings["sunk_home_nfs"] or (f"the claim {claim}" if claim else "in-cluster NFS"),
         "database": "external" if settings["sunk_database"] else "MOCO",
     }
@@ -35,9 +38,9 @@ def problems(settings: Settings, seen: Observed) -> Iterator[str]:
     if parse_version(seen.version) < _OLDEST[backend]:
         yield f"The cluster runs Kubernetes {seen.version}, and Slurm needs {dotted(_OLDEST[backend])}. Upgrade it."
     for key, what in _FIXED.items():
-        if before and before[key] != wanted[key]:
+        if before and before.get(key) != wanted.get(key):
             yield (
-                f'{what} would change from "{before[key]}" to "{wanted[key]}", which leaves data behind. '
+                f'{what} would change from "{before.get(key)}" to "{wanted.get(key)}", which leaves data behind. '
                 f"Change it back, or first run {REMOVE}, which keeps that data."
             )
     if before.get("backend") == backend:

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
+import copy
 from collections.abc import Iterable, Mapping
-from typing import Any
 
+from ....module_utils._base._data import Object
 from ....module_utils._base._paths import OWNER_LABEL
 from ....module_utils._kube._api import path_of, title
-from ..._base.kube import _quantities
-from ..values._nodes import Object
 from ._observe import Observed
 
-DIGEST = "kubemesh.cluster/digest"
 ENFORCE = "pod-security.kubernetes.io/enforce"
 LEVELS = ("restricted", "baseline", "privileged")
 # Deleting one of these deletes data.
@@ -24,32 +20,15 @@ def is_ours(item: Object) -> bool:
     return bool(OWNER_LABEL.items() <= (item["metadata"].get("labels") or {}).items())
 
 
-def stamped(item: Object) -> Object:
-    """The digest shows a field that we no longer set, which a comparison with the live object would not."""
-    digest = hashlib.sha256(json.dumps(item, sort_keys=True).encode()).hexdigest()[:16]
-    annotations = {**item["metadata"].get("annotations", {}), DIGEST: digest}
-    return {**item, "metadata": {**item["metadata"], "annotations": annotations}}
-
-
-def covers(live: Any, wanted: Any) -> bool:
-    """The API adds defaults, drops what is empty, and rewrites quantities."""
-    if isinstance(wanted, dict):
-        return isinstance(live or {}, dict) and all(covers((live or {}).get(key), wanted[key]) for key in wanted)
-    if isinstance(wanted, list):
-        return all(any(covers(item, each) for item in live or []) for each in wanted)
-    quantity = _quantities.parse(wanted)
-    return bool(live == wanted or not (live or wanted) or (quantity and quantity == _quantities.parse(live)))
-
-
 def differing(wanted: Iterable[Object], seen: Observed, problems: list[str]) -> list[Object]:
     found = []
-    for item in map(stamped, wanted):
+    for item in map(copy.deepcopy, wanted):
         live = seen.get(path_of(item))
         if live and not is_ours(live):
             problems.append(f"{item['kind']} {title(item)} exists, and is not ours. Rename or delete it.")
         elif live and "deletionTimestamp" in live["metadata"]:
             problems.append(f"{item['kind']} {title(item)} is being deleted. Wait for that, or clear its finalizer.")
-        elif not covers(live, item):
+        elif not live or seen.differs(live, item):
             found.append(item)
     return found
 

@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import functools
+import operator
 from dataclasses import dataclass, field
 from typing import Callable
 
+from ....module_utils._base import _wait
+from ....module_utils._base._data import Object
+from ....module_utils._base._errors import KubemeshError
 from ....module_utils._kube._api import Api
 from ....module_utils._slurm import _lock as _slurm_lock
 from ....module_utils._slurm import _slurm
+from ....module_utils._slurm._record import Record
+from ..._base.kube import _differences
 from ..._base.kube._helm import Helm, Release
 from ..._monitoring._found import Found
-from ..values._nodes import Node, Object
+from ..values._nodes import Node
+
+WEBHOOK_PATIENCE = 90
 
 
 @dataclass
 class Observed:
     version: str
     nodes: list[Node]
-    record: Object = field(default_factory=dict)
+    record: Record = field(default_factory=Record)
     # Of every kind that the lock's audit looks at, pods included.
     workloads: list[Object] = field(default_factory=list)
     namespaces: list[Object] = field(default_factory=list)
@@ -31,6 +39,8 @@ class Observed:
     values: dict[str, Object] = field(default_factory=dict)
     # Any one object, by its path.
     get: Callable[[str], Object | None] = lambda _path: None
+    # Whether a live object differs from the wanted one.
+    differs: Callable[[Object, Object], bool] = operator.ne
 
     def of_kind(self, *kinds: str) -> list[Object]:
         return [item for item in self.workloads if item["kind"] in kinds]
@@ -40,7 +50,7 @@ class Observed:
         return Found(self.prometheuses, self.of_kind("Deployment", "StatefulSet", "DaemonSet"), self.namespaces)
 
     @property
-    def installed(self) -> Object:
+    def installed(self) -> Record:
         """The record, unless that Slurm was removed."""
         return {} if self.record.get("removed") else self.record
 
@@ -54,7 +64,7 @@ class Observed:
 
 def observe(api: Api, helm: Helm) -> Observed:
     seen = Observed(
-        version=(api.get("/version") or {})["gitVersion"],
+        version=api.version(),
         nodes=[Node(item) for item in api.items("/api/v1/nodes")],
         record=_slurm.record_in(api.get(_slurm.RECORD)),
         workloads=_slurm_lock.workloads(api),
@@ -69,8 +79,27 @@ def observe(api: Api, helm: Helm) -> Observed:
         apis=[each["groupVersion"] for group in (api.get("/apis") or {})["groups"] for each in group["versions"]],
         releases=helm.releases(),
         get=functools.cache(api.get),
+        differs=functools.partial(_differs, api),
     )
     for key in seen.record.get("releases", {}):
         if release := seen.own_release(key):
             seen.values[key] = helm.values(release.name, release.namespace)
     return seen
+
+
+def _differs(api: Api, live: Object, wanted: Object) -> bool:
+    """An object that is refused now counts as changed: the steps before its own may mend the cause."""
+
+    def attempt() -> bool:
+        try:
+            return _differences.differs(api, live, wanted)
+        except KubemeshError as error:
+            # A webhook is away for some seconds after its node or the API has restarted.
+            if "failed calling webhook" in str(error):
+                raise
+            return True
+
+    try:
+        return _wait.retry(attempt, WEBHOOK_PATIENCE)
+    except KubemeshError:
+        return True

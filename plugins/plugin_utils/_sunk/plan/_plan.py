@@ -5,34 +5,39 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterator
 
-from ....module_utils._kube._api import path_of, title
+from ....module_utils._base._data import Object
+from ....module_utils._kube._api import path_of, ref, title
 from ....module_utils._slurm import _slurm
+from ....module_utils._slurm._record import Storage, User
 from ..._base._errors import some
 from ..._base.kube._quantities import mib, millicores
 from ..._monitoring import _monitoring
-from ..settings import _users as _sunk_users
-from ..settings._settings import Settings
+from ..settings._types import Settings
 from ..values import _charts, _directory, _sizing, _slinky_values, _support
 from ..values import _home as _sunk_home
 from ..values import _nodes as _sunk_nodes
 from ..values._design import DIRECTORY_SECRET, Design
-from ..values._nodes import Object
 from . import _evictions, _guards, _record, _releases, _storage
 from . import _objects as _sunk_objects
 from ._observe import Observed
 from ._releases import Wanted, as_stored
-from ._stages import Plan
+from ._stages import Apply, AwaitObjects, Drain, Install, MarkNodes, OnRelease, Plan, ShareHome, Stage
 
-_STAGE_OF = {
-    **dict.fromkeys((_charts.LOCAL_PATH, "cert-manager"), "dependencies"),
-    **dict.fromkeys(("operator-crds", "operator"), "operator"),
-    **dict.fromkeys(("prometheus", "dcgm", "gcm"), "monitoring"),
-    **{key: key for key in ("moco", "slurm")},
+_STAGE_OF: dict[str, Stage] = {
+    _charts.LOCAL_PATH: "dependencies",
+    "cert-manager": "dependencies",
+    "moco": "moco",
+    "operator-crds": "operator",
+    "operator": "operator",
+    "slurm": "slurm",
+    "prometheus": "monitoring",
+    "dcgm": "monitoring",
+    "gcm": "monitoring",
 }
 _WORKLOADS = ("Deployment", "DaemonSet", "MySQLCluster")
 
 
-def make(settings: Settings, seen: Observed, first_user: _sunk_users.User | None, new_password: str) -> Plan:
+def make(settings: Settings, seen: Observed, first_user: User | None, new_password: str) -> Plan:
     """`first_user` and `new_password` are for a cluster that has neither yet."""
     plan = Plan(refusals=list(_guards.problems(settings, seen)))
     storage = _storage.decide(settings, seen, plan.refusals)
@@ -42,7 +47,7 @@ def make(settings: Settings, seen: Observed, first_user: _sunk_users.User | None
     return Plan(refusals=plan.refusals) if plan.refusals else plan
 
 
-def _users(plan: Plan, settings: Settings, seen: Observed, first: _sunk_users.User | None) -> list[_sunk_users.User]:
+def _users(plan: Plan, settings: Settings, seen: Observed, first: User | None) -> list[User]:
     if settings["sunk_users"] is not None:
         return list(settings["sunk_users"])
     if settings["sunk_ldap"]:
@@ -58,7 +63,7 @@ def _users(plan: Plan, settings: Settings, seen: Observed, first: _sunk_users.Us
 
 
 def _design(
-    plan: Plan, settings: Settings, seen: Observed, storage: Object, users: list[_sunk_users.User], password: str
+    plan: Plan, settings: Settings, seen: Observed, storage: Storage, users: list[User], password: str
 ) -> Design:
     groups = _sizing.groups(settings, seen.nodes, plan.refusals, plan.notes)
     control = {
@@ -78,7 +83,7 @@ def _design(
 
 
 class _Planner:
-    def __init__(self, plan: Plan, design: Design, seen: Observed, storage: Object) -> None:
+    def __init__(self, plan: Plan, design: Design, seen: Observed, storage: Storage) -> None:
         self.plan, self.design, self.seen, self.storage = plan, design, seen, storage
         self.monitoring = self._monitoring()
         self.releases, self.used = _releases.wanted(design, seen, self.monitoring, plan.refusals)
@@ -91,10 +96,10 @@ class _Planner:
         plan, design = self.plan, self.design
         plan.refusals += _releases.gres_problems(self.declared)
         plan.notes += [f"Using the cluster's own {key}, in {namespace}." for key, namespace in self.used.items()]
-        if design["health_checks"] and not design.gpu_groups:
+        if design.settings["sunk_health_checks"] and not design.gpu_groups:
             plan.notes.append("sunk_health_checks has nothing to check, since no group has GPUs.")
         if (
-            design["backend"] == "sunk"
+            design.settings["sunk_backend"] == "sunk"
             and design.runtime_class
             and design.gpu_groups
             and not design.settings["members"]
@@ -103,32 +108,32 @@ class _Planner:
         self._namespaces()
         moved = self._nodes()
         self._install()
-        changed = self._objects("services", self.services)
+        changed = self._objects(self.services, "services", "services_ready")
         home = self._home()
-        self._objects("monitoring", self.monitoring.objects)
+        self._objects(self.monitoring.objects, "scrapes", "retire")
         _evictions.plan(plan, design, self.seen, self.used.values(), self.releases["slurm"].changes)
         if any(each.changes for each in self.releases.values()) or moved:
             plan.refusals += self._misfits()
         self._drain(moved, any(item["metadata"]["name"] == DIRECTORY_SECRET for item in changed))
         decided = (self.storage, self.releases, self.monitoring, self.declared)
         _record.Recorder(plan, design, self.seen, *decided).write([*self.services, *home, *self.monitoring.objects])
-        gpus = bool(design.gpu_groups)
         plan.summary = {
-            **{key: design[key] for key in ("backend", "namespace", "cluster_name")},
+            "backend": design.settings["sunk_backend"],
+            "namespace": design.settings["sunk_namespace"],
+            "cluster_name": design.settings["sunk_cluster_name"],
             "version": self.releases["slurm"].chart.version,
             "groups": [f"{g.name}: {some(n.name for n in g.nodes)}; each {g.description}" for g in design.groups],
-            "gpus": gpus,
-            "gpu_placement": _charts.gpu_placement(design) if gpus else {},
-            "control": design.control,
         }
+        if "drain" in plan.stages:
+            plan.notes.append("Should this run fail, Slurm stays drained until a run succeeds.")
 
     def _monitoring(self) -> _monitoring.Plan:
         design = self.design
-        if not design["monitoring"] or design.settings["platform"]["own_monitoring"]:
+        if not design.settings["sunk_monitoring"] or design.settings["platform"]["own_monitoring"]:
             return _monitoring.Plan()
         wanted = _monitoring.Wanted(
-            backend=design["backend"],
-            slurm_namespace=design["namespace"],
+            backend=design.settings["sunk_backend"],
+            slurm_namespace=design.settings["sunk_namespace"],
             control=_monitoring.Placement(**design.control),
             gpus=_monitoring.Placement(**_charts.gpu_placement(design)) if design.gpu_groups else None,
             runtime_class=design.runtime_class,
@@ -152,9 +157,14 @@ class _Planner:
 
     def _namespaces(self) -> None:
         levels = {each.chart.namespace: each.chart.level for each in self.releases.values()}
-        for item in _sunk_objects.namespaces(levels, self.design["namespace"], self.seen, self.plan.refusals):
+        for item in _sunk_objects.namespaces(
+            levels, self.design.settings["sunk_namespace"], self.seen, self.plan.refusals
+        ):
             level = item["metadata"]["labels"][_sunk_objects.ENFORCE]
-            self.plan.add("begin", "apply", f"set the namespace {title(item)}, for {level} pods", objects=[item])
+            self.plan.add(
+                "namespaces",
+                Apply(do="apply", say=f"set the namespace {title(item)}, for {level} pods", objects=[item]),
+            )
 
     def _nodes(self) -> set[str]:
         """Returns those that leave a group, and lose their compute pod."""
@@ -164,13 +174,15 @@ class _Planner:
             group, switch = groups.get(node.name), node.raw["metadata"].get("annotations", {}).get(key)
             patch: Object = {"labels": {_slurm.GROUP_LABEL: group}} if group != node.group else {}
             moved |= {node.name} if patch and node.group else set()
-            slinky = group and self.design["backend"] == "slinky"
+            slinky = group and self.design.settings["sunk_backend"] == "slinky"
             wanted = _slinky_values.topology_of(self.design, node) if slinky else None
             if switch != wanted and (wanted or (node.group and self.seen.record.get("topology"))):
                 patch["annotations"] = {key: wanted}
             patches.update({node.name: patch} if patch else {})
         if patches:
-            self.plan.add("begin", "mark_nodes", f"set the Slurm group of {some(patches)}", patches=patches)
+            self.plan.add(
+                "nodes", MarkNodes(do="mark_nodes", say=f"set the Slurm group of {some(patches)}", patches=patches)
+            )
         return moved
 
     def _install(self) -> None:
@@ -181,41 +193,49 @@ class _Planner:
                 verb = "install" if not old else "reconfigure" if each.same_chart else f"upgrade from {old.version} to"
                 self.plan.add(
                     _STAGE_OF[key],
-                    "install",
-                    f"{verb} {chart.name} {chart.version} in {chart.namespace}",
-                    key=key,
-                    chart=vars(chart),
-                    values=each.values,
-                    interrupted=old.revision if old and old.status.startswith(("pending", "uninstalling")) else 0,
+                    Install(
+                        do="install",
+                        say=f"{verb} {chart.name} {chart.version} in {chart.namespace}",
+                        key=key,
+                        chart=vars(chart),
+                        values=each.values,
+                        interrupted=old.revision if old and old.status.startswith(("pending", "uninstalling")) else 0,
+                        archive="",
+                    ),
                 )
         for key, each in self.releases.items():
             # Slurm's own pods are the operator's, and the verification's to wait for.
             if (each.changes or self.unfinished) and _STAGE_OF[key] not in ("slurm", "monitoring"):
-                self.plan.add(_STAGE_OF[key], "await_release", name=each.chart.release, namespace=each.chart.namespace)
+                self.plan.add(
+                    _STAGE_OF[key],
+                    OnRelease(do="await_release", say="", name=each.chart.release, namespace=each.chart.namespace),
+                )
 
-    def _objects(self, stage: str, wanted: list[Object]) -> list[Object]:
+    def _objects(self, wanted: list[Object], stage: Stage, then: Stage) -> list[Object]:
         changed = _sunk_objects.differing(wanted, self.seen, self.plan.refusals)
         if changed:
             names = dict.fromkeys(item["metadata"]["name"] for item in changed)
-            self.plan.add(stage, "apply", f"set {some(names, 8)}", objects=changed)
+            self.plan.add(stage, Apply(do="apply", say=f"set {some(names, 8)}", objects=changed))
         workloads = [item for item in (wanted if self.unfinished else changed) if item["kind"] in _WORKLOADS]
         if workloads:
-            self.plan.add(stage, "await_objects", paths=list(map(path_of, workloads)))
+            self.plan.add(
+                then, AwaitObjects(do="await_objects", say="", workloads=[ref(item).stub for item in workloads])
+            )
         return changed
 
     def _home(self) -> list[Object]:
         """Neither the volume nor its claim can change, so they are only ever made."""
         wanted = _sunk_home.claim(self.design, "")
         live = [self.seen.get(path_of(item)) for item in wanted]
-        service = f"/api/v1/namespaces/{self.design['namespace']}/services/{_sunk_home.NAME}"
+        service = f"/api/v1/namespaces/{self.design.settings['sunk_namespace']}/services/{_sunk_home.NAME}"
         for item in live:
             if item and not _sunk_objects.is_ours(item):
                 self.plan.refusals.append(f"{item['kind']} {title(item)} exists, and is not ours. See sunk_home_claim.")
         if not all(live):
-            self.plan.add("services", "share_home", "share /home", objects=wanted, service=service)
+            self.plan.add("home", ShareHome(do="share_home", say="share /home", objects=wanted, service=service))
         if live and live[0] and not self.seen.get(service):
             # The volume, and every mount of it, holds the address that the Service had.
-            for item in (item for step in self.plan.stages.get("services", []) for item in step.get("objects", [])):
+            for item in self.plan.objects:
                 if path_of(item) == service:
                     item["spec"] = {**item["spec"], "clusterIP": live[0]["spec"]["nfs"]["server"]}
         return wanted
@@ -242,14 +262,16 @@ class _Planner:
         if not (self.seen.installed and slurm.installed):
             return
         operator = self.releases.get("operator")
-        touched = _touched_groups(slurm) if self.design["backend"] == "slinky" or not slurm.changes else None
+        touched = (
+            _touched_groups(slurm) if self.design.settings["sunk_backend"] == "slinky" or not slurm.changes else None
+        )
         if touched is None or new_directory or (operator and operator.changes):
-            self.plan.add("drain", "drain", "wait until no job runs", hosts=None)
+            self.plan.add("drain", Drain(do="drain", say="wait until no job runs", hosts=None))
             return
         before = self.seen.record["groups"]
         hosts = sorted(moved | {host for name in touched & before.keys() for host in before[name]["nodes"]})
         if hosts:
-            self.plan.add("drain", "drain", f"wait until no job runs on {some(hosts)}", hosts=hosts)
+            self.plan.add("drain", Drain(do="drain", say=f"wait until no job runs on {some(hosts)}", hosts=hosts))
 
 
 def _touched_groups(slurm: Wanted) -> set[str] | None:

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
+from ....module_utils._base._data import Object
 from ....module_utils._slurm._slurm import gpus_in
 from ..._base.kube import _lock_toleration
+from ..._base.kube._chart_values import merge
 from ..._base.kube._helm import Release
 from ..._base.kube._quantities import count
 from ..._monitoring import _monitoring
-from ..._rke2.settings._charts import merge
 from ..values import _charts, _slinky_values, _sunk_values
 from ..values._charts import LOCAL_PATH, Chart
 from ..values._design import Design
-from ..values._nodes import GPU, Object
+from ..values._nodes import GPU
 from ._observe import Observed
 
 # The name of the image, or of the app, by which somebody else's installation is known.
@@ -51,7 +52,7 @@ def as_stored(values: Any) -> Any:
 
 
 def backend_of(design: Design) -> ModuleType:
-    return _sunk_values if design["backend"] == "sunk" else _slinky_values
+    return _sunk_values if design.settings["sunk_backend"] == "sunk" else _slinky_values
 
 
 def theirs(key: str, chart: Chart, seen: Observed) -> str | None:
@@ -72,18 +73,20 @@ def theirs(key: str, chart: Chart, seen: Observed) -> str | None:
 
 def _own_values(design: Design, seen: Observed) -> dict[str, Object]:
     backend, classes = backend_of(design), [item["metadata"]["name"] for item in seen.storage_classes]
-    slinky, monitored = design["backend"] == "slinky", design["monitoring"]
+    slinky, monitored = design.settings["sunk_backend"] == "slinky", design.settings["sunk_monitoring"]
     found: dict[str, Object] = {}
     if design.storage_class == LOCAL_PATH and (LOCAL_PATH not in classes or seen.own_release(LOCAL_PATH)):
         found[LOCAL_PATH] = _charts.local_path(design)
     found["cert-manager"] = _charts.cert_manager(design)
-    if not design["database"]:
+    if not design.settings["sunk_database"]:
         found["moco"] = _charts.moco(design)
     if slinky:
         found["operator-crds"] = {}
     found["operator"] = backend.operator(design)
-    found["slurm"] = merge(backend.slurm(design), _monitoring.slurm_values(design["backend"]) if monitored else {})
-    if design["health_checks"] and design.gpu_groups:
+    found["slurm"] = merge(
+        backend.slurm(design), _monitoring.slurm_values(design.settings["sunk_backend"]) if monitored else {}
+    )
+    if design.settings["sunk_health_checks"] and design.gpu_groups:
         found["gcm"] = _charts.gcm(design)
     return found
 
@@ -107,8 +110,8 @@ def wanted(
             )
         if installed and not _charts.asked_version(design.settings, key):
             chart = replace(chart, version=installed.version)
-        final = _lock_toleration.kept_in(merge(own, design["chart_values"].get(key, {})))
-        if (key, design["backend"]) == ("slurm", "slinky"):
+        final = _lock_toleration.kept_in(merge(own, design.settings["sunk_chart_values"].get(key, {})))
+        if (key, design.settings["sunk_backend"]) == ("slurm", "slinky"):
             final = _slinky_values.with_digests(design, final)
         found[key] = Wanted(chart, final, installed, seen.values.get(key, {}))
     return found, used

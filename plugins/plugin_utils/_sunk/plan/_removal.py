@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from typing import Callable
 
+from ....module_utils._base._data import Object
 from ....module_utils._kube._api import path_of
 from ....module_utils._slurm import _slurm
+from ....module_utils._slurm._record import Record
 from ..._base._errors import some
-from ..settings._settings import Settings
+from ..settings._types import Settings
 from ..values import _slinky_values
 from ..values._charts import LOCAL_PATH
 from ..values._design import DATABASE, HOME_CLAIM
-from ..values._nodes import Object
 from . import _objects
 from ._observe import Observed
-from ._stages import Plan
+from ._stages import Drain, MarkNodes, OnPaths, OnRelease, Plan, Step, UpdateRecord
 
 Lister = Callable[[str], list[Object]]
 
@@ -63,8 +64,8 @@ class _Removal:
         self.record, self.namespace = seen.record, seen.record["namespace"]
         self.releases = dict(self.record["releases"])
 
-    def _add(self, do: str, say: str = "", **arguments: object) -> None:
-        self.plan.add("finish", do, say, **arguments)
+    def _add(self, step: Step) -> None:
+        self.plan.add("finish", step)
 
     def run(self) -> None:
         claims = self.items(f"/api/v1/namespaces/{self.namespace}/persistentvolumeclaims")
@@ -84,31 +85,40 @@ class _Removal:
         if paths := [*doomed, *(path for path in own if path not in kept)]:
             # Mounts hang once their server has gone, and the claim outlives the last pod that mounts it.
             home = [path for path in doomed if path.endswith(f"/{HOME_CLAIM}")]
-            self._add("delete", paths=home)
-            self._add("await_gone", paths=home)
-            self._add("delete", f"delete {some(dict.fromkeys(p.rpartition('/')[2] for p in paths), 12)}", paths=paths)
-            self._add("await_gone", paths=paths)
+            self._add(OnPaths(do="delete", say="", paths=home))
+            self._add(OnPaths(do="await_gone", say="", paths=home))
+            self._add(
+                OnPaths(
+                    do="delete",
+                    say=f"delete {some(dict.fromkeys(p.rpartition('/')[2] for p in paths), 12)}",
+                    paths=paths,
+                )
+            )
+            self._add(OnPaths(do="await_gone", say="", paths=paths))
         for key in _WITHOUT_DATA:
             self._uninstall(key)
         self._nodes()
         if self.everything:
             self._dependencies([item for item in data if item["kind"] == "PersistentVolumeClaim"])
-            self._add("delete", "forget this Slurm", paths=[_slurm.RECORD])
+            self._add(OnPaths(do="delete", say="forget this Slurm", paths=[_slurm.RECORD]))
         else:
-            changes = {"removed": True, "unfinished": False, "releases": self.releases, "objects": kept}
-            self._add("update_record", "note that Slurm is removed", changes=changes)
+            changes: Record = {"removed": True, "unfinished": False, "releases": self.releases, "objects": kept}
+            self._add(UpdateRecord(do="update_record", say="note that Slurm is removed", changes=changes))
 
     def _slurm(self, charts_data: list[str]) -> None:
         if not self.seen.own_release("slurm"):
             return
-        where = {"name": "slurm", "namespace": self.namespace}
-        self.plan.add("drain", "drain", "wait until no job runs", hosts=None)
+        self.plan.add("drain", Drain(do="drain", say="wait until no job runs", hosts=None))
         if charts_data and not self.everything:
-            self._add("spare", paths=charts_data)
-            self._add("empty_release", **where)
-        self._add("uninstall", "uninstall slurm", **where)
+            self._add(OnPaths(do="spare", say="", paths=charts_data))
+            self._add(OnRelease(do="empty_release", say="", name="slurm", namespace=self.namespace))
+        self._add(OnRelease(do="uninstall", say="uninstall slurm", name="slurm", namespace=self.namespace))
         selector = _COMPUTE[self.record["backend"]]
-        self._add("await_gone", paths=[f"/api/v1/namespaces/{self.namespace}/pods?labelSelector={selector}"])
+        self._add(
+            OnPaths(
+                do="await_gone", say="", paths=[f"/api/v1/namespaces/{self.namespace}/pods?labelSelector={selector}"]
+            )
+        )
         del self.releases["slurm"]
 
     def _other_users(self, key: str) -> list[str]:
@@ -134,7 +144,11 @@ class _Removal:
             self.plan.notes.append(f"{release.name} stays, since {some(others)} uses it.")
             return
         if release:
-            self._add("uninstall", f"uninstall {release.name}", name=release.name, namespace=release.namespace)
+            self._add(
+                OnRelease(
+                    do="uninstall", say=f"uninstall {release.name}", name=release.name, namespace=release.namespace
+                )
+            )
         self.releases.pop(key, None)
 
     def _nodes(self) -> None:
@@ -142,20 +156,22 @@ class _Removal:
         if self.record["topology"]:
             patch["annotations"] = {_slinky_values.TOPOLOGY_ANNOTATION: None}
         if patches := {node.name: patch for node in self.seen.nodes if node.group}:
-            self._add("mark_nodes", f"take the Slurm group off {some(patches)}", patches=patches)
+            self._add(MarkNodes(do="mark_nodes", say=f"take the Slurm group off {some(patches)}", patches=patches))
 
     def _dependencies(self, claims: list[Object]) -> None:
         if stack := self.record["releases"].get("prometheus"):
             self._uninstall("prometheus")
             listed = self.items(f"/api/v1/namespaces/{stack['namespace']}/persistentvolumeclaims")
             metrics = [item for item in listed if stack["name"] in item["metadata"]["name"]]
-            self._add("delete", "delete the metrics" if metrics else "", paths=list(map(path_of, metrics)))
+            self._add(
+                OnPaths(do="delete", say="delete the metrics" if metrics else "", paths=list(map(path_of, metrics)))
+            )
             claims = [*claims, *metrics]
         if self.seen.own_release(LOCAL_PATH):
             # It has to run until it has deleted their folders.
             bound = [item["spec"] for item in claims if item["spec"].get("storageClassName") == LOCAL_PATH]
             volumes = [f"/api/v1/persistentvolumes/{spec['volumeName']}" for spec in bound if spec.get("volumeName")]
             deleted = [p for p in volumes if (self.seen.get(p) or {}).get("spec", {}).get(_RECLAIM) == "Delete"]
-            self._add("await_gone", paths=deleted)
+            self._add(OnPaths(do="await_gone", say="", paths=deleted))
         for key in ("moco", "cert-manager", LOCAL_PATH):
             self._uninstall(key)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from ....module_utils._base._data import Object
+from ....module_utils._slurm._record import Storage
 from ..._base._errors import some
 from ..._base.kube._quantities import count
 from ..settings import _profile
-from ..settings._settings import Settings
+from ..settings._types import Settings
 from ..values._charts import LOCAL_PATH
-from ..values._nodes import Object
 from ._observe import Observed
 
 _DEFAULT = "storageclass.kubernetes.io/is-default-class"
@@ -22,7 +23,7 @@ def _first_class(settings: Settings, classes: dict[str, Object], problems: list[
     return str(settings["sunk_storage_class"] or next(iter(defaults or classes), LOCAL_PATH))
 
 
-def _home_size(asked: str | None, storage: Object, storage_class: Object, problems: list[str]) -> str:
+def _home_size(asked: str | None, storage: Storage, storage_class: Object, problems: list[str]) -> str:
     has: str = storage["sizes"]["home"]
     if not asked or count(asked) == count(has):
         return has
@@ -32,11 +33,10 @@ def _home_size(asked: str | None, storage: Object, storage_class: Object, proble
     return asked
 
 
-def decide(settings: Settings, seen: Observed, problems: list[str]) -> Object:
-    """`class`, `sizes` by volume, and the `profile` that they were made for."""
+def decide(settings: Settings, seen: Observed, problems: list[str]) -> Storage:
     classes = {item["metadata"]["name"]: item for item in seen.storage_classes}
     asked, home, namespace = settings["sunk_storage_class"], settings["sunk_home_size"], settings["sunk_namespace"]
-    storage: Object = seen.record.get("storage", {}) if seen.record.get("namespace") == namespace else {}
+    storage = seen.record.get("storage") if seen.record.get("namespace") == namespace else None
     if storage:
         if asked and asked != storage["class"]:
             problems.append(

@@ -5,9 +5,7 @@ from __future__ import annotations
 import contextlib
 import importlib
 
-from ..._base._action import Action, Vars, plain
-from ..settings import _variables
-from ..settings._settings import Settings
+from ..._base._variables import Variables, plain
 from . import _login
 
 # It takes seconds to load. Done here, that is once in Ansible's main process, and not in each task's own.
@@ -16,15 +14,7 @@ with contextlib.suppress(ImportError):
         importlib.import_module(f"kubernetes.{part}")
 
 
-class SunkAction(Action):
-    def settings(self, task_vars: Vars) -> tuple[Settings, list[str]]:
-        return _variables.checked(task_vars, self._templar, self._loader)
-
-    def own_keys(self, task_vars: Vars) -> list[tuple[str, str]]:
-        named = task_vars.get("ansible_ssh_private_key_file") or task_vars.get("ansible_private_key_file")
-        return list(_login.own_keys(plain(self._templar.template(named)) or self._play_context.private_key_file))
-
-
-def planned(task_vars: Vars) -> Vars:
-    found: Vars = plain(task_vars["__sunk_planned"])
-    return found
+def own_keys(variables: Variables, play_key: str | None) -> list[tuple[str, str]]:
+    """`play_key` is the key file of Ansible's command line or configuration."""
+    named = variables.raw.get("ansible_ssh_private_key_file") or variables.raw.get("ansible_private_key_file")
+    return list(_login.own_keys(plain(variables.template(named)) or play_key))

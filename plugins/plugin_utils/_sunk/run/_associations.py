@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from ....module_utils._base._errors import KubemeshError
-from ....module_utils._kube._kubectl import Object
 from ....module_utils._slurm._slurm import Slurm, is_ready
 
 # For each name: the name, its uid and gid, and the owner of its home. What is not there is "-".
@@ -91,7 +90,7 @@ class Users:
     def homes(self, found: dict[str, tuple[str, str]]) -> None:
         record = self.slurm.record
         for name, (ids, owner) in found.items():
-            user: Object | None = record["users"].get(name)
+            user = record["users"].get(name)
             if user and owner == "-":
                 self.changes.append(f"make /home/{name}")
                 self._make_home(name, ids)

@@ -9,8 +9,8 @@ from ansible import constants
 
 from ....module_utils._base._errors import KubemeshError
 from ..._base.kube import _helm
-from ..plan._stages import Step
-from ..settings._settings import Settings
+from ..plan._stages import Install, Step
+from ..settings._types import Settings
 from ..values import _charts
 from ..values._charts import Chart
 
@@ -22,8 +22,8 @@ class Charts:
     """They lie in Ansible's own temporary folder, which goes when the run ends."""
 
     def __init__(self, settings: Settings) -> None:
-        login = settings["sunk_chart_repo_username"], settings["sunk_chart_repo_password"]
-        source = settings["sunk_chart_mirror"] or settings["sunk_chart_repo"]
+        login = settings["sunk_chart_repo_username"] or "", settings["sunk_chart_repo_password"] or ""
+        source = settings["sunk_chart_mirror"] or settings["sunk_chart_repo"] or ""
         self.shelf = _helm.Shelf(constants.DEFAULT_LOCAL_TMP, {source: login} if all(login) else {})
         self.settings = settings
         self.problems: list[str] = []
@@ -46,7 +46,7 @@ class Charts:
             )
             return None
 
-    def render(self, step: Step, version: str, apis: Iterable[str]) -> list[Any]:
+    def render(self, step: Install, version: str, apis: Iterable[str]) -> list[Any]:
         chart = step["chart"]
         try:
             return _helm.render(
@@ -59,11 +59,11 @@ class Charts:
             )
             return []
 
-    def provide(self, steps: Iterable[Step]) -> Iterator[Step]:
+    def provide(self, steps: Iterable[Step]) -> Iterator[Install]:
         """Gives each install its `archive`, and yields those that have one."""
         for step in steps:
             if step["do"] == "install":
-                step["archive"] = self.fetch(Chart(**step["chart"]))
+                step["archive"] = self.fetch(Chart(**step["chart"])) or ""
                 yield from [step] if step["archive"] else []
 
 

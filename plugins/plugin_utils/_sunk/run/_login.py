@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ....module_utils._base import _files, _process
+from ....module_utils._slurm._record import User
+from ....module_utils._slurm._verify import Login
 from ..settings import _users
-from ..settings._users import User
-from ..values._nodes import Object
 
 _USUAL = ("id_ed25519", "id_ecdsa", "id_rsa")
 
@@ -47,7 +47,7 @@ def whose(users: Sequence[User], keys: Sequence[tuple[str, str]]) -> tuple[str, 
     return (users[0]["name"] if users else ""), ""
 
 
-def lines(login: Object, user: str) -> list[str]:
+def lines(login: Login, user: str) -> list[str]:
     if not login:
         return []
     port = "" if login["port"] == 22 else f"-p {login['port']} "
@@ -60,7 +60,7 @@ def lines(login: Object, user: str) -> list[str]:
     ]
 
 
-def skypilot_config(text: str, name: str, login: Object, user: str, key_file: str) -> str:
+def skypilot_config(text: str, name: str, login: Login, user: str, key_file: str) -> str:
     """The ssh_config with this cluster's entry between our marks. The rest stays as it is."""
     begin, end = f"# BEGIN kubemesh {name}\n", f"# END kubemesh {name}\n"
     entry = {

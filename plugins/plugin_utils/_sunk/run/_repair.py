@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._base import _wait
+from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
 from ....module_utils._kube._api import Api, path_of
-from ....module_utils._kube._kubectl import Object
 from ....module_utils._slurm import _drain as _slurm_drain
 from ....module_utils._slurm import _workloads as _slurm_workloads
 from ....module_utils._slurm._slurm import Node, Slurm, gpus_in

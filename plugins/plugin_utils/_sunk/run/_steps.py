@@ -5,21 +5,24 @@ from __future__ import annotations
 import re
 import tempfile
 import time
-from collections.abc import Sequence
-from typing import Any, Callable
+from typing import Any, Callable, NoReturn
 
 from ....module_utils._base import _files, _wait
+from ....module_utils._base._data import Object, Values
 from ....module_utils._base._errors import KubemeshError
 from ....module_utils._kube import _stuck
-from ....module_utils._kube._api import Api, title
+from ....module_utils._kube._api import path_of, title
 from ....module_utils._slurm import _drain as _slurm_drain
 from ....module_utils._slurm import _lock as _slurm_lock
 from ....module_utils._slurm import _slurm
 from ....module_utils._slurm import _workloads as _slurm_workloads
 from ....module_utils._slurm._diagnosis import explained
+from ....module_utils._slurm._record import Record
 from ..._base._errors import some
+from ..._base.kube import _access
+from ..._base.kube._access import ModuleAccess
 from ..._base.kube._helm import Helm
-from ..values._nodes import Object
+from ..plan._stages import OwnStep
 
 # A webhook answers, and a new kind is served, a little after its pod is Ready.
 _STARTING = re.compile(
@@ -27,19 +30,60 @@ _STARTING = re.compile(
 )
 
 
+class Target(ModuleAccess):
+    """The cluster, and the settings that the steps need. The role reads it as `__sunk_cluster`."""
+
+    timeout: int
+    drain_timeout: int
+    kill_jobs: bool
+    test_jobs: bool
+    skypilot_config: str | None
+
+
 class Runner:
-    def __init__(self, cluster: Object) -> None:
-        """`cluster` has `kubeconfig`, `context`, `timeout`, `drain_timeout` and `kill_jobs`."""
-        self.api = Api(cluster["kubeconfig"], cluster["context"])
+    def __init__(self, cluster: Target) -> None:
+        self.api = _access.connect(cluster)
         self.helm = Helm(cluster["kubeconfig"], cluster["context"])
         self.cluster, self.timeout = cluster, cluster["timeout"]
         self.notes: list[str] = []
 
-    def run(self, step: dict[str, Any]) -> None:
+    def run(self, step: OwnStep) -> None:
         try:
-            getattr(self, step["do"])(**{key: value for key, value in step.items() if key not in ("do", "say")})
+            self._carry_out(step)
         except KubemeshError as error:
             raise KubemeshError(f"Could not {step['say']}: {error}" if step["say"] else str(error)) from None
+
+    def _carry_out(self, step: OwnStep) -> None:
+        if step["do"] == "drain":
+            self.drain(step["hosts"])
+        elif step["do"] == "write_record":
+            self.write_record(step["record"])
+        elif step["do"] == "update_record":
+            self.update_record(step["changes"])
+        elif step["do"] == "mark_nodes":
+            self.mark_nodes(step["patches"])
+        elif step["do"] == "share_home":
+            self.share_home(step["objects"], step["service"])
+        elif step["do"] == "install":
+            self.install(step["chart"], step["values"], step["archive"], step["interrupted"])
+        elif step["do"] == "uninstall":
+            self.helm.uninstall(step["name"], step["namespace"], self.timeout)
+        elif step["do"] == "empty_release":
+            self.empty_release(step["name"], step["namespace"])
+        elif step["do"] == "await_release":
+            self.await_release(step["name"], step["namespace"])
+        elif step["do"] == "delete":
+            self.delete(step["paths"])
+        elif step["do"] == "spare":
+            self.spare(step["paths"])
+        elif step["do"] == "await_gone":
+            self.await_gone(step["paths"])
+        elif step["do"] == "await_objects":
+            self.await_objects(list(map(path_of, step["workloads"])))
+        elif step["do"] == "tolerate":
+            self.tolerate(step["nodes"], step["patterns"], step["kinds"])
+        else:
+            _unknown(step["do"])
 
     def _patiently(self, action: Callable[..., None], *arguments: Any) -> None:
         deadline = time.monotonic() + min(self.timeout, 180)
@@ -55,15 +99,11 @@ class Runner:
         slurm, cluster = _slurm.Slurm.require(self.api), self.cluster
         _slurm_drain.drain(slurm, hosts, "Slurm is being changed", cluster["drain_timeout"], cluster["kill_jobs"])
 
-    def write_record(self, record: Object) -> None:
+    def write_record(self, record: Record) -> None:
         self.api.apply(_slurm.record_object(record))
 
-    def update_record(self, changes: Object) -> None:
+    def update_record(self, changes: Record) -> None:
         self.write_record({**_slurm.record_in(self.api.get(_slurm.RECORD)), **changes})
-
-    def apply(self, objects: list[Object]) -> None:
-        for item in objects:
-            self._patiently(self.api.apply, item)
 
     def delete(self, paths: list[str]) -> None:
         for path in paths:
@@ -78,15 +118,15 @@ class Runner:
         volume, claim = objects
         nfs = volume["spec"]["nfs"]
         nfs["server"] = nfs["server"] or (self.api.get(service) or {})["spec"]["clusterIP"]
-        self.apply([volume])
+        self._patiently(self.api.apply, volume)
         # A volume whose claim was deleted would wait for that very claim.
         self.api.merge(
             f"/api/v1/persistentvolumes/{volume['metadata']['name']}",
             {"spec": {"claimRef": {"uid": None, "resourceVersion": None}}},
         )
-        self.apply([claim])
+        self._patiently(self.api.apply, claim)
 
-    def install(self, chart: Object, values: Object, archive: str, interrupted: int, **__: str) -> None:
+    def install(self, chart: dict[str, str], values: Values, archive: str, interrupted: int) -> None:
         name, namespace = chart["release"], chart["namespace"]
         if interrupted:
             # Helm refuses all else while the record of a killed operation is there.
@@ -102,9 +142,6 @@ class Runner:
             self._patiently(self.helm.install, name, namespace, archive, values, self.timeout, is_stuck)
         except KubemeshError as error:
             raise KubemeshError(" ".join(hooks.causes) or str(error)) from None
-
-    def uninstall(self, name: str, namespace: str) -> None:
-        self.helm.uninstall(name, namespace, self.timeout)
 
     def empty_release(self, name: str, namespace: str) -> None:
         """An upgrade spares the live objects that are annotated to be kept. An uninstall asks only the chart."""
@@ -133,7 +170,7 @@ class Runner:
         if names := _wait.until_clear(left, self.timeout, 1):
             raise KubemeshError(f"{some(names)}: still there after {self.timeout} s. See what its finalizers wait for.")
 
-    def tolerate(self, nodes: list[str], patterns: list[str], kinds: Sequence[str] = ()) -> None:
+    def tolerate(self, nodes: list[str], patterns: list[str], kinds: list[str]) -> None:
         compute = [node for node in self.api.items("/api/v1/nodes") if node["metadata"]["name"] in nodes]
         found = [each for each in _slurm_lock.audit(self.api, compute) if _slurm_lock.chosen(each, patterns)]
         targets = [each for each in found if not kinds or each.item["kind"] in kinds]
@@ -142,10 +179,13 @@ class Runner:
         _slurm_workloads.wait(self.api, [e.item for e in patched if _slurm_workloads.rolled_out(e.item)], self.timeout)
         if lost := [title(each.item) for each in targets if each not in patched]:
             known = _slurm.record_in(self.api.get(_slurm.RECORD))["reverted"]
-            self.update_record(
-                {"reverted": known | dict.fromkeys(lost, (self.api.get("/version") or {})["gitVersion"])}
-            )
+            self.update_record({"reverted": known | dict.fromkeys(lost, self.api.version())})
             self.notes.append(
                 f"{some(lost, 12)} lost the lock toleration again, so a job would evict it. Give it the toleration "
                 "where it is managed, or keep some nodes free of jobs."
             )
+
+
+def _unknown(do: NoReturn) -> NoReturn:
+    """mypy refuses the call while some kind of step has no branch."""
+    raise KubemeshError(f"there is no step {do}")

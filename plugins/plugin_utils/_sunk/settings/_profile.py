@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from ....module_utils._base._data import Object
 
 # CPU request, memory request and memory limit: minimal, then production.
 _PODS = {
@@ -21,12 +21,12 @@ _PODS = {
 _VOLUMES = {"home": ("10Gi", "100Gi"), "mysql": ("5Gi", "50Gi"), "state": ("5Gi", "32Gi")}
 
 
-def resources(profile: str, pod: str) -> dict[str, Any]:
+def resources(profile: str, pod: str) -> Object:
     cpu, memory, limit = _PODS[pod][profile == "production"].split()
     return {"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": limit}}
 
 
-def all_resources(profile: str) -> list[dict[str, Any]]:
+def all_resources(profile: str) -> list[Object]:
     return [resources(profile, pod) for pod in _PODS]
 
 

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import copy
 import os
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
+from ....module_utils._base._data import Values, Vars
 from ..._base import _checks, _spec, _yaml
 from ..._base._checks import Check, choice, fields, flag, number, secret, size, text
 from ..._base._errors import InvalidValue
 from ..._base._local_files import LocalFiles
 from ..._base.kube import _labels
-from ..._rke2.settings._charts import merge
+from ..._base.kube._chart_values import merge
 from . import _users
-
-# By variable name, and `platform`: what a role such as `gke` knows about its clusters. Holds secrets.
-Settings = dict[str, Any]
+from ._types import Platform, Settings
 
 IMAGES = {
     "directory": "docker.io/osixia/openldap:1.5.0",
@@ -26,13 +24,9 @@ IMAGES = {
     "busybox": "docker.io/library/busybox:1.36",
 }
 DEPENDENCIES = ("local-path", "cert-manager", "moco", "prometheus", "dcgm", "gcm")
-_PLATFORM = {
-    "driver_dir": "",
-    "own_monitoring": False,
-    "cloud_balancer": False,
-    "system_namespaces": [],
-    "nfs_clients": [],
-}
+_NO_PLATFORM = Platform(
+    defaults={}, driver_dir="", own_monitoring=False, cloud_balancer=False, system_namespaces=[], nfs_clients=[]
+)
 
 _version = text(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "Write an exact version in quotes, such as 1.2.1.")
 _dns_label = text(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "Use up to 63 small letters, digits and '-'.")
@@ -40,10 +34,6 @@ _dns_name = text(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", "Use small letters, digits, 
 _word = text(r"[\w.-]+", "Use letters, digits, '_', '.' and '-'.")
 _qualified = text(r"([a-z0-9.-]+/)?[\w.-]+", "Write a name such as example.com/name.")
 _dn = text(r"[\w-]+=[^\r\n]+", "Write a distinguished name, such as dc=example,dc=com.")
-
-
-def names() -> list[str]:
-    return [name for name in _spec.options() if name.startswith("sunk_")]
 
 
 def _source(value: str) -> str:
@@ -58,14 +48,14 @@ def _source(value: str) -> str:
     return str(text(r"(https?|oci)://[^\s/]\S*", "Write an https://, http:// or oci:// URL.")(value).rstrip("/"))
 
 
-def _values(written: Any) -> dict[str, Any]:
+def _values(written: Any) -> Values:
     values = _yaml.load(written) if isinstance(written, str) else written
     if not isinstance(values, dict):
         raise InvalidValue("is not a map of values.")
     return values
 
 
-def _groups(written: list[Any]) -> list[dict[str, Any]]:
+def _groups(written: list[Any]) -> list[Vars]:
     checks = {
         "name": text(
             r"(?!all$|default$)[a-z]([a-z0-9-]{0,28}[a-z0-9])?",
@@ -87,7 +77,7 @@ def _groups(written: list[Any]) -> list[dict[str, Any]]:
     return groups
 
 
-def _database(written: Any) -> dict[str, Any] | None:
+def _database(written: Any) -> Vars | None:
     host = text(r"[\w.:-]+", "Write a name or an address alone.")
     checks = {"host": host, "port": number(1, 65535), "name": _word, "user": _word, "password": secret}
     found = written and {"port": 3306, "name": "slurm_acct_db", **fields(written, checks, ("host", "user", "password"))}
@@ -96,7 +86,7 @@ def _database(written: Any) -> dict[str, Any] | None:
     return found or None
 
 
-def _ldap(written: Any, local: LocalFiles) -> dict[str, Any] | None:
+def _ldap(written: Any, local: LocalFiles) -> Vars | None:
     checks = {
         "uri": text(r"ldaps?://[^\s@]+", "Write an ldap:// or ldaps:// URL."),
         "base": _dn,
@@ -152,42 +142,36 @@ def _export(value: str) -> str:
     return str(text(r"\S+:/\S*", "Write server:/path.")(value))
 
 
-def resolve(variables: Mapping[str, Any], platform: Mapping[str, Any], local: LocalFiles) -> tuple[Settings, list[str]]:
+def resolve(variables: Vars, platform: Mapping[str, Any], local: LocalFiles) -> tuple[Settings, list[str]]:
     """A variable with a problem has its default, so that checking can go on."""
-    settings: Settings = {"platform": {key: platform.get(key, default) for key, default in _PLATFORM.items()}}
-    refiners, problems, below = _refiners(local), [], platform.get("defaults", {})
-    for name in names():
-        refine = refiners.get(name, lambda value: value)
-        given = [value for value in (variables.get(name), below.get(name)) if not _spec.is_unset(name, value)]
-        default = copy.deepcopy(_spec.default(name))
-        settings[name] = None if default is None else refine(default)
-        try:
-            if given:
-                settings[name] = refine(_spec.coerce(name, given[0]))
-        except InvalidValue as error:
-            problems.append(f"{name} {'is not text. Put it in quotes.' if name.endswith('_password') else error}")
-    settings["sunk_chart_values"] = merge(below.get("sunk_chart_values", {}), settings["sunk_chart_values"])
+    known = cast(Platform, {**_NO_PLATFORM, **platform})
+    given = {name: value for name, value in variables.items() if not _spec.is_unset(name, value)}
+    resolved = _spec.resolve(_spec.names("sunk_"), {**known["defaults"], **given}, _refiners(local))
+    settings, problems = (
+        cast(Settings, {**resolved.values, "platform": known, "hosts": {}, "members": []}),
+        resolved.problems,
+    )
+    settings["sunk_chart_values"] = merge(known["defaults"].get("sunk_chart_values", {}), settings["sunk_chart_values"])
     _derive(settings, variables)
     # What follows from a broken variable would only mislead.
     broken = [problem.split()[0] for problem in problems]
     return settings, problems + [text for text in _conflicts(settings) if not any(name in text for name in broken)]
 
 
-def _derive(settings: Settings, variables: Mapping[str, Any]) -> None:
+def _derive(settings: Settings, variables: Vars) -> None:
     production = settings["sunk_profile"] == "production"
     backend = settings["sunk_backend"] or (
         "sunk" if variables.get("sunk_chart_repo") or settings["sunk_chart_repo"] else "slinky"
     )
     major = major_of(settings["sunk_chart_version"] or "0")
     balanced = production or variables.get("cilium_l2_pools")
-    derived = {
-        "sunk_backend": backend,
-        "sunk_namespace": "tenant-slurm" if backend == "sunk" else "slurm",
-        "sunk_generation": major if backend == "sunk" and major in (7, 8) else None,
-        "sunk_reserved_memory": "4Gi" if production else "0",
-        "sunk_login_service": "LoadBalancer" if balanced else "NodePort",
-    }
-    settings.update({name: value for name, value in derived.items() if settings[name] is None})
+    settings["sunk_backend"] = backend
+    settings["sunk_namespace"] = settings["sunk_namespace"] or ("tenant-slurm" if backend == "sunk" else "slurm")
+    settings["sunk_generation"] = settings["sunk_generation"] or (
+        major if backend == "sunk" and major in (7, 8) else None
+    )
+    settings["sunk_reserved_memory"] = settings["sunk_reserved_memory"] or ("4Gi" if production else "0")
+    settings["sunk_login_service"] = settings["sunk_login_service"] or ("LoadBalancer" if balanced else "NodePort")
 
 
 def major_of(version: str) -> int:

@@ -6,13 +6,12 @@ import base64
 import binascii
 import re
 import zlib
-from typing import Any
+from typing import Any, cast
 
+from ....module_utils._slurm._record import User
 from ..._base import _checks
 from ..._base._errors import InvalidValue
 from ..._base._local_files import LocalFiles
-
-User = dict[str, Any]
 
 # Every user of the built-in directory is a member.
 GROUP, GROUP_ID = "slurm-users", 60000
@@ -66,7 +65,8 @@ def parse(written: list[Any], local: LocalFiles) -> list[User]:
         "admin": _checks.flag,
     }
     entries = [{"name": entry} if isinstance(entry, str) else entry for entry in written]
-    return [{"ssh_keys": [], "account": ACCOUNT, "admin": False, **user} for user in _checks.named(entries, checks)]
+    users = _checks.named(entries, checks)
+    return [cast(User, {"ssh_keys": [], "account": ACCOUNT, "admin": False, **user}) for user in users]
 
 
 def uid(user: User) -> int:

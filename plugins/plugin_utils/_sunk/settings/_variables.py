@@ -4,80 +4,54 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any, Callable
-
-from ansible.errors import AnsibleError
+from typing import Any
 
 from ..._base import _controller_tools, _groups, _spec, _variable_names
-from ..._base._action import Vars, local_files, plain
-from ..._base._local_files import LocalFiles
+from ..._base._variables import Variables, plain
+from ..._base.kube._access import Access
+from ..._rke2 import _cluster_access
 from . import _settings
-from ._settings import Settings
-
-_BORROWED = ("cilium_l2_pools", "rke2_kubeconfig_path", "rke2_cluster_name", "rke2_artifacts_dir")
+from ._types import Settings
 
 
-def _first(task_vars: Vars, group: str) -> list[str]:
-    return sorted(map(str, task_vars["groups"].get(group, [])))[:1]
+def charts_folder(artifacts_dir: str) -> str:
+    return os.path.join(artifacts_dir, "charts")
 
 
-def _identities(task_vars: Vars, host: str) -> list[str]:
-    """What may tell the host's Node: its observed name if this run has one, and else whatever the inventory says."""
-    nodes = task_vars.get("__rke2_planned", {}).get("plan", {}).get("nodes", {})
-    name = nodes.get(host, {}).get("name") or _groups.of_host(task_vars, host, "rke2_node_name")
-    guesses = [_groups.of_host(task_vars, host, "rke2_node_ip"), _groups.of_host(task_vars, host, "ansible_host"), host]
-    return [plain(each).lower() for each in ([name] if name else guesses) if isinstance(each, str)]
+def rke2_of(variables: Variables) -> _cluster_access.Rke2:
+    server = _cluster_access.spokesman(variables)
+    return _cluster_access.resolve(variables.read(_cluster_access.NAMES, server)[0], variables.local_files(server))
 
 
-def charts_folder(artifacts_dir: str, local: LocalFiles) -> str:
-    return os.path.join(local.folder(str(artifacts_dir)), "charts")
+def read(variables: Variables, platform: Mapping[str, Any], downloading: bool = False) -> tuple[Settings, list[str]]:
+    compute, server = _groups.slurm_hosts(variables.raw, variables.template), _cluster_access.spokesman(variables)
+    written, problems = variables.read(_spec.names("sunk_"), compute[:1] + server)
+    borrowed, unevaluated = variables.read(_cluster_access.NAMES, server)
+    rke2 = rke2_of(variables)
+    if rke2.artifacts_dir and not written.get("sunk_chart_mirror") and not downloading:
+        written["sunk_chart_mirror"] = charts_folder(rke2.artifacts_dir)
+    settings, found = _settings.resolve({**borrowed, **written}, platform, variables.local_files(compute[:1] + server))
 
-
-def read(
-    task_vars: Vars, template: Callable[[Any], Any], local: LocalFiles, downloading: bool = False
-) -> tuple[Settings, list[str]]:
-    """The settings, with `hosts` (the compute hosts' identities) and `members` (an RKE2 inventory's hosts)."""
-    compute = plain(_groups.slurm_hosts(task_vars, template))
-    groups = _groups.names(task_vars, template)
-    servers = _first(task_vars, groups[0])
-    variables, problems = {}, []
-    for name in (*_settings.names(), *_BORROWED):
-        try:
-            hosts = servers if name in _BORROWED else compute[:1] + servers
-            variables[name] = plain(_groups.value(task_vars, template, hosts, name))
-        except AnsibleError as error:
-            problems.append(f"{name} cannot be evaluated: {error.message}")
-    # The controller, as a play's host, is in no inventory folder.
-    folders = [_groups.of_host(task_vars, host, "inventory_dir") for host in compute[:1] + servers]
-    local = LocalFiles([*(str(folder) for folder in folders if folder), *local.folders], local.reader)
-    platform = plain(template(task_vars.get("__sunk_platform", {})))
-    if variables.get("rke2_artifacts_dir") and not variables.get("sunk_chart_mirror") and not downloading:
-        variables["sunk_chart_mirror"] = charts_folder(variables["rke2_artifacts_dir"], local)
-    settings, found = _settings.resolve(variables, platform, local)
-    written = settings["sunk_kubeconfig"] or (_rke2_kubeconfig(variables) if servers else "")
-    ours = bool(servers) and not settings["sunk_kubeconfig"]
-    settings.update(
-        hosts={host: _identities(task_vars, host) for host in compute},
-        members=plain([host for group in groups for host in task_vars["groups"].get(group, []) if ours]),
-        sunk_nodes_group=_groups.slurm_group(task_vars, template),
-        sunk_kubeconfig=written and os.path.abspath(os.path.expanduser(written)),
-    )
-    if not written:
+    own = settings["sunk_kubeconfig"] and os.path.abspath(os.path.expanduser(settings["sunk_kubeconfig"]))
+    access = rke2.access(own, settings["sunk_context"])
+    if own or (server and access["kubeconfig"]):
+        settings["sunk_kubeconfig"], settings["sunk_context"] = access["kubeconfig"], access["context"]
+    else:
         found.append(
             "Slurm needs a kubeconfig on the controller. Set sunk_kubeconfig, or for RKE2 rke2_kubeconfig_path."
         )
-    named = {*task_vars, *(name for host in compute[:1] for name in task_vars["hostvars"].raw_get(host))}
-    near = _variable_names.problems(name for name in map(str, named) if name.lower().startswith("sunk"))
-    return settings, [*problems, *found, *near]
+    settings["hosts"] = {plain(host): _cluster_access.identities(variables, host) for host in compute}
+    settings["members"] = _cluster_access.members(variables) if server and not own else []
+    settings["sunk_nodes_group"] = _groups.slurm_group(variables.raw, variables.template)
+    near = _variable_names.problems(variables.names(compute[:1]), ("sunk",))
+    return settings, [*problems, *unevaluated, *found, *near]
 
 
-def checked(task_vars: Vars, templar: Any, loader: Any, downloading: bool = False) -> tuple[Settings, list[str]]:
+def checked(variables: Variables, platform: Mapping[str, Any], downloading: bool = False) -> tuple[Settings, list[str]]:
     """The settings, and all that is wrong with them or with the controller's tools."""
-    settings, problems = read(task_vars, templar.template, local_files(task_vars, loader), downloading)
+    settings, problems = read(variables, platform, downloading)
     return settings, problems + _controller_tools.problems("Slurm", [_controller_tools.HELM], client=not downloading)
 
 
-def _rke2_kubeconfig(variables: Mapping[str, Any]) -> str:
-    path = variables.get("rke2_kubeconfig_path")
-    name = variables.get("rke2_cluster_name") or _spec.default("rke2_cluster_name")
-    return str(_spec.default("rke2_kubeconfig_path") if path is None else path).replace("{cluster_name}", str(name))
+def access_of(settings: Settings) -> Access:
+    return {"kubeconfig": settings["sunk_kubeconfig"] or "", "context": settings["sunk_context"]}

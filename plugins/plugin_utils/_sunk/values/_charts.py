@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from ....module_utils._base._data import Object
 from ..._base.kube import _lock_toleration
 from ..._monitoring import _monitoring
-from ..settings._settings import Settings
+from ..settings._types import Settings
 from . import _nodes
 from ._design import Design
-from ._nodes import Object
 
 LOCAL_PATH = "local-path"
 _SLINKY = "oci://ghcr.io/slinkyproject/charts"
@@ -76,7 +76,7 @@ def asked_version(settings: Settings, key: str) -> str | None:
 
 
 def local_path(design: Design) -> Object:
-    repository, __, tag = design["images"]["busybox"].rpartition(":")
+    repository, __, tag = design.settings["sunk_images"]["busybox"].rpartition(":")
     return {
         **design.control,
         "storageClass": {"name": LOCAL_PATH},
@@ -99,7 +99,7 @@ def cert_manager(design: Design) -> Object:
 
 
 def moco(design: Design) -> Object:
-    return {**design.control, "replicaCount": 2 if design["profile"] == "production" else 1}
+    return {**design.control, "replicaCount": 2 if design.settings["sunk_profile"] == "production" else 1}
 
 
 def gpu_placement(design: Design) -> Object:
@@ -113,7 +113,7 @@ def gcm(design: Design) -> Object:
     checks = {
         **placed,
         "enabled": True,
-        "cluster": design["cluster_name"],
+        "cluster": design.settings["sunk_cluster_name"],
         "gpuCount": min(node.gpus for group in design.gpu_groups for node in group.nodes),
         "prometheus": {"port": 20357},
         "tolerations": _lock_toleration.with_lock([{"key": _nodes.GPU, "operator": "Exists"}, *placed["tolerations"]]),

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from ....module_utils._base._data import Object
 from ....module_utils._base._paths import OWNER_LABEL
+from ....module_utils._slurm._record import User
 from ..settings import _profile
-from ..settings._settings import Settings
-from ..settings._users import User
-from ._nodes import Object
+from ..settings._types import Ldap, Settings
 from ._sizing import Group
 
 STATE_CLAIM, HOME_CLAIM = "slurm-state", "slurm-home"
@@ -27,15 +27,12 @@ class Design:
     sizes: dict[str, str]
     users: list[User]
     # The site's directory, or the built-in one in the same terms. Holds a password.
-    ldap: Object
+    ldap: Ldap
     runtime_class: str = ""
-
-    def __getitem__(self, name: str) -> Any:
-        return self.settings[f"sunk_{name}"]
 
     @property
     def home_claim(self) -> str:
-        return str(self["home_claim"] or HOME_CLAIM)
+        return str(self.settings["sunk_home_claim"] or HOME_CLAIM)
 
     @property
     def home_volume(self) -> Object:
@@ -59,10 +56,10 @@ class Design:
         )
 
     def resources(self, pod: str) -> Object:
-        return {"resources": _profile.resources(self["profile"], pod)}
+        return {"resources": _profile.resources(self.settings["sunk_profile"], pod)}
 
     def object(self, version: str, kind: str, name: str, **body: Any) -> Object:
-        metadata = {"name": name, "namespace": self["namespace"], "labels": dict(OWNER_LABEL)}
+        metadata = {"name": name, "namespace": self.settings["sunk_namespace"], "labels": dict(OWNER_LABEL)}
         return {"apiVersion": version, "kind": kind, "metadata": metadata, **body}
 
     def claim_spec(self, volume: str) -> Object:

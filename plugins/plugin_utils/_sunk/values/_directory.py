@@ -6,9 +6,11 @@ import base64
 import hashlib
 from collections.abc import Iterable
 
+from ....module_utils._base._data import Object
+from ....module_utils._slurm._record import User
 from ..settings import _users
+from ..settings._types import Ldap
 from ._design import DIRECTORY_SECRET, Design
-from ._nodes import Object
 
 NAME = "slurm-directory"
 CA_FILE = "/etc/kubemesh-ldap/ca.crt"
@@ -27,10 +29,10 @@ _SCHEMA = """attributetype ( 1.3.6.1.4.1.24552.500.1.1.1.13 NAME 'sshPublicKey' 
 objectclass ( 1.3.6.1.4.1.24552.500.1.1.2.0 NAME 'ldapPublicKey' SUP top AUXILIARY MAY ( sshPublicKey $ uid ) )"""
 
 
-def built_in(namespace: str, password: str) -> Object:
+def built_in(namespace: str, password: str) -> Ldap:
     """In the terms of sunk_ldap. No cluster domain, which the pods' search path supplies."""
-    login = {"bind_dn": _READER, "password": password}
-    return {"uri": f"ldap://{NAME}.{namespace}.svc", "base": _BASE, "schema": "rfc2307", "start_tls": False, **login}
+    uri = f"ldap://{NAME}.{namespace}.svc"
+    return Ldap(uri=uri, base=_BASE, schema="rfc2307", start_tls=False, bind_dn=_READER, password=password)
 
 
 def secret(design: Design, name: str, texts: dict[str, str]) -> Object:
@@ -47,7 +49,7 @@ def _entry(dn: str, classes: str, **attributes: object) -> str:
     return "\n".join(lines) + "\n"
 
 
-def ldif(users: Iterable[_users.User], password: str) -> str:
+def ldif(users: Iterable[User], password: str) -> str:
     entries = [
         _entry(_BASE, "domain", dc="slurm"),
         _entry(_READER, "organizationalRole simpleSecurityObject", cn="reader", userPassword=password),
@@ -93,7 +95,7 @@ def slapd_conf() -> str:
     return "\n".join(lines) + "\n"
 
 
-def sssd_conf(ldap: Object, site: bool) -> str:
+def sssd_conf(ldap: Ldap, site: bool) -> str:
     domain = {
         "id_provider": "ldap",
         "auth_provider": "ldap" if site else "none",
@@ -135,7 +137,7 @@ def _server(design: Design) -> list[Object]:
     files = {"slapd.conf": slapd_conf(), "users.ldif": ldif(design.users, design.ldap["password"])}
     container = {
         "name": "slapd",
-        "image": design["images"]["directory"],
+        "image": design.settings["sunk_images"]["directory"],
         "command": ["/bin/sh", "-ec", _START],
         # So that a change of users replaces the pod.
         "env": [{"name": "CONTENT", "value": hashlib.sha256("".join(files.values()).encode()).hexdigest()[:16]}],
@@ -164,10 +166,10 @@ def _server(design: Design) -> list[Object]:
 
 
 def objects(design: Design) -> list[Object]:
-    ldap, site = design.ldap, bool(design["ldap"])
+    ldap, site = design.ldap, bool(design.settings["sunk_ldap"])
     # Under the keys that SUNK's two clients read.
     client: dict[str, str] = dict.fromkeys((PASSWORD_KEY, "nsscache-ldap-password"), str(ldap.get("password", "")))
-    if design["backend"] == "slinky":
+    if design.settings["sunk_backend"] == "slinky":
         client.update(
             {"sssd.conf": sssd_conf(ldap, site), **({"ca.crt": ldap["ca_file"]} if "ca_file" in ldap else {})}
         )

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterator, Sequence
 
+from ....module_utils._base._data import Object
 from ._design import HOME_CLAIM, Design
-from ._nodes import Node, Object
+from ._nodes import Node
 
 NAME = "slurm-nfs"
 _PORT = 2049
@@ -40,11 +41,11 @@ def _policies(design: Design, nodes: Sequence[Node], cilium: bool) -> list[Objec
 
 
 def server(design: Design, nodes: Sequence[Node], cilium: bool) -> list[Object]:
-    if design["home_nfs"] or design["home_claim"]:
+    if design.settings["sunk_home_nfs"] or design.settings["sunk_home_claim"]:
         return []
     container = {
         "name": "nfs",
-        "image": design["images"]["nfs"],
+        "image": design.settings["sunk_images"]["nfs"],
         "env": [{"name": "SHARED_DIRECTORY", "value": "/exports"}],
         "securityContext": {"privileged": True},
         "readinessProbe": {"tcpSocket": {"port": _PORT}, "periodSeconds": 2},
@@ -64,19 +65,19 @@ def server(design: Design, nodes: Sequence[Node], cilium: bool) -> list[Object]:
 
 def claim(design: Design, service_address: str) -> list[Object]:
     """By the Service's address, since the kubelet mounts it and has no cluster DNS."""
-    if design["home_claim"]:
+    if design.settings["sunk_home_claim"]:
         return []
-    host, __, path = (design["home_nfs"] or f"{service_address}:/").partition(":/")
-    name = f"{design['namespace']}-{HOME_CLAIM}"
+    host, __, path = (design.settings["sunk_home_nfs"] or f"{service_address}:/").partition(":/")
+    name = f"{design.settings['sunk_namespace']}-{HOME_CLAIM}"
     # NFS enforces no size, and a claim's cannot change.
     shared = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}
     spec = {
         **shared,
         "capacity": {"storage": "1Gi"},
         "nfs": {"server": host.strip("[]"), "path": f"/{path}"},
-        "mountOptions": ["hard"] if design["home_nfs"] else ["hard", "nfsvers=4.1"],
+        "mountOptions": ["hard"] if design.settings["sunk_home_nfs"] else ["hard", "nfsvers=4.1"],
         "persistentVolumeReclaimPolicy": "Retain",
-        "claimRef": {"namespace": design["namespace"], "name": HOME_CLAIM},
+        "claimRef": {"namespace": design.settings["sunk_namespace"], "name": HOME_CLAIM},
     }
     volume = design.object("v1", "PersistentVolume", name, spec=spec)
     del volume["metadata"]["namespace"]

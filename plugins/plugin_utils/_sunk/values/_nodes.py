@@ -7,11 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ....module_utils._base._data import Object
 from ....module_utils._slurm import _lock as _slurm_lock
 from ....module_utils._slurm import _slurm
 from ..._base.kube import _quantities
-
-Object = dict[str, Any]
 
 GPU = "nvidia.com/gpu"
 

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ....module_utils._base._data import Object
 from ....module_utils._slurm._slurm import GROUP_LABEL
 from ..._base._errors import some
 from ..._base.kube import _quantities
 from ..._base.kube._quantities import count, mib, millicores
 from ..settings import _profile
-from ..settings._settings import Settings
+from ..settings._types import NodeGroup, Settings
 from . import _nodes
-from ._nodes import GPU, Node, Object
+from ._nodes import GPU, Node
 
 # What a compute pod of the minimal profile asks the scheduler for: millicores and MiB.
 _SMALL = (250, 256)
@@ -64,7 +65,7 @@ class Group:
         return {"affinity": _nodes.required(self.selector), "tolerations": _nodes.tolerations(self.nodes)}
 
 
-def _derived(nodes: Sequence[Node]) -> list[tuple[Object, list[Node]]]:
+def _derived(nodes: Sequence[Node]) -> list[tuple[NodeGroup, list[Node]]]:
     """Named after the hardware alone, so that adding another kind renames no partition."""
     shapes: dict[str, list[Node]] = {}
     for node in nodes:
@@ -80,7 +81,7 @@ def _derived(nodes: Sequence[Node]) -> list[tuple[Object, list[Node]]]:
 
 def members(
     settings: Settings, nodes: Sequence[Node], problems: list[str], notes: list[str]
-) -> list[tuple[Object, list[Node]]]:
+) -> list[tuple[NodeGroup, list[Node]]]:
     """Each group as it was written or derived, with its nodes."""
     listed, unknown = _nodes.of_hosts(settings["hosts"], nodes)
     if unknown:
@@ -125,7 +126,7 @@ def control_nodes(settings: Settings, nodes: Sequence[Node]) -> list[Node]:
     return [node for node in nodes if (selector.items() <= node.labels.items() if selector else not node.taints)]
 
 
-def _gpus(written: Object, nodes: list[Node], problems: list[str]) -> int:
+def _gpus(written: NodeGroup, nodes: list[Node], problems: list[str]) -> int:
     about, cards = f'The group "{written["name"]}"', {node.gpus for node in nodes}
     gpus: int = written.get("gpus", min(cards))
     if "gpus" not in written and len(cards) > 1:
@@ -147,7 +148,7 @@ def _gpus(written: Object, nodes: list[Node], problems: list[str]) -> int:
     return gpus
 
 
-def group(settings: Settings, written: Object, nodes: list[Node], shared: bool, problems: list[str]) -> Group:
+def group(settings: Settings, written: NodeGroup, nodes: list[Node], shared: bool, problems: list[str]) -> Group:
     """`shared` is whether the control pods have nowhere to run but on compute nodes."""
     production, reserved = settings["sunk_profile"] == "production", mib(settings["sunk_reserved_memory"])
     control = [each["requests"] for each in _profile.all_resources("production") if production and shared]

@@ -5,11 +5,12 @@ from __future__ import annotations
 import hashlib
 import re
 
+from ....module_utils._base._data import Object
 from ..._base import _yaml
-from ..._rke2.settings._charts import merge
+from ..._base.kube._chart_values import merge
 from ._design import DATABASE, DATABASE_SECRET, DIRECTORY_SECRET, HOME_MOUNT, STATE_CLAIM, Design
 from ._directory import CA_FILE, sssd_conf
-from ._nodes import Node, Object
+from ._nodes import Node
 from ._sizing import Group
 
 TOPOLOGY_ANNOTATION = "topology.slinky.slurm.net/spec"
@@ -28,11 +29,11 @@ def operator(design: Design) -> Object:
 
 
 def _switch(design: Design, node: Node) -> str:
-    return "s-" + re.sub(r"[^\w-]", "-", node.labels.get(design["topology_label"]) or "none")
+    return "s-" + re.sub(r"[^\w-]", "-", node.labels.get(design.settings["sunk_topology_label"]) or "none")
 
 
 def topology_of(design: Design, node: Node) -> str | None:
-    return f"tree:{_switch(design, node)}" if design["topology"] else None
+    return f"tree:{_switch(design, node)}" if design.settings["sunk_topology"] else None
 
 
 def _topology(design: Design) -> str:
@@ -47,8 +48,8 @@ def _config_files(design: Design) -> Object:
         "cgroup.conf": "\n".join(_CGROUP) + "\n",
         **({"gres.conf": "AutoDetect=nvidia\n"} if design.gpu_groups else {}),
         # A glob, since the controller's image has no pyxis to include.
-        **({"plugstack.conf": "include /usr/share/pyxis/*\n"} if design["pyxis"] else {}),
-        **({"topology.yaml": _topology(design)} if design["topology"] else {}),
+        **({"plugstack.conf": "include /usr/share/pyxis/*\n"} if design.settings["sunk_pyxis"] else {}),
+        **({"topology.yaml": _topology(design)} if design.settings["sunk_topology"] else {}),
     }
 
 
@@ -66,7 +67,7 @@ def _slurm_conf(design: Design) -> Object:
 
 
 def _storage(design: Design) -> Object:
-    given = design["database"]
+    given = design.settings["sunk_database"]
     if given:
         login = {"username": given["user"], "passwordKeyRef": {"name": DATABASE_SECRET, "key": "db-password"}}
         return {"host": given["host"], "port": given["port"], "database": given["name"], **login}
@@ -75,11 +76,9 @@ def _storage(design: Design) -> Object:
 
 
 def _accounting(design: Design) -> Object:
-    """MOCO's MySQL has a certificate that it signed itself, which newer client libraries refuse."""
-    trust = {} if design["database"] else {"env": [{"name": "MARIADB_TLS_DISABLE_PEER_VERIFICATION", "value": "1"}]}
     return {
         "enabled": True,
-        "slurmdbd": {**design.resources("accounting"), **trust},
+        "slurmdbd": design.resources("accounting"),
         "podSpec": design.control,
         "storageConfig": _storage(design),
     }
@@ -89,7 +88,7 @@ def _state_closer(design: Design) -> Object:
     """local-path opens a volume to every account on its host, and whoever can write this one can run jobs as root."""
     return {
         "name": "close-state",
-        "image": design["images"]["busybox"],
+        "image": design.settings["sunk_images"]["busybox"],
         "command": ["sh", "-c", _CLOSE_STATE],
         "securityContext": {"runAsUser": 0, "runAsNonRoot": False},
         "volumeMounts": [{"name": "statesave", "mountPath": "/state"}],
@@ -111,7 +110,7 @@ def _files(design: Design) -> tuple[list[Object], list[Object]]:
 
 
 def _image(design: Design, name: str) -> Object:
-    return {"image": {"repository": f"ghcr.io/slinkyproject/{name}-pyxis"}} if design["pyxis"] else {}
+    return {"image": {"repository": f"ghcr.io/slinkyproject/{name}-pyxis"}} if design.settings["sunk_pyxis"] else {}
 
 
 def _node_set(design: Design, group: Group) -> Object:
@@ -135,7 +134,7 @@ def slurm(design: Design) -> Object:
     volumes, mounts = _files(design)
     login = {**design.resources("login"), "volumeMounts": mounts, **_image(design, "login")}
     return {
-        "clusterName": design["cluster_name"],
+        "clusterName": design.settings["sunk_cluster_name"],
         "configFiles": _config_files(design),
         "controller": {
             "slurmctld": design.resources("controller"),
@@ -151,7 +150,7 @@ def slurm(design: Design) -> Object:
                 "login": login,
                 "extraSshdConfig": _SSHD,
                 "podSpec": {**design.control, "volumes": volumes},
-                "service": {"spec": {"type": design["login_service"]}},
+                "service": {"spec": {"type": design.settings["sunk_login_service"]}},
             }
         },
         "nodesets": {group.name: _node_set(design, group) for group in design.groups},
@@ -169,7 +168,7 @@ def with_digests(design: Design, values: Object) -> Object:
         digest = hashlib.sha256(_yaml.dump(*content).encode()).hexdigest()[:16]
         return {"metadata": {"annotations": {"kubemesh.cluster/files": digest}}}
 
-    directory = marked(sssd_conf(design.ldap, bool(design["ldap"])), design.ldap.get("ca_file"))
+    directory = marked(sssd_conf(design.ldap, bool(design.settings["sunk_ldap"])), design.ldap.get("ca_file"))
     return merge(values, {"controller": marked(values.get("configFiles")), "nodesetDefaults": directory})
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import shlex
 
+from ....module_utils._base._data import Object, Values
 from ..settings import _settings, _users
 from ._design import DATABASE_SECRET, DIRECTORY_SECRET, HOME_MOUNT, Design
-from ._nodes import Object
 from ._sizing import Group
 
 _IMAGES = "ghcr.io/coreweave/slurm-containers"
@@ -23,7 +23,7 @@ def operator(design: Design) -> Object:
         "moco": {"enabled": False},
         "operator": {**design.control, **design.resources("operator")},
     }
-    if design["generation"] == 7:
+    if design.settings["sunk_generation"] == 7:
         values["operator"].update(_NO_MONITORS)
         values.update(syncer={**design.resources("syncer"), **_NO_MONITORS}, scheduler=dict(_NO_MONITORS))
     return values
@@ -31,9 +31,9 @@ def operator(design: Design) -> Object:
 
 def _image(design: Design, name: str) -> Object:
     """8.x has public images by default, and 7.x has CoreWeave's own registry."""
-    if design["generation"] == 8:
+    if design.settings["sunk_generation"] == 8:
         return {}
-    version = design["chart_version"]
+    version = design.settings["sunk_chart_version"] or "0"
     minor = int(version.split(".")[1]) if _settings.major_of(version) == 7 else 0
     build = _BUILDS[max(first for first in _BUILDS if first <= minor)]
     return {"image": {"repository": f"{_IMAGES}/{name}", "tag": f"{build}-ubuntu22.04"}}
@@ -65,8 +65,9 @@ def _oneshot(*lines: str) -> Object:
 
 
 def _compute(design: Design) -> Object:
-    s6, pyxis, driver = {}, {"enabled": design["pyxis"]}, design.settings["platform"]["driver_dir"]
-    if design["pyxis"]:
+    s6, driver = {}, design.settings["platform"]["driver_dir"]
+    pyxis: Values = {"enabled": design.settings["sunk_pyxis"]}
+    if design.settings["sunk_pyxis"]:
         paths = {f"ENROOT_{kind}_PATH": f"{folder}/user-$(id -u)" for kind, folder in _ENROOT.items()}
         pyxis.update(
             # The pod is privileged anyway, and the chart's default names a profile that hosts do not have.
@@ -84,7 +85,7 @@ def _compute(design: Design) -> Object:
             f"ln -sf {smi} /usr/local/bin/nvidia-smi",
         )
     return {
-        "reservedMemory": design["reserved_memory"],
+        "reservedMemory": design.settings["sunk_reserved_memory"],
         "cacheDropper": {"enabled": False},
         "securityContext": {"privileged": True},
         "pyxis": pyxis,
@@ -151,7 +152,9 @@ def _directory_7(design: Design, compute: Object) -> Object:
 
 
 def _shared(design: Design) -> Object:
-    topology = {"TopologyPlugin": "topology/tree", "TopologyParam": "TopoOptional"} if design["topology"] else {}
+    topology = (
+        {"TopologyPlugin": "topology/tree", "TopologyParam": "TopoOptional"} if design.settings["sunk_topology"] else {}
+    )
     return {"munge": design.resources("munge"), "slurmConfig": {"DefMemPerCPU": design.memory_per_cpu, **topology}}
 
 
@@ -162,8 +165,8 @@ def _volume(design: Design, size: str) -> Object:
 def _login_service(design: Design) -> Object:
     # A cloud's balancer finds the node with the pod. Cilium announces from any node, where Local would drop SSH.
     balanced = "Local" if design.settings["platform"]["cloud_balancer"] else "Cluster"
-    policy = {"ClusterIP": "", "NodePort": "Cluster", "LoadBalancer": balanced}[design["login_service"]]
-    return {"type": design["login_service"], "externalTrafficPolicy": policy}
+    policy = {"ClusterIP": "", "NodePort": "Cluster", "LoadBalancer": balanced}[design.settings["sunk_login_service"]]
+    return {"type": design.settings["sunk_login_service"], "externalTrafficPolicy": policy}
 
 
 def _slurm_7(design: Design) -> Object:
@@ -175,7 +178,7 @@ def _slurm_7(design: Design) -> Object:
     mysql = {"affinity": design.control["affinity"], "persistence": _volume(design, design.sizes["mysql"])}
     return {
         **_shared(design),
-        "clusterName": design["cluster_name"],
+        "clusterName": design.settings["sunk_cluster_name"],
         "global": {
             "cks": False,
             "nodeSelector": {"affinity": None},
@@ -210,7 +213,7 @@ def _slurm_7(design: Design) -> Object:
 
 
 def _slurm_8(design: Design) -> Object:
-    given, group = design["database"], design.ldap.get("group", _users.GROUP)
+    given, group = design.settings["sunk_database"], design.ldap.get("group", _users.GROUP)
     database: Object = {"backend": "moco"}
     mysql = {
         "database": {
@@ -250,7 +253,7 @@ def _slurm_8(design: Design) -> Object:
 
 
 def slurm(design: Design) -> Object:
-    return _slurm_7(design) if design["generation"] == 7 else _slurm_8(design)
+    return _slurm_7(design) if design.settings["sunk_generation"] == 7 else _slurm_8(design)
 
 
 def declared(values: Object) -> dict[str, tuple[Object, str]]:

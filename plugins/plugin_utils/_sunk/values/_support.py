@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 
+from ....module_utils._base._data import Object
 from . import _directory, _nodes
 from ._design import DATABASE, DATABASE_SECRET, STATE_CLAIM, Design
-from ._nodes import Object
 
 _SECCOMP = "slurm-seccomp"
 # enroot needs the calls that a runtime's default profile forbids. The kernel's keyring is not namespaced.
@@ -18,14 +18,18 @@ _ENROOT = {
 
 def database(design: Design) -> list[Object]:
     """SUNK's chart makes its own MySQLCluster."""
-    if design["database"]:
-        return [_directory.secret(design, DATABASE_SECRET, {"db-password": design["database"]["password"]})]
-    if design["backend"] == "sunk":
+    if design.settings["sunk_database"]:
+        return [
+            _directory.secret(design, DATABASE_SECRET, {"db-password": design.settings["sunk_database"]["password"]})
+        ]
+    if design.settings["sunk_backend"] == "sunk":
         return []
     pod = {
         **design.control,
         "securityContext": {"fsGroup": 10000, "fsGroupChangePolicy": "OnRootMismatch"},
-        "containers": [{"name": "mysqld", "image": design["images"]["mysql"], **design.resources("mysql")}],
+        "containers": [
+            {"name": "mysqld", "image": design.settings["sunk_images"]["mysql"], **design.resources("mysql")}
+        ],
     }
     spec = {
         "replicas": 1,
@@ -43,17 +47,17 @@ def database(design: Design) -> list[Object]:
 def state(design: Design) -> list[Object]:
     """Ours and not the chart's, so that it outlives the release."""
     claim = design.object("v1", "PersistentVolumeClaim", STATE_CLAIM, spec=design.claim_spec("state"))
-    return [claim] if design["backend"] == "slinky" else []
+    return [claim] if design.settings["sunk_backend"] == "slinky" else []
 
 
 def seccomp(design: Design) -> list[Object]:
     """Only SUNK's compute pods name a profile."""
-    if not (design["pyxis"] and design["backend"] == "sunk"):
+    if not (design.settings["sunk_pyxis"] and design.settings["sunk_backend"] == "sunk"):
         return []
     script = "cd /host; cp /profile/enroot .enroot; chmod 644 .enroot; mv .enroot enroot; exec sleep 2147483647"
     container = {
         "name": "install",
-        "image": design["images"]["busybox"],
+        "image": design.settings["sunk_images"]["busybox"],
         "command": ["sh", "-ec", script],
         "readinessProbe": {"exec": {"command": ["test", "-f", "/host/enroot"]}},
         "resources": {"requests": {"cpu": "10m", "memory": "16Mi"}, "limits": {"memory": "32Mi"}},

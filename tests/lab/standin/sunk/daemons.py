@@ -66,8 +66,7 @@ def slurmdbd() -> None:
         "StoragePass": os.environ["PASSWORD"],
     }
     container.configure("slurmdbd.conf", "".join(f"{key}={value}\n" for key, value in settings.items()))
-    # Debian's MariaDB client insists on TLS, and fails in the start that creates the database.
-    os.environ["MARIADB_TLS_DISABLE_PEER_VERIFICATION"] = "1"
+    # MariaDB's client refuses a self-signed certificate once, in the start that creates the database.
     os.execvp("sh", ["sh", "-c", "slurmdbd -D || exec slurmdbd -D"])
 
 

@@ -33,6 +33,15 @@ def test_an_old_or_broken_program_is_refused(install, text, said):
 
 @pytest.mark.parametrize("version", [None, (12, 0, 1)])
 def test_the_client_is_asked_for_in_the_interpreter_that_runs_ansible(monkeypatch, version):
-    monkeypatch.setattr(tools, "package_version", lambda name: version)
+    monkeypatch.setattr(tools, "package_version", lambda name: version if name == "kubernetes" else (1,))
+    monkeypatch.setattr(tools, "has_collection", lambda name: True)
     (problem,) = tools.problems("Flux", client=True)
     assert f"{sys.executable} -m pip install --upgrade kubernetes" in problem
+
+
+def test_jmespath_and_the_collections_are_named_with_the_way_to_get_them(monkeypatch):
+    monkeypatch.setattr(tools, "package_version", lambda name: None if name == "jmespath" else (37, 0))
+    monkeypatch.setattr(tools, "has_collection", lambda name: name != "kubernetes.core")
+    package, collection = tools.problems("Flux", client=True)
+    assert f"{sys.executable} -m pip install jmespath" in package
+    assert "`ansible-galaxy collection install kubernetes.core`" in collection

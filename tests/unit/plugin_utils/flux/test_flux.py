@@ -75,8 +75,17 @@ def test_a_key_saved_on_windows_reaches_the_secret_as_ssh_needs_it(tmp_path):
 def test_the_defaults_follow_the_rke2_cluster():
     found = settings(rke2_cluster_name="lab", rke2_server_config={"cluster-domain": "lab.internal"})
     assert (found["flux_git_path"], found["flux_cluster_domain"]) == ("clusters/lab", "lab.internal")
-    assert (found.kubeconfig, found.context) == (str(Path.home() / ".kube/lab.yaml"), "lab")
-    assert settings(flux_kubeconfig="/some/file").context is None
+    assert found.access == {"kubeconfig": str(Path.home() / ".kube/lab.yaml"), "context": "lab"}
+    assert settings(flux_kubeconfig="/some/file").access["context"] is None
+
+
+def test_the_cluster_domain_is_the_one_that_rke2_gets():
+    layers = {"rke2_config": {"cluster-domain": "lab.internal"}, "rke2_host_config": {"cluster-domain": "corp.lan"}}
+    assert settings(**layers)["flux_cluster_domain"] == "corp.lan"
+    assert settings(**layers, rke2_server_config={"debug": True})["flux_cluster_domain"] == "corp.lan"
+    assert (
+        settings(**{**layers, "rke2_host_config": {"cluster-domain": None}})["flux_cluster_domain"] == "cluster.local"
+    )
 
 
 def test_https_gets_its_secret_and_a_public_repository_none():

@@ -111,7 +111,7 @@ def test_gpu_pools_get_drivers_and_the_gpus_of_their_machine(cloud):
 def test_what_the_project_cannot_hold_is_refused_before_anything_is_made(cloud, limits, variables, said):
     with cloud.edit() as project:
         project["limits"].update(limits)
-    (problem,) = cloud.converge(**{**PLAIN, **variables}).problems
+    (problem,) = cloud.converge(**{**PLAIN, **variables}).refusals
     assert said in problem
     assert cloud.mutations == []
 
@@ -120,7 +120,7 @@ def test_a_quota_that_google_does_not_list_is_called_unchecked(cloud):
     with cloud.edit() as project:
         project["limits"]["GPUS_ALL_REGIONS"] = 8
     plan = cloud.plan(**PLAIN, gke_gpu_pools=[{"machine_type": "a3-highgpu-8g"}])
-    assert plan.problems == [] and "that quota is unchecked. 8 are needed" in plan.notes[0]
+    assert plan.refusals == [] and "that quota is unchecked. 8 are needed" in plan.notes[0]
 
 
 def test_a_quota_that_is_just_enough_serves_an_interrupted_run_too(cloud):
@@ -128,7 +128,7 @@ def test_a_quota_that_is_just_enough_serves_an_interrupted_run_too(cloud):
         project["limits"]["CPUS"] = 8
     cloud.converge(stop_after=1, **PLAIN)
     assert list(cloud.pools) == ["default-pool"]
-    assert cloud.converge(**PLAIN).problems == []
+    assert cloud.converge(**PLAIN).refusals == []
     assert list(cloud.pools) == ["cpu-4"]
 
 
@@ -216,7 +216,7 @@ def test_an_operation_on_another_cluster_is_not_waited_for(built):
 def test_a_cluster_that_cannot_be_used_is_refused_with_the_reason(built, change, said):
     with built.edit() as project:
         project["clusters"][0].update(change)
-    (problem,) = built.converge().problems
+    (problem,) = built.converge().refusals
     assert said in problem and built.mutations == []
 
 
@@ -231,7 +231,7 @@ def test_a_pool_grows_and_is_never_shrunk_replaced_or_deleted(built):
     assert steps(built.converge(gke_cpu_pool={"nodes": 3})) == ["grow pool cpu-4 from 2 to 3"]
     smaller = built.plan(gke_cpu_pool={"nodes": 1})
     assert steps(smaller) == [] and "keeps its 3 nodes" in smaller.notes[0]
-    assert "would replace its nodes" in built.plan(gke_cpu_pool={"machine_type": "e2-medium"}).problems[0]
+    assert "would replace its nodes" in built.plan(gke_cpu_pool={"machine_type": "e2-medium"}).refusals[0]
     renamed = built.plan(gke_cpu_pool={"name": "new", "nodes": 1})
     assert steps(renamed) == ["create pool new: 1 x e2-standard-4"] and "cpu-4 is no longer wanted" in renamed.notes[0]
 
@@ -254,7 +254,7 @@ def test_filestore_is_made_grown_and_handed_to_slurm(built):
     built.converge(gke_filestore={"size_gb": 2048})
     assert steps(built.plan(gke_filestore=True)) == []
     assert built["filestores"][0]["fileShares"][0]["capacityGb"] == "2048"
-    assert "which cannot change" in built.plan(gke_filestore={"tier": "ZONAL"}).problems[0]
+    assert "which cannot change" in built.plan(gke_filestore={"tier": "ZONAL"}).refusals[0]
 
 
 def test_dashboards_follow_the_cluster_and_the_users_own_are_left_alone(built):
@@ -315,5 +315,5 @@ def test_teardown_leaves_what_another_cluster_uses(built):
 def test_teardown_refuses_a_cluster_of_somebody_elses_or_in_another_zone(built, change):
     with built.edit() as project:
         project["clusters"][0].update(change)
-    assert len(built.teardown().problems) == 1
+    assert len(built.teardown().refusals) == 1
     assert built.mutations == []

@@ -300,26 +300,24 @@ def test_libraries_upgraded_under_the_module_need_a_reboot_and_are_held(make, ru
         *("libnvidia-compute-580 ii", "libcuda1 ii", "nvidia-utils-580 hi", "nvidia-utils-535 rc"),
         *("libnvidia-container1 ii", "linux-image-nvidia ii", "bash ii"),
     )
-    host.script("apt-mark", f'echo "$@" > {host.root}/marked')
     planned = plan(running=True)
     assert "changed under the loaded module" in planned.reboot
-    assert (planned.tasks, planned.hold) == (["activate"], True)
+    assert (planned.tasks, planned.hold, planned.manager) == (["activate"], True, "apt")
     assert plan(hold_driver=False).tasks == []
 
-    assert run_module(nvidia_gpu_host, {"hold": True}, check_mode=True)["changed"]
-    assert not (host.root / "marked").exists()
-    assert run_module(nvidia_gpu_host, {"hold": True})["gpu"]["facts"]["state"] == "reboot_needed"
-    assert (host.root / "marked").read_text() == "hold libcuda1 libnvidia-compute-580\n"
+    seen = run_module(nvidia_gpu_host, {})["gpu"]
+    assert seen["facts"]["state"] == "reboot_needed"
+    assert seen["driver_packages"] == {"libcuda1": False, "libnvidia-compute-580": False, "nvidia-utils-580": True}
 
 
 def test_rpm_packages_are_locked_once(make, run_module):
     host = make("rocky9").card(H100).working().toolkit()
     host.says("rpm", "kmod-nvidia-open-dkms\nnvidia-driver-cuda\nnvidia-gpu-firmware\n")
-    host.script("dnf", f'echo "$@" > {host.root}/locked')
     host.write("etc/dnf/plugins/versionlock.list", "# Added\nnvidia-driver-cuda-3:595.91.07-1.el9.*\n")
     assert plan().batches == [["python3-dnf-plugin-versionlock"]]
-    assert run_module(nvidia_gpu_host, {"hold": True})["changed"]
-    assert (host.root / "locked").read_text() == "versionlock add kmod-nvidia-open-dkms\n"
+    assert plan().manager == "dnf"
+    held = run_module(nvidia_gpu_host, {})["gpu"]["driver_packages"]
+    assert held == {"kmod-nvidia-open-dkms": False, "nvidia-driver-cuda": True}
 
 
 def test_module_that_will_not_build_or_load_fails_with_the_cause(make, run_module):
@@ -334,7 +332,7 @@ def test_module_that_will_not_build_or_load_fails_with_the_cause(make, run_modul
 
 def test_loaded_and_built_module_is_no_change(make, run_module):
     make().card(GTX_1080).working()
-    assert run_module(nvidia_gpu_host, {"build": True, "hold": True, "load": True})["changed"] is False
+    assert run_module(nvidia_gpu_host, {"build": True, "load": True})["changed"] is False
 
 
 def test_gpu_outside_the_group_gets_a_note_and_no_program_runs(make):

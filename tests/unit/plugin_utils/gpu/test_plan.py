@@ -5,7 +5,8 @@ from gpu_hosts import GB10, GTX_1080, Host, settings
 from planning import Site
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu._host import observe
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu._steps import MANIFEST, Verdict
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu._addon import MANIFEST, Work
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu._verdict import Verdict
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _plan_text
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings._slurm_outline import Outline
 
@@ -54,7 +55,7 @@ def test_only_sunks_gpu_hosts_get_nvidia_as_their_default_runtime_whatever_the_t
 
 def test_cluster_without_gpus_has_no_gpu_step_and_no_manifest():
     site = Site(1, 1)
-    assert site.plan().gpu == {}
+    assert "nvidia_gpu" not in site.plan().addons
     assert MANIFEST not in site.manifests
 
 
@@ -66,13 +67,13 @@ def test_second_run_has_nothing_to_do(seen):
 
 def test_new_host_reboots_before_its_first_start_and_only_if_allowed(seen):
     site = GpuSite(1, 2, a1=seen("blank"), a2=seen("nouveau"))
-    work = site.plan().gpu["work"]
-    assert [("reboot" in work[name]["tasks"], bool(work[name]["awaits_reboot"])) for name in work] == [
+    work = site.plan().addons["nvidia_gpu"]["work"]
+    assert [("reboot" in work[name].tasks, bool(work[name].awaits_reboot)) for name in work] == [
         (False, False),
         (False, True),
     ]
     site.variables["rke2_allow_reboot"] = True
-    assert site.plan().gpu["work"]["a2"]["tasks"] == ["apt", "nouveau", "activate", "reboot"]
+    assert site.plan().addons["nvidia_gpu"]["work"]["a2"].tasks == ["apt", "nouveau", "activate", "reboot"]
     assert site.order() == [("found", "s1"), ("join", "a1", "a2")]
 
 
@@ -85,7 +86,10 @@ def test_gpu_servers_reboot_one_at_a_time_behind_the_quorum_check(seen):
     assert [(wave.action, wave.hosts, wave.guarded) for wave in plan.waves] == [
         ("restart", [name], True) for name in ("s1", "s2")
     ]
-    assert (plan.hosts["s1"].drain, plan.gpu["work"]["s1"]["reboot_at_turn"]) == (True, True)
+    assert (plan.hosts["s1"].drain, plan.hosts["s1"].while_drained) == (
+        True,
+        [{"role": "nvidia_gpu", "tasks": "reboot"}],
+    )
     assert _plan_text.per_host(plan)["s1"].count("reboot") == 1
     site.unreachable.add("s3")
     assert site.refusal()
@@ -95,8 +99,8 @@ def test_no_reboot_where_no_restart_is_allowed(seen):
     site = running(seen, 1, 1, "a1")
     site.seen["a1"]["gpu"] = seen("mismatch")
     site.variables.update(rke2_allow_reboot=True, rke2_allow_restart=False)
-    work = site.plan().gpu["work"]["a1"]
-    assert (work["reboot_at_turn"], work["tasks"], bool(work["awaits_reboot"])) == (False, [], True)
+    work = site.plan().addons["nvidia_gpu"]["work"]["a1"]
+    assert (site.plan().hosts["a1"].while_drained, work.tasks, bool(work.awaits_reboot)) == ([], [], True)
 
 
 def test_the_role_alone_restarts_safely_and_applies_no_other_change(seen):
@@ -137,7 +141,9 @@ def test_run_for_other_roles_keeps_labels_and_chart(seen, parts):
 
 def verdict(host, work=(), checked=(), **overrides):
     found = Verdict()
-    found.add("GR1080", "gr1080", {**settings(**overrides), "rke2_node_labels": {"rack": "7"}}, host, dict(work))
+    found.add(
+        "GR1080", "gr1080", {**settings(**overrides), "rke2_node_labels": {"rack": "7"}}, host, Work(**dict(work))
+    )
     return found, found.result(dict(checked))
 
 

@@ -273,7 +273,7 @@ class TestRestore:
         operation = restore(site, token=SERVER_TOKEN)
         assert restored_config(operation)["agent-token"] == "MARKER-agent"
         assert operation.steps["replaced"] == ["s1", "s2"]
-        assert operation.steps["hosts"]["s3"]["install"]
+        assert operation.steps["hosts"]["s3"].install
 
     def test_a_kept_token_opens_a_snapshot_from_before_a_rotation(self):
         holds = {"bootstrap": bootstrap("MARKER-old")}
@@ -351,7 +351,7 @@ class TestRotation:
         if stopped:
             site.stop(stopped)
         again = rotate(site)
-        assert (again.refusal, again.secrets["token"], again.steps["rotator"]) == ("", token, {})
+        assert (again.refusal, again.secrets["token"], again.steps["rotator"]) == ("", token, None)
 
     def test_a_rotation_by_hand_is_finished(self):
         site = built()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from .....module_utils._base import _download, _files, _paths
 from ...settings import _charts, _version
@@ -37,6 +37,11 @@ def archive_names(config: Mapping[str, Any], version: Version, architecture: str
     return [f"rke2-images-{kind}.linux-{architecture}.tar.zst" for kind in kinds]
 
 
+class Images(TypedDict):
+    copy: dict[str, str]  # files on the controller, by their names on the host
+    remove: list[str]
+
+
 class Folder:
     """One folder per release, with upstream's names. A file is read only when a host needs it, and once."""
 
@@ -66,8 +71,7 @@ class Folder:
             )
         return str(path)
 
-    def images(self, host: Host, version: Version, names: list[str], findings: Findings) -> dict[str, Any]:
-        """The archives to `copy`, by their names on the host, and those of ours to `remove`; empty for neither."""
+    def images(self, host: Host, version: Version, names: list[str], findings: Findings) -> Images | None:
         held, listed = host.rke2["images"], self.listed(version, host.architecture)
         wanted: dict[str, str] = {}
         for name in names:
@@ -81,8 +85,11 @@ class Folder:
             if path.name.endswith(_ARCHIVES):
                 placed = _placed(path.name, self._digest(str(path)) or "")
                 wanted[placed] = "" if held.get(placed) == path.stat().st_size else str(path)
-        steps = {"copy": {name: path for name, path in wanted.items() if path}, "remove": sorted(held.keys() - wanted)}
-        return steps if any(steps.values()) else {}
+        steps: Images = {
+            "copy": {name: path for name, path in wanted.items() if path},
+            "remove": sorted(held.keys() - wanted),
+        }
+        return steps if any(steps.values()) else None
 
 
 def _placed(name: str, digest: str) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypedDict
 
-from .....module_utils._host._firewall import ANY, Rule
+from .....module_utils._base._data import Config
+from .....module_utils._host._firewall import ANY, Rule, RuleFields, fields_of
 from ...settings import _config, _inventory
 from ...settings._config_layers import as_list
 from .._state import Cluster, Findings, Host
@@ -19,7 +20,12 @@ _PLUGIN_PORTS = {
 }
 
 
-def _ports(host: Host, config: dict[str, Any]) -> tuple[list[str], list[str]]:
+class Firewall(TypedDict):
+    allow: dict[str, list[RuleFields]]  # by firewall
+    disable: list[str]
+
+
+def _ports(host: Host, config: Config) -> tuple[list[str], list[str]]:
     """Those for everybody, and those for the nodes alone."""
     node_ports = (_config.flags("service-node-port-range", config.get("service-node-port-range")) or ["30000-32767"])[0]
     public = [f"tcp/{node_ports}", f"udp/{node_ports}"]
@@ -53,17 +59,16 @@ def _missing(host: Host, cluster: Cluster, present: list[Rule], networks: list[_
     return [rule for rule in rules if rule not in present]
 
 
-def decide(host: Host, cluster: Cluster, networks: list[_node_networks.Network], findings: Findings) -> dict[str, Any]:
-    """The arguments of the module rke2_firewall; empty when it has nothing to do."""
+def decide(host: Host, cluster: Cluster, networks: list[_node_networks.Network], findings: Findings) -> Firewall | None:
     firewalls, choice = host.machine["firewalls"], host.wanted["rke2_firewall"]
     if choice == "leave":
         for name in [] if host.member else firewalls:
             findings.note(host, f"{name} is on, and is left as it is. It must pass the ports in docs/networking.md.")
-        return {}
+        return None
     if choice == "disable":
-        return {"disable": sorted(firewalls)} if firewalls else {}
+        return {"allow": {}, "disable": sorted(firewalls)} if firewalls else None
     missing = {
-        name: _missing(host, cluster, list(map(Rule._make, rules)), networks) for name, rules in firewalls.items()
+        name: _missing(host, cluster, [Rule(**rule) for rule in rules], networks) for name, rules in firewalls.items()
     }
-    allow = {name: list(map(list, rules)) for name, rules in missing.items() if rules}
-    return {"allow": allow} if allow else {}
+    allow = {name: fields_of(rules) for name, rules in missing.items() if rules}
+    return {"allow": allow, "disable": []} if allow else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypedDict
 
 from .....module_utils._base import _paths
 from .....module_utils._rke2 import _release
@@ -20,7 +20,23 @@ _PLUGIN_LINKS = ("cilium_*", "lxc*", "cali*", "flannel*", "tunl*", "vxlan*.calic
 _CLOUD_SETUP = ("nm-cloud-setup.timer", "nm-cloud-setup.service")
 
 
-def kernel_steps(host: Host) -> dict[str, Any]:
+class Kernel(TypedDict):
+    modules: list[str]
+    modules_at_boot: str  # the new text of our file; empty when it is right
+    sysctls: dict[str, int]
+
+
+class System(TypedDict):
+    """What is not due is false or empty."""
+
+    etcd_account: bool
+    fapolicyd: str
+    network_manager: str
+    snapshot_dir: str
+    disable_units: list[str]
+
+
+def kernel_steps(host: Host) -> Kernel | None:
     """The modules to load and the sysctls to set, now or for the next boot. A higher limit is never lowered."""
     machine, config = host.machine, host.wanted.config
     available = [name for name, state in machine["modules"].items() if state != "missing"]
@@ -42,12 +58,12 @@ def kernel_steps(host: Host) -> dict[str, Any]:
             if machine["sysctls"][name] != value or str(machine["sysctls_at_boot"].get(name)) != str(value):
                 sysctls[name] = value
     at_boot = _paths.HEADER + "".join(f"{name}\n" for name in sorted(available))
-    steps = {
+    steps: Kernel = {
         "modules": [name for name in available if machine["modules"][name] == "loadable"],
         "modules_at_boot": at_boot if at_boot.splitlines() != machine["modules_at_boot"] else "",
         "sysctls": sysctls,
     }
-    return steps if any(steps.values()) else {}
+    return steps if any(steps.values()) else None
 
 
 def _fapolicyd(host: Host, data_dir: str) -> str:
@@ -70,14 +86,13 @@ def _network_manager(host: Host) -> str:
     return "" if host.machine["files"].get(_paths.NETWORK_MANAGER) == text else text
 
 
-def system_steps(host: Host, data_dir: str) -> dict[str, Any]:
-    """Only those that are due."""
+def system_steps(host: Host, data_dir: str) -> System | None:
     machine, units = host.machine, host.machine["units"]
-    steps = {
+    steps: System = {
         "etcd_account": host.role == "server" and "profile" in host.wanted.config and not machine["etcd_account"],
-        "fapolicyd": "fapolicyd" in units and _fapolicyd(host, data_dir),
-        "network_manager": "NetworkManager" in units and _network_manager(host),
-        "snapshot_dir": host.member and host.shape.etcd and host.rke2["missing_snapshot_dir"],
+        "fapolicyd": _fapolicyd(host, data_dir) if "fapolicyd" in units else "",
+        "network_manager": _network_manager(host) if "NetworkManager" in units else "",
+        "snapshot_dir": (host.rke2["missing_snapshot_dir"] or "") if host.member and host.shape.etcd else "",
         "disable_units": [name for name in _CLOUD_SETUP if name in units],
     }
-    return {name: step for name, step in steps.items() if step}
+    return steps if any(steps.values()) else None

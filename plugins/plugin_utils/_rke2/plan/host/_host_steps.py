@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 from .....module_utils._base import _paths
+from .....module_utils._base._data import Config
+from .....module_utils._host._network import Probe
 from ...settings import _config, _environment
-from ...settings._config_layers import Config
 from ...settings._version import Version
 from .. import _upgrade
 from .._state import Cluster, Findings, Host
@@ -34,6 +35,13 @@ REFRESH = "refresh"  # files change and their meaning does not
 NOTHING = "nothing"
 
 
+class RoleTasks(TypedDict):
+    """A task file of an add-on's role."""
+
+    role: str
+    tasks: str
+
+
 @dataclass
 class Steps:
     """Holds no secret."""
@@ -49,19 +57,23 @@ class Steps:
     no_proxy: list[str] = field(default_factory=list)
     proxy: dict[str, str] = field(default_factory=dict)  # for tasks' own environment
     install: bool = False
-    # Each of these is empty when it has nothing to do.
-    release: dict[str, str] = field(default_factory=dict)  # the tarball to get
-    packages: dict[str, Any] = field(default_factory=dict)
-    images: dict[str, Any] = field(default_factory=dict)
-    kernel: dict[str, Any] = field(default_factory=dict)
-    system: dict[str, Any] = field(default_factory=dict)
-    firewall: dict[str, Any] = field(default_factory=dict)
+    # Each of these is None when it has nothing to do.
+    release: _sources.Tarball | None = None
+    packages: _sources.Packages | None = None
+    images: _artifacts.Images | None = None
+    kernel: _host_setup.Kernel | None = None
+    system: _host_setup.System | None = None
+    firewall: _firewall_steps.Firewall | None = None
+    slurm: _slurm_steps.Drain | None = None
     preparation: list[str] = field(default_factory=list)  # the task files for those
+    # From the add-ons:
+    addon_changes: list[str] = field(default_factory=list)  # for people
+    before_start: list[RoleTasks] = field(default_factory=list)
+    while_drained: list[RoleTasks] = field(default_factory=list)
     credentials: list[str] = field(default_factory=list)  # tokens to write
-    probes: list[dict[str, Any]] = field(default_factory=list)
+    probes: list[Probe] = field(default_factory=list)
     enable: bool = False
     drain: bool = False
-    slurm: dict[str, Any] = field(default_factory=dict)  # how to wait for its jobs, if it runs any
     may_roll_back: bool = False
     api_host: str = ""
     api_data_dir: str = ""
@@ -102,8 +114,7 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     copies = context.shared if host.role == "server" and not host.member else None
     config = _node_config.public(host, cluster, context.entry(host), copies)
     config.update(_slurm_steps.config_keys(host, cluster, version, findings))
-    data_dir = host.rke2["data_dir"] if host.member else host.wanted.data_dir
-    steps = Steps(host.role, host.node_name, host.node_ip, data_dir, str(version), config)
+    steps = Steps(host.role, host.node_name, host.node_ip, host.data_dir, str(version), config)
     steps.no_proxy = _node_config.no_proxy(host, cluster, context.networks)
     _decide_preparation(host, version, steps, context, findings)
 
@@ -123,13 +134,13 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     steps.enable = not host.service["enabled"]
     steps.action, steps.reasons = _member_action(host, version, files, cluster)
     stale = files != host.files or bool(set(host.rke2["exposed"]) & wanted.keys())
-    if steps.action == NOTHING and (stale or steps.install or steps.enable or steps.images.get("remove")):
+    if steps.action == NOTHING and (
+        stale or steps.install or steps.enable or (steps.images and steps.images["remove"])
+    ):
         steps.action = REFRESH
-    node = cluster.nodes.get(host.node_name, {"ready": cluster.api is None})
-    steps.drain = (
-        steps.action == RESTART and host.up and host.wanted["rke2_drain"] and node["ready"] and _has_room(cluster)
-    )
-    steps.slurm = _slurm_steps.drain(cluster, host.node_name) if steps.action == RESTART else {}
+    ready = cluster.api is None or cluster.is_ready(host.node_name)
+    steps.drain = steps.action == RESTART and host.up and host.wanted["rke2_drain"] and ready and _has_room(cluster)
+    steps.slurm = _slurm_steps.drain(cluster, host.node_name) if steps.action == RESTART else None
     steps.may_roll_back = steps.action == RESTART and host.up
     return steps
 
@@ -154,9 +165,10 @@ def _decide_preparation(host: Host, version: Version, steps: Steps, context: Con
     due = {
         "packages": steps.packages,
         "release": steps.release,
-        "images": steps.images.get("copy"),
+        "images": steps.images and steps.images["copy"],
         "kernel": steps.kernel,
-        "system": steps.system or steps.firewall,
+        "system": steps.system,
+        "firewall": steps.firewall,
     }
     steps.preparation = [name for name, step in due.items() if step]
 
@@ -182,7 +194,7 @@ def _member_action(host: Host, version: Version, files: dict[str, str], cluster:
         return REPAIR, ["its etcd member is not running", *upgrade]
     if host.role == "server" and not host.shape.etcd and cluster.api is None and _data_is_there(cluster):
         return REPAIR, ["its API server does not answer", *upgrade]
-    reasons = upgrade + _drift.restart_reasons(host, files) + host.gpu_reasons
+    reasons = upgrade + _drift.restart_reasons(host, files) + host.restart_reasons
     if host.role == "server" and not host.healthy and cluster.api:
         reasons.append("its etcd member is not healthy" if host.shape.etcd else "its API server does not answer")
     if cluster.api and host.node_name not in cluster.nodes and host.role == "agent":
@@ -202,9 +214,9 @@ def _has_room(cluster: Cluster) -> bool:
     return len(cluster.nodes) > 1 or (cluster.api is None and len(cluster.hosts) > 1)
 
 
-def probes(host: Host, cluster: Cluster, steps: dict[str, Steps]) -> list[dict[str, Any]]:
+def probes(host: Host, cluster: Cluster, steps: dict[str, Steps]) -> list[Probe]:
     """The ports that a newcomer must reach, apart from those behind a firewall that this run is yet to open."""
-    found = []
+    found: list[Probe] = []
     for server in cluster.servers:
         if server is not host and server.node_ip and not (server.name in steps and steps[server.name].firewall):
             ports = [9345, *([6443] if server.shape.api else [])]

@@ -5,11 +5,11 @@ from __future__ import annotations
 from urllib.parse import urlsplit
 
 from .....module_utils._base import _paths
+from .....module_utils._base._data import Config
 from .....module_utils._rke2 import _config_store, _token
 from ...._base import _yaml
 from ...._base.kube import _labels
 from ...settings import _config, _environment, _inventory, _keys, _policies
-from ...settings._config_layers import Config
 from ...settings._settings import Settings
 from .._state import Cluster, Host
 from . import _node_networks

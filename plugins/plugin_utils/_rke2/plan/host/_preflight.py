@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from .....module_utils._base import _paths
-from ...._base._errors import some
 from ...settings import _charts
 from .._state import Cluster, Findings, Host
 
@@ -98,18 +97,3 @@ def check_clocks(cluster: Cluster, findings: Findings) -> None:
         ):
             report = findings.refuse if host.changeable and not host.member else findings.note
             report(host, f"its clock is {skew:.0f} s off {reference.name}'s, which breaks certificates. Turn on NTP.")
-
-
-def check_l2_interfaces(cluster: Cluster, findings: Findings) -> None:
-    patterns = cluster.leading["cilium_l2_interfaces"]
-    for host in cluster.hosts.values():
-        if patterns and host.settings and host.reachable:
-            names = [
-                name for name in host.machine["interfaces"] if not name.startswith(("lxc", "cilium_")) and name != "lo"
-            ]
-            if not any(re.search(pattern, name) for pattern in patterns for name in names):
-                findings.refuse(
-                    host,
-                    f"cilium_l2_interfaces {patterns} matches none of its interfaces: {some(names, 12)}. "
-                    "Add a pattern for it, or leave the variable empty to announce on all.",
-                )

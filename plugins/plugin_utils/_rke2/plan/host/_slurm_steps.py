@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypedDict
 
+from .....module_utils._base._data import Config
 from .....module_utils._slurm._slurm import GROUP_LABEL
 from ...._base.kube import _lock_toleration
 from ...settings import _version
-from ...settings._config_layers import Config
 from .._state import Cluster, Findings, Host
 
 _KEY, _RUNTIME = "helm-controller-arg", "default-runtime"
+
+
+class Drain(TypedDict):
+    """How to wait for a node's jobs."""
+
+    timeout: int
+    kill_jobs: bool
 
 
 def is_installed(cluster: Cluster) -> bool:
     return any(GROUP_LABEL in node["labels"] for node in cluster.nodes.values())
 
 
-def drain(cluster: Cluster, node: str) -> dict[str, Any]:
+def drain(cluster: Cluster, node: str) -> Drain | None:
     """By the Node's label, which outlives the host's place in the inventory. With no API, by that place."""
     slurm = cluster.inventory.slurm
     if cluster.api:
-        runs_jobs = GROUP_LABEL in cluster.nodes.get(node, {}).get("labels", {})
+        runs_jobs = GROUP_LABEL in cluster.labels(node)
     else:
         runs_jobs = any(host.node_name == node and name in slurm.hosts for name, host in cluster.hosts.items())
-    return {"timeout": slurm.drain_timeout, "kill_jobs": slurm.kill_jobs} if runs_jobs else {}
+    return {"timeout": slurm.drain_timeout, "kill_jobs": slurm.kill_jobs} if runs_jobs else None
 
 
 def config_keys(host: Host, cluster: Cluster, version: _version.Version, findings: Findings) -> Config:
@@ -37,7 +44,7 @@ def config_keys(host: Host, cluster: Cluster, version: _version.Version, finding
 def _runtime(host: Host, cluster: Cluster) -> Config:
     """SUNK's charts take no runtime class. RKE2 does not start with a default that it cannot find."""
     users_own = _RUNTIME in host.wanted.config or _RUNTIME in host.wanted.removed_keys
-    found = host.gpu_planned or (not host.foreign and host.disk_config.get(_RUNTIME) == "nvidia")
+    found = "nvidia" in host.runtimes or (not host.foreign and host.disk_config.get(_RUNTIME) == "nvidia")
     needed = host.name in cluster.inventory.slurm.hosts and host.name in cluster.inventory.gpu_hosts
     return {_RUNTIME: "nvidia"} if needed and found and not users_own else {}
 

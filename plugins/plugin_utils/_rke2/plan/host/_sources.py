@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TypedDict
 from urllib.parse import quote
 
 from .....module_utils._base import _paths
@@ -12,6 +12,22 @@ from .._state import Findings, Host, removal_command
 from . import _artifacts
 
 POLICY = "rke2-selinux"
+
+
+class Tarball(TypedDict):
+    path: str  # on the host
+    # Either these two, or else the file on the controller.
+    url: str
+    checksums: str
+    file: str
+
+
+class Packages(TypedDict):
+    manager: str
+    path: str
+    repositories: str
+    first: list[str]
+    turn: list[str]  # installed when the node starts or restarts
 
 
 def check_method(host: Host, findings: Findings) -> None:
@@ -28,15 +44,20 @@ def check_method(host: Host, findings: Findings) -> None:
         )
 
 
-def tarball(host: Host, version: Version, folder: _artifacts.Folder | None, findings: Findings) -> dict[str, str]:
-    """Its `path` on the host, and its `url` and `checksums` or else its `file` on the controller."""
+def tarball(host: Host, version: Version, folder: _artifacts.Folder | None, findings: Findings) -> Tarball:
     name = _artifacts.tarball_name(host.architecture)
     path = f"{_paths.DOWNLOAD_DIR}/{name}"
     if folder:
-        return {"path": path, "file": folder.verified(version, host.architecture, name, host, findings)}
+        return {
+            "path": path,
+            "url": "",
+            "checksums": "",
+            "file": folder.verified(version, host.architecture, name, host, findings),
+        }
     base = f"{host.wanted['rke2_download_url']}/{quote(str(version))}"
     return {
         "path": path,
+        "file": "",
         "url": f"{base}/{name}",
         "checksums": f"{base}/{_artifacts.checksums_name(host.architecture)}",
     }
@@ -76,12 +97,11 @@ def _against_packages(host: Host) -> str | None:
     return None
 
 
-def packages(host: Host, version: Version, installing: bool, findings: Findings) -> dict[str, Any]:
-    """The RPMs to install `first`, and those for the node's own `turn`; empty when there are none."""
+def packages(host: Host, version: Version, installing: bool, findings: Findings) -> Packages | None:
     machine, by_rpm = host.machine, installing and host.install_method == "rpm"
     first = [POLICY] if machine["selinux_enforcing"] and not machine["selinux_policy"] else []
     if not (by_rpm or (first and not host.member)):
-        return {}
+        return None
     if obstacle := _against_packages(host):
         if by_rpm:
             fix = "Upgrade the package yourself" if host.rke2["binary"] else "Set rke2_install_method to tarball"
@@ -92,8 +112,8 @@ def packages(host: Host, version: Version, installing: bool, findings: Findings)
                 f"SELinux is enforcing, and RKE2's policy is missing, which cannot be installed since {obstacle}. "
                 f"Install the package {POLICY} with container-selinux.",
             )
-        return {}
-    manager, number = machine["package_manager"], str(version)[1:].replace("+", "~").replace("-", "~")
+        return None
+    manager, number = str(machine["package_manager"]), str(version)[1:].replace("+", "~").replace("-", "~")
     return {
         "manager": manager,
         "path": _paths.REPOSITORIES[manager],

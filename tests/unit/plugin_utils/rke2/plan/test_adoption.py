@@ -99,4 +99,4 @@ def test_a_cluster_with_another_cni_is_refused_until_the_inventory_names_it():
     assert '"cni" would change from "canal" to "cilium"' in site.refusal()
     site.variables["rke2_server_config"] = {"cni": "canal"}
     plan = site.plan()
-    assert (plan.hosts["s1"].action, plan.manifests, plan.cilium) == ("refresh", {}, {})
+    assert (plan.hosts["s1"].action, plan.manifests, plan.cilium) == ("refresh", {}, None)

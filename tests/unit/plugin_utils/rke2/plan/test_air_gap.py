@@ -5,6 +5,7 @@ import hashlib
 import pytest
 from planning import NEW, NOW, OLD, Site
 
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _air_gap
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._state import Findings
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan.host import _artifacts
@@ -26,7 +27,7 @@ def fill(folder, version, *architectures):
 
 
 def copied(steps):
-    return sorted(path.rpartition("/")[2] for path in steps.images.get("copy", {}).values())
+    return sorted(path.rpartition("/")[2] for path in (steps.images or {}).get("copy", {}).values())
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_each_host_gets_the_files_of_its_own_architecture_and_downloads_nothing(
     plan = site.plan()
     for name, architecture in (("s1", "amd64"), ("a1", "arm64")):
         assert plan.hosts[name].release["file"] == str(tmp_path / NOW / f"rke2.linux-{architecture}.tar.gz")
-        assert "url" not in plan.hosts[name].release
+        assert plan.hosts[name].release["url"] == ""
         assert copied(plan.hosts[name]) == [f"rke2-images-{k}.linux-{architecture}.tar.zst" for k in ("cilium", "core")]
 
 
@@ -120,7 +121,7 @@ def test_a_new_cluster_takes_the_newest_release_in_the_folder_and_asks_no_channe
     fill(tmp_path, OLD, "amd64", "arm64")
     del site.variables["rke2_version"]
     plan = site.plan()
-    assert (plan.version, plan.ask_channel) == (NOW, {})
+    assert (plan.version, plan.ask_channel) == (NOW, None)
 
 
 def test_an_empty_folder_is_refused(tmp_path):
@@ -165,6 +166,6 @@ def test_the_download_lists_the_images_and_charts_that_no_archive_holds(site):
     chart["spec"] = {"repo": "https://charts.example", "chart": "db", "version": "2.0.0"}
     site.variables.update(rke2_api_vip="203.0.113.99", rke2_api_vip_image="registry.example/kube-vip:v1")
     site.variables["rke2_manifests"] = [{"name": "app", "content": pod}, {"name": "db", "content": chart}]
-    needs = _air_gap.needs(site.cluster())
+    needs = _air_gap.needs(site.cluster(), ADDONS)
     assert needs.images == {"registry.example/app:1", "registry.example/kube-vip:v1"}
     assert needs.charts == {"https://charts.example db 2.0.0"}

@@ -5,6 +5,8 @@ import yaml
 from planning import NEW, NOW, OLD, Site
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base import _paths
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _plan_text
 
 DEBUG = {"rke2_config": {"debug": True}}
 
@@ -223,4 +225,10 @@ def test_a_server_whose_api_is_down_gets_its_fix_without_the_lease():
 
 def test_verifying_names_a_host_that_never_joined_instead_of_waiting_for_it():
     nodes = Site(1, 1).converge(["s1"]).plan(parts=()).nodes
-    assert (nodes["s1"]["error"], nodes["a1"]["status"]) == (None, "NOT JOINED")
+    assert (nodes["s1"]["error"], nodes["a1"]["status"]) == ("", "NOT JOINED")
+
+
+def test_the_plan_names_the_api_server_that_it_works_through():
+    site = Site(3).converge()
+    site.stop("s1")
+    assert _plan_text.lines(site.plan(), ADDONS)[1] == "API server: https://203.0.113.2:6443 (s2)"

@@ -25,7 +25,7 @@ def test_a_new_cluster_asks_the_channel_once_and_later_nodes_take_its_version():
     assert site.plan(from_channel=NEW).hosts["a1"].version == NEW
     site.variables["rke2_version"] = NOW
     site.converge(["s1"]).variables["rke2_version"] = None
-    assert (site.plan().ask_channel, site.plan().hosts["a1"].version) == ({}, NOW)
+    assert (site.plan().ask_channel, site.plan().hosts["a1"].version) == (None, NOW)
 
 
 @pytest.mark.parametrize("limit", [None, ["s1"]])
@@ -109,7 +109,7 @@ def test_a_new_agent_under_limit_is_the_only_change():
     site = Site(1, 2).converge(["s1", "a2"])
     site.variables["rke2_config"] = {"debug": True}
     plan = site.plan(["a1"])
-    assert (list(plan.hosts), plan.manifests, plan.lease) == (["a1"], {}, {})
+    assert (list(plan.hosts), plan.manifests, plan.lease) == (["a1"], {}, None)
 
 
 def test_an_unreachable_agent_is_left_out_and_named():

@@ -6,7 +6,9 @@ import pytest
 import yaml
 from planning import settings
 
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base import _spec, _yaml
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _addon
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings import _inventory, _keys
 
 
@@ -14,7 +16,9 @@ def problems(hosts, **groups):
     """`hosts` maps a name to its variables. Names that start with s are servers."""
     resolved = {name: settings("server" if name[0] == "s" else "agent", **own) for name, own in hosts.items()}
     members = {f"rke2_{role}s": [name for name in hosts if name[0] == role[0]] for role in ("server", "agent")}
-    return _inventory.problems(_inventory.Inventory({"all": list(hosts), **members, **groups}, *members, resolved))
+    return _addon.inventory_problems(
+        ADDONS, _inventory.Inventory({"all": list(hosts), **members, **groups}, *members, resolved)
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,11 @@
 
 import pytest
 from slurm_planning import ADA, KEY, SUNK_7, SUNK_8, resolve
+from typeguard import check_type
 
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.run import _login
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings import _users as _sunk_users
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings._types import Settings
 
 LDAP = {"uri": "ldaps://ldap.example.com", "base": "dc=example,dc=com"}
 DATABASE = {"host": "db.example.com", "user": "slurm", "password": "MARKER"}
@@ -65,3 +67,11 @@ def test_skypilots_entry_is_replaced_and_the_rest_of_the_file_stays():
     assert 'IdentityFile "/my keys/id"' in first
     assert second.startswith(own + "\n") and second.endswith("# mine\n")
     assert (second.count("Host slurm"), "203.0.113.1" in second, "HostName 203.0.113.2" in second) == (1, False, True)
+
+
+def test_the_settings_type_has_the_roles_variables_and_holds_their_values():
+    ldap = {"uri": "ldap://ldap.example.com", "base": "dc=example,dc=com"}
+    database = {"host": "db.example.com", "user": "slurm", "password": "secret"}
+    for variables in ({}, {"sunk_users": ["ada"], "sunk_ldap": ldap, "sunk_database": database}):
+        settings, problems = resolve(**variables)
+        assert (problems, check_type(settings, Settings)) == ([], settings)

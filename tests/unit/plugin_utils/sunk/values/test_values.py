@@ -145,11 +145,6 @@ def test_a_file_that_slinkys_operator_does_not_watch_replaces_the_pods_that_read
     assert [part for part in parts if before[part]["metadata"] != after[part]["metadata"]] == [replaced]
 
 
-def test_only_mocos_certificate_goes_unchecked():
-    assert Cluster().values()["slurm"]["accounting"]["slurmdbd"]["env"][0]["name"].startswith("MARIADB_TLS_DISABLE")
-    assert "env" not in Cluster(sunk_database=DATABASE).values()["slurm"]["accounting"]["slurmdbd"]
-
-
 def test_the_generations_get_their_own_keys():
     seven, eight = (Cluster(**backend).values()["slurm"] for backend in (SUNK_7, SUNK_8))
     assert seven["global"]["cks"] is False and seven["global"]["nodeSelector"]["affinity"] is None

@@ -17,7 +17,7 @@ def behind(firewall, **variables):
 
 
 def opened(site, name, source):
-    rules = map(Rule._make, *site.plan().hosts[name].firewall["allow"].values())
+    rules = map(lambda rule: Rule(**rule), *site.plan().hosts[name].firewall["allow"].values())
     return {f"{rule.protocol}/{rule.ports}" for rule in rules if rule.source == source and rule.ports != "any"}
 
 
@@ -54,15 +54,18 @@ def test_a_node_on_a_new_network_opens_the_others_for_it_with_no_restart():
 
 
 def test_a_firewall_is_turned_off_only_when_asked():
-    assert "disable" not in behind("firewalld").plan().hosts["s1"].firewall
-    assert behind("firewalld", rke2_firewall="disable").plan().hosts["s1"].firewall == {"disable": ["firewalld"]}
+    assert behind("firewalld").plan().hosts["s1"].firewall["disable"] == []
+    assert behind("firewalld", rke2_firewall="disable").plan().hosts["s1"].firewall == {
+        "allow": {},
+        "disable": ["firewalld"],
+    }
     plan = behind("firewalld", rke2_firewall="leave").plan()
-    assert plan.hosts["s1"].firewall == {}
+    assert plan.hosts["s1"].firewall is None
     assert "firewalld is on, and is left as it is" in "".join(plan.notes)
 
 
 def test_a_firewall_that_is_off_gets_no_rules():
-    assert Site().plan().hosts["s1"].firewall == {}
+    assert Site().plan().hosts["s1"].firewall is None
 
 
 def test_ufw_s_rules_are_read_with_their_comments_and_a_denial_is_none():

@@ -1,7 +1,7 @@
 """Names, addresses, and what a host must offer."""
 
 import pytest
-from planning import Site, address
+from planning import Site, address, due
 
 
 def node_ip(site, name):
@@ -162,4 +162,4 @@ def test_a_missing_snapshot_folder_is_made_with_no_restart():
     site = Site(1, rke2_server_config={"etcd-snapshot-dir": "/backups"}).converge()
     site.rke2("s1")["missing_snapshot_dir"] = "/backups"
     plan = site.plan()
-    assert (plan.hosts["s1"].system, plan.waves) == ({"snapshot_dir": "/backups"}, [])
+    assert (due(plan.hosts["s1"].system), plan.waves) == ({"snapshot_dir": "/backups"}, [])

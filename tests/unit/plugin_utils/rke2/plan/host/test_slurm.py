@@ -8,8 +8,9 @@ from planning import NEW, Site
 from slurm_planning import LOCK
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._slurm._slurm import GROUP_LABEL
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu import _cluster as _gpu_cluster
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings import _inventory
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import _addon
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.settings._slurm_outline import Outline
 
 
@@ -73,5 +74,5 @@ def test_a_restart_waits_for_the_jobs_of_a_compute_node_also_with_no_drain():
 def test_a_compute_host_outside_the_cluster_is_refused():
     inventory = site().cluster().inventory
     inventory.slurm.hosts.append("nas")
-    (problem,) = _inventory.problems(inventory)
+    (problem,) = _addon.inventory_problems(ADDONS, inventory)
     assert problem.startswith("nas: is in slurm_nodes, and in neither rke2_servers nor rke2_agents")

@@ -3,7 +3,7 @@
 import configparser
 
 import pytest
-from planning import NEW, NOW, Site
+from planning import NEW, NOW, Site, due
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base import _errors, _paths
 from ansible_collections.kubemesh.cluster.plugins.module_utils._host import _rpm
@@ -46,7 +46,7 @@ def repositories(steps):
 )
 def test_rpms_come_signed_from_repositories_that_no_system_update_uses(system, tree, package):
     steps = on(system, machine={"machine": "aarch64"}, rke2_rpm_url="https://mirror.example/").plan().hosts["s1"]
-    assert (steps.release, steps.packages["turn"]) == ({}, [package])
+    assert (steps.release, steps.packages["turn"]) == (None, [package])
     found, base = repositories(steps), "https://mirror.example/rke2/stable"
     assert [entry["baseurl"] for entry in found] == [f"{base}/common/{tree}/noarch", f"{base}/1.34/{tree}/aarch64"]
     assert {(entry["enabled"], entry["gpgcheck"]) for entry in found} == {("0", "1")}
@@ -55,13 +55,13 @@ def test_rpms_come_signed_from_repositories_that_no_system_update_uses(system, t
 @pytest.mark.parametrize("system", ["sles 15.6", "opensuse-leap 15.6", "ubuntu 24.04"])
 def test_other_systems_get_the_tarball(system):
     steps = on(system).plan().hosts["s1"]
-    assert (bool(steps.release), steps.packages) == (True, {})
+    assert (bool(steps.release), steps.packages) == (True, None)
 
 
 def test_a_host_keeps_its_method():
     site = on("rocky 9.5", rke2_install_method="tarball").converge()
     site.variables.update(rke2_install_method="auto", rke2_version=NEW)
-    assert site.plan().hosts["s1"].packages == {}
+    assert site.plan().hosts["s1"].packages is None
     site.variables["rke2_install_method"] = "rpm"
     assert "came by the tarball method" in site.refusal()
 
@@ -126,7 +126,7 @@ class TestEnforcingSelinux:
     def test_a_tarball_s_containerd_is_told_to_label(self):
         site = on("sles 15.6", machine=ENFORCING | {"selinux_policy": True})
         steps = site.plan().hosts["s1"]
-        assert (steps.config["selinux"], steps.packages) == (True, {})
+        assert (steps.config["selinux"], steps.packages) == (True, None)
         assert not site.converge().plan().has_work
 
     def test_a_policy_that_cannot_be_installed_is_refused(self, tmp_path):
@@ -186,4 +186,4 @@ def test_the_cis_profile_brings_its_sysctls_everywhere_and_the_etcd_account_on_s
     wanted = {"vm.overcommit_memory": 1, "vm.panic_on_oom": 0, "kernel.panic": 10, "kernel.panic_on_oops": 1}
     hosts = site.plan().hosts
     assert hosts["s1"].kernel["sysctls"] == hosts["a1"].kernel["sysctls"] == wanted
-    assert (hosts["s1"].system, hosts["a1"].system) == ({"etcd_account": True}, {})
+    assert (due(hosts["s1"].system), hosts["a1"].system) == ({"etcd_account": True}, None)

@@ -4,14 +4,20 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: rke2_show_plan
-short_description: Print the plan
+module: show_plan
+short_description: "Internal: Print the plan"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: An action on the controller.
+description: >-
+  Prints a plan and its diffs, or fails with its refusal. In check mode, a plan with work is a change. It runs on the
+  controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
+options:
+  plan:
+    description: The plan.
+    type: dict
 """
 
 EXAMPLES = r"""
 - name: Print the plan
-  kubemesh.cluster.rke2_show_plan:
+  kubemesh.cluster.show_plan:
 """

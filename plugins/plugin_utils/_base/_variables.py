@@ -1,0 +1,77 @@
+"""Reading a play's variables, for every role's settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ...module_utils._base._data import Vars
+from . import _groups
+from ._local_files import LocalFiles
+
+
+def plain(value: Any) -> Any:
+    """Built-in types only, with vaulted text decrypted and nothing left that Ansible would template again."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple, set)):
+        return [plain(item) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, (int, float)):
+        return int(value) if isinstance(value, int) else float(value)
+    # Not value.encode(): Ansible's subclasses of str hand their marks on through every method.
+    return str.encode(str(value), errors="surrogatepass").decode(errors="surrogatepass")
+
+
+class Variables:
+    """Where a method takes `hosts`, these speak for the cluster when the play itself has no value."""
+
+    def __init__(self, task_vars: Vars, templar: Any, loader: Any) -> None:
+        self.raw, self.template, self._loader = task_vars, templar.template, loader
+
+    def read(self, names: Iterable[str], hosts: Sequence[str] = ()) -> tuple[Vars, list[str]]:
+        """The values of those that are set, and why any cannot be evaluated."""
+        values, problems = {}, []
+        for name in names if hosts else self.raw.keys() & set(names):
+            try:
+                value = _groups.value(self.raw, self.template, hosts, name) if hosts else self.template(self.raw[name])
+                values[name] = plain(value)
+            except AnsibleError as error:
+                problems.append(f"{name} cannot be evaluated: {error.message}")
+        return values, sorted(problems)
+
+    def names(self, hosts: Iterable[str] = ()) -> set[str]:
+        """Of all variables, ours or not."""
+        return set(map(str, [*self.raw, *(name for host in hosts for name in self.raw["hostvars"].raw_get(host))]))
+
+    def group(self, name: str) -> list[str]:
+        return list(map(str, self.raw["groups"].get(name, [])))
+
+    def registered(self, hosts: Iterable[str], *names: str) -> dict[str, Vars]:
+        """For each host, those of these results that it has. Read raw: templating them would be slow, and wrong."""
+        found = {}
+        for host in hosts:
+            variables = self.raw["hostvars"].raw_get(host)
+            found[plain(host)] = {name: plain(variables[name]) for name in names if name in variables}
+        return found
+
+    def local_files(self, hosts: Iterable[str] = ()) -> LocalFiles:
+        # The controller, as a play's host, is in no inventory folder.
+        folders = [_groups.of_host(self.raw, host, "inventory_dir") for host in hosts]
+        folders += [self.raw.get("inventory_dir"), os.getcwd(), self.raw.get("playbook_dir")]
+        return LocalFiles([str(folder) for folder in folders if folder], self._decrypted)
+
+    def _decrypted(self, path: str) -> str:
+        try:
+            decrypted = self._loader.get_real_file(path, decrypt=True)
+        except AnsibleError as error:
+            raise OSError(error.message) from error
+        try:
+            with open(decrypted, encoding="utf-8-sig") as stream:
+                return stream.read()
+        finally:
+            self._loader.cleanup_tmp_file(decrypted)

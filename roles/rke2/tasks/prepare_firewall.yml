@@ -1,0 +1,31 @@
+---
+# The comment is how a reset tells these rules from the user's. The plan leaves out those that the user has.
+- name: RKE2's ports are open in ufw
+  community.general.ufw:
+    rule: allow
+    route: "{{ item.routed }}"
+    proto: "{{ omit if item.protocol == 'any' else item.protocol }}"
+    from_ip: "{{ item.source }}"
+    to_ip: "{{ item.destination }}"
+    to_port: "{{ omit if item.ports == 'any' else item.ports | replace('-', ':') }}"
+    comment: kubemesh
+  loop: "{{ __rke2_host.firewall.allow.ufw | default([]) }}"
+  loop_control:
+    label: "{{ item.protocol }}/{{ item.ports }} from {{ item.source }} to {{ item.destination }}"
+
+- name: RKE2's ports are open in firewalld
+  kubemesh.cluster.rke2_firewall:
+    rules: "{{ __rke2_host.firewall.allow.firewalld }}"
+  when: "'firewalld' in __rke2_host.firewall.allow"
+
+- name: The firewall ufw is off
+  community.general.ufw:
+    state: disabled
+  when: "'ufw' in __rke2_host.firewall.disable"
+
+- name: The firewall firewalld is off
+  ansible.builtin.systemd_service:
+    name: firewalld
+    state: stopped
+    enabled: false
+  when: "'firewalld' in __rke2_host.firewall.disable"

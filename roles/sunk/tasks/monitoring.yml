@@ -1,0 +1,25 @@
+---
+- name: Set up monitoring, and tidy up
+  module_defaults:
+    kubernetes.core.k8s: "{{ __sunk_apply }}"
+  block:
+    - name: The charts of Prometheus, the DCGM exporter and the health checks are installed
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.monitoring }}"
+      when: "'monitoring' in __sunk_stages"
+
+    - name: The scrapes and the dashboards are applied
+      kubernetes.core.k8s:
+        definition: "{{ __sunk_scrapes }}"
+      register: __sunk_applied
+      until: __sunk_applied.msg | default('') is not search(__sunk_starting)
+      retries: 45
+      delay: 2
+      when: "'scrapes' in __sunk_stages"
+
+    - name: What is no longer wanted, and holds no data, is gone
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.retire }}"
+      when: "'retire' in __sunk_stages"

@@ -1,0 +1,94 @@
+"""What the roles and the Python code expect of each other, which no type checker sees."""
+
+import ast
+import re
+import subprocess
+
+import pytest
+import yaml
+from jinja2 import nodes
+from offline import ROOT
+from task_files import everything, expressions, may_be_none, parsed, type_of
+
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
+
+FORMAT_1 = "9581749"
+PUBLIC = {"cilium_status", "node_gpu_facts", "rke2_token", "slurm_lock", "slurm_verify"}
+
+
+def faults(tree):
+    for node in tree.find_all((nodes.Getattr, nodes.Getitem, nodes.Filter)):
+        try:
+            if isinstance(node, nodes.Filter) and node.name == "length" and may_be_none(type_of(node.node)):
+                yield f"the length of {node.node.attr}, which may be none"
+            type_of(node)
+        except KeyError as error:
+            yield f"no field {error}"
+
+
+@pytest.mark.parametrize(
+    "text", ["__rke2_plan.hosts[x].drained", "__rke2_plan.addons.l2", "__rke2_plan.lease | length"]
+)
+def test_a_field_that_the_plan_lacks_is_noticed(text):
+    assert list(faults(nodes.Output([parsed(text)])))
+
+
+def test_tasks_read_only_fields_that_the_types_have():
+    assert {(path.relative_to(ROOT), fault) for path, tree in expressions() for fault in faults(tree)} == set()
+
+
+def test_every_internal_variable_that_is_read_is_set_somewhere():
+    given = {value if key in ("register", "loop_var", "index_var") else key for _, key, value in everything()}
+    in_tasks = {node.name for _, tree in expressions() for node in tree.find_all(nodes.Name)}
+    trees = (ast.parse(path.read_text()) for path in ROOT.glob("plugins/**/*.py"))
+    in_python = {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+    results = {f"__{addon.name}_result" for addon in ADDONS if addon.has_role}
+    read = {name for name in in_tasks | in_python | results if re.fullmatch(r"__[a-z0-9_]*[a-z0-9]", str(name))}
+    assert len(read) > 60
+    assert read - given == set()
+
+
+def steps(tasks):
+    for task in tasks:
+        role = task.get("ansible.builtin.include_role") or task.get("ansible.builtin.import_role") or {}
+        file = task.get("ansible.builtin.import_tasks", "").removesuffix(".yml")
+        yield file or role.get("tasks_from") or role["name"].rpartition(".")[2], task.get("when")
+
+
+def test_site_yml_names_the_roles_in_order_and_the_role_rke2_runs_the_same():
+    site = list(
+        steps(task for play in yaml.safe_load((ROOT / "playbooks/site.yml").read_text())[1:] for task in play["tasks"])
+    )
+    roles = [name for name, _ in site if (ROOT / "roles" / name).is_dir()]
+    assert roles == ["rke2_server", "rke2_agent", "cilium_l2", "nvidia_gpu", "sunk", "flux"]
+    assert ", ".join(roles) in (ROOT / "site.yml").read_text()
+    own = list(steps(yaml.safe_load((ROOT / "roles/rke2/tasks/main.yml").read_text())))
+    assert own == [step for step in site if step[0] not in roles[2:]]
+
+
+def test_ansible_doc_marks_every_module_as_internal_but_the_public_ones():
+    unmarked = {
+        path.stem
+        for path in ROOT.glob("plugins/modules/*.py")
+        if 'short_description: "Internal: ' not in path.read_text()
+    }
+    assert unmarked == PUBLIC
+
+
+def test_every_released_name_is_still_there():
+    def git(*args):
+        return subprocess.run(["git", *args], cwd=ROOT, check=True, capture_output=True, text=True).stdout
+
+    def variables(text):
+        return {name for entry in yaml.safe_load(text)["argument_specs"].values() for name in entry.get("options", {})}
+
+    files = git("ls-tree", "-r", "--name-only", FORMAT_1).split()
+    redirected = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["plugin_routing"]["action"]
+    named = [
+        file
+        for file in files
+        if re.fullmatch(r"playbooks/.*|roles/\w+/tasks/main.yml|plugins/(modules|filter|lookup)/.*", file)
+    ]
+    assert [file for file in named if not (ROOT / file).exists() and (ROOT / file).stem not in redirected] == []
+    for file in (file for file in files if file.endswith("argument_specs.yml")):
+        assert variables(git("show", f"{FORMAT_1}:{file}")) <= variables((ROOT / file).read_text())
