@@ -1,6 +1,8 @@
 ---
 - name: Apply what the plan found missing or changed
   delegate_to: localhost
+  environment:
+    TMPDIR: "{{ __flux_work.cluster.scratch }}"
   module_defaults:
     kubernetes.core.k8s:
       kubeconfig: "{{ __flux_work.cluster.kubeconfig }}"

@@ -17,6 +17,8 @@
   run_once: true
   become: false
   delegate_to: localhost
+  environment:
+    TMPDIR: "{{ __sunk_cluster.scratch }}"
   vars:
     ansible_become: false
     ansible_connection: local

@@ -22,6 +22,7 @@ class Access(TypedDict):
 
 class ModuleAccess(Access):
     python: str  # to run kubernetes.core's modules with
+    scratch: str  # their TMPDIR, for copies of keys and a cache of the API. Ansible removes it when the run ends.
 
 
 def connect(access: Access, manager: str = MANAGER) -> Api:
@@ -39,8 +40,8 @@ def for_modules(access: Access) -> ModuleAccess:
     That would change another cluster than the plan's. A task's `environment` cannot unset a variable.
     """
     unset = [word for name in os.environ if re.fullmatch(r"K8S_AUTH_\w+", name) for word in ("-u", name)]
-    if not unset:
-        return {**access, "python": sys.executable}
-    wrapper = os.path.join(constants.DEFAULT_LOCAL_TMP, "python")  # which Ansible removes when the run ends
-    _files.write(wrapper, f'#!/bin/sh\nexec {shlex.join(["/usr/bin/env", *unset, sys.executable])} "$@"\n', 0o700)
-    return {**access, "python": wrapper}
+    python, scratch = sys.executable, constants.DEFAULT_LOCAL_TMP
+    if unset:
+        python = os.path.join(scratch, "python")
+        _files.write(python, f'#!/bin/sh\nexec {shlex.join(["/usr/bin/env", *unset, sys.executable])} "$@"\n', 0o700)
+    return {**access, "python": python, "scratch": scratch}
