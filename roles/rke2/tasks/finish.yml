@@ -36,7 +36,8 @@
     - name: The kubeconfig is on the controller
       kubemesh.cluster.rke2_kubeconfig:
         target: "{{ __rke2_plan.kubeconfig }}"
-        proven: "{{ not __rke2_progress.stopped and ('api_vip' not in __rke2_plan.addons or __rke2_vip_first.problems | default(none) == []) }}"
+        proven: "{{ not __rke2_progress.stopped and
+          ('api_vip' not in __rke2_plan.addons or __rke2_vip_first.problems | default(none) == []) }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_kubeconfig
       no_log: true

@@ -17,7 +17,8 @@
       kubemesh.cluster.rke2_manifests_info:
         data_dir: "{{ item.data_dir }}"
       delegate_to: "{{ item.host }}"
-      loop: "{{ __rke2_plan.servers | rejectattr('host', 'eq', __rke2_progress.api.host | default('')) if __rke2_plan.copies_differ else [] }}"
+      loop: "{{ __rke2_plan.servers | rejectattr('host', 'eq', __rke2_progress.api.host | default(''))
+        if __rke2_plan.copies_differ else [] }}"
       loop_control:
         label: "{{ item.host }}"
       register: __rke2_copies
