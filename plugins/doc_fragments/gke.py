@@ -30,3 +30,13 @@ options:
 requirements:
   - gcloud
 """
+
+    PROJECT = r"""
+options:
+  settings:
+    description: From M(kubemesh.cluster.gke_settings).
+    type: dict
+  seen:
+    description: From M(kubemesh.cluster.gke_observe).
+    type: dict
+"""

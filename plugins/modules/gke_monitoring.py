@@ -8,14 +8,9 @@ module: gke_monitoring
 short_description: "Internal: Have Cloud Monitoring scrape Slurm and the GPUs"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Applies the objects in the cluster, and deletes those of ours that are no longer wanted.
-extends_documentation_fragment: kubemesh.cluster.common.internal
-options:
-  settings:
-    description: From M(kubemesh.cluster.gke_settings).
-    type: dict
-  seen:
-    description: From M(kubemesh.cluster.gke_observe).
-    type: dict
+extends_documentation_fragment:
+  - kubemesh.cluster.common.internal
+  - kubemesh.cluster.gke.project
 """
 
 EXAMPLES = r"""

@@ -8,14 +8,9 @@ module: gke_nodes
 short_description: "Internal: Wait until a GKE cluster can take Slurm"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Waits for nodes, GPUs, konnectivity and DNS. Returns what the role sunk has to know.
-extends_documentation_fragment: kubemesh.cluster.common.internal
-options:
-  settings:
-    description: From M(kubemesh.cluster.gke_settings).
-    type: dict
-  seen:
-    description: From M(kubemesh.cluster.gke_observe).
-    type: dict
+extends_documentation_fragment:
+  - kubemesh.cluster.common.internal
+  - kubemesh.cluster.gke.project
 """
 
 EXAMPLES = r"""

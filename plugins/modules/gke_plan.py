@@ -8,18 +8,14 @@ module: gke_plan
 short_description: "Internal: Plan the steps in Google Cloud"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Returns the steps and their text, or fails with the refusals.
-extends_documentation_fragment: kubemesh.cluster.common.internal
+extends_documentation_fragment:
+  - kubemesh.cluster.common.internal
+  - kubemesh.cluster.gke.project
 options:
   teardown:
     description: For deleting the cluster.
     type: bool
     default: false
-  settings:
-    description: From M(kubemesh.cluster.gke_settings).
-    type: dict
-  seen:
-    description: From M(kubemesh.cluster.gke_observe).
-    type: dict
 """
 
 EXAMPLES = r"""

@@ -8,18 +8,14 @@ module: gke_report
 short_description: "Internal: Say what a GKE run leaves"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Names the kubeconfig and GKE's workloads that a job would evict, or the disks that remain.
-extends_documentation_fragment: kubemesh.cluster.common.internal
+extends_documentation_fragment:
+  - kubemesh.cluster.common.internal
+  - kubemesh.cluster.gke.project
 options:
   teardown:
     description: For deleting the cluster.
     type: bool
     default: false
-  settings:
-    description: From M(kubemesh.cluster.gke_settings).
-    type: dict
-  seen:
-    description: From M(kubemesh.cluster.gke_observe).
-    type: dict
 """
 
 EXAMPLES = r"""
