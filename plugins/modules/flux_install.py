@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: flux_install
-short_description: "Internal: Install Flux and connect it to its repository"
+short_description: "Internal: Plan the installation of Flux"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: An action on the controller. It reads the variables of the role flux, and shows what it changes.
 extends_documentation_fragment:
@@ -13,6 +13,6 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Install Flux and connect it to its repository
+- name: Plan the installation of Flux
   kubemesh.cluster.flux_install:
 """

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: flux_tenants
-short_description: "Internal: Bootstrap the tenants"
+short_description: "Internal: Write and plan the tenants"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: An action on the controller. It writes C(flux_tenants) to the working tree and the management cluster.
 extends_documentation_fragment:
@@ -13,6 +13,6 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: Bootstrap the tenants
+- name: Write and plan the tenants
   kubemesh.cluster.flux_tenants:
 """

@@ -37,9 +37,12 @@ def test_the_controllers_state_is_closed_to_other_accounts(lab):
 def test_a_second_run_after_every_server_has_restarted_changes_nothing(lab):
     for name in SERVERS:
         lab.sh(name, "systemctl restart rke2-server")
-    before = lab.started(*SERVERS, "agent1"), lab.disk_state(*SERVERS), releases(lab)
+    # At each start, RKE2 places the charts that are not in use too, and removes them once it is up.
+    eventually(lambda: not any(path.endswith("/rke2-traefik.yaml") for path in lab.disk_state(*SERVERS)))
+    files, running = lab.disk_state(*SERVERS), (lab.started(*SERVERS, "agent1"), releases(lab))
     assert lab.site().changed == set()
-    assert (lab.started(*SERVERS, "agent1"), lab.disk_state(*SERVERS), releases(lab)) == before
+    assert lab.disk_state(*SERVERS) == files
+    assert (lab.started(*SERVERS, "agent1"), releases(lab)) == running
 
 
 def test_a_new_directory_password_reaches_the_compute_pods(lab):
