@@ -13,7 +13,7 @@ __sunk_services: >-
 
 __sunk_apply:
   kubeconfig: "{{ __sunk_cluster.kubeconfig }}"
-  context: "{{ __sunk_cluster.context }}"
+  context: "{{ __sunk_cluster.context or omit }}"
   apply: true
   server_side_apply:
     field_manager: kubemesh
