@@ -54,8 +54,9 @@ def steps(plan):
 def test_a_bare_project_gets_a_forecast_that_names_the_account(bare):
     project = bare.observe(wait=False, **GPU)
     plan = bare.plan(**GPU)
-    assert plan.text(project)[:6] == [
+    assert plan.text(project)[:7] == [
         "Account operator@example.com, project lab-project, cluster slurm in us-central1-a",
+        "API server: none yet",
         "1. enable compute.googleapis.com, container.googleapis.com",
         "2. create the Standard cluster slurm, on the regular channel",
         "3. delete default-pool, which GKE makes with every cluster",

@@ -46,7 +46,7 @@ def run(site, rng, seen):
     seen["refused"] += bool(plan.refusals)
     site.prepare(plan)
     for wave in plan.waves:
-        if wave.guarded and _progress.against_wave(plan.as_dict(), vars(wave), etcd_answers(site, plan)):
+        if wave.guarded and _progress.against_wave(plan, wave, etcd_answers(site, plan)):
             return
         seen[wave.role, wave.action] += 1
         if wave.action == "found":
