@@ -157,3 +157,36 @@ def test_an_unknown_operation_is_refused_and_not_taken_for_a_restore(inventory, 
     (tmp_path / "own.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
     rc, output = play(inventory(GOOD), playbook=str(tmp_path / "own.yml"))
     assert (rc != 0, 'There is no operation "restor"' in output) == (True, True), output
+
+
+def test_a_number_that_stands_for_text_is_taken_as_it_was_typed(inventory, tmp_path):
+    (tmp_path / "group_vars").mkdir()
+    (tmp_path / "group_vars/all.yml").write_bytes(
+        b"\xef\xbb\xbfrke2_token: 0123456\r\n"
+        b"my_rack: &rack 010\r\n"
+        b"rke2_node_labels: {rack: *rack, row: '{{ my_rack }}', slot: 7}\r\n"
+        b"rke2_environment: {UMASK: 0027, V: 1.10}\r\n"
+        b"rke2_config:\r\n  etcd-s3-secret-key: 12:34:56\r\n  write-kubeconfig-mode: 0640\r\n"
+        b"rke2_chart_values: {rke2-coredns: {mode: 0644}}\r\n"
+    )
+    keep = {"content": "{{ found.settings | to_json }}", "dest": str(tmp_path / "settings.json")}
+    tasks = [{"kubemesh.cluster.rke2_settings": {}, "register": "found"}, {"copy": keep, "delegate_to": "localhost"}]
+    (tmp_path / "own.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+    rc, output = play(inventory(GOOD), playbook=str(tmp_path / "own.yml"))
+    assert rc == 0, output
+    found = json.loads((tmp_path / "settings.json").read_text())
+    assert (found["problems"], found["values"]["rke2_token"]) == ([], "0123456")
+    assert found["values"]["rke2_node_labels"] == {"rack": "010", "row": "010", "slot": "7"}
+    assert found["values"]["rke2_environment"] == {"UMASK": "0027", "V": "1.10"}
+    assert (found["config"]["etcd-s3-secret-key"], found["config"]["write-kubeconfig-mode"]) == ("12:34:56", "0640")
+    assert found["values"]["rke2_chart_values"] == {"rke2-coredns": {"mode": 420}}
+
+
+def test_a_password_that_reads_as_a_template_is_not_quoted(inventory):
+    auth = {"configs": {"r.example": {"auth": {"password": "a{%MARKER b"}}}}
+    variables = {"rke2_token": "p{{MARKER}}x", "rke2_registries": auth}
+    text = json.dumps({"rke2_servers": {"hosts": {"s1": variables}}})
+    rc, output = play(inventory(text, "hosts.yml"), "-vvv")
+    assert (rc != 0, "MARKER" in output) == (True, False), output
+    said = " ".join(output.split())
+    assert re.search("rke2_registries cannot be evaluated.*!unsafe.*rke2_token cannot be evaluated.*!unsafe", said)

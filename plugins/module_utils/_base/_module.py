@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
+from . import _secrets
 from ._data import Vars
 from ._errors import KubemeshError
 from ._paths import DEFAULT_DATA_DIR
@@ -27,7 +28,7 @@ def run_module(
     try:
         result = work(module.params, module.check_mode)
     except KubemeshError as error:
-        module.fail_json(msg=str(error), **error.details)
+        module.fail_json(msg=_secrets.blanked(str(error)), **error.details)
     except OSError as error:
-        module.fail_json(msg=str(error))
+        module.fail_json(msg=_secrets.blanked(str(error)))
     module.exit_json(**{"changed": False, **result})

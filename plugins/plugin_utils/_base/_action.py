@@ -10,6 +10,7 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ...module_utils._base import _secrets
 from ...module_utils._base._data import Vars
 from ...module_utils._base._errors import KubemeshError
 from ...module_utils._kube._client import Client
@@ -29,7 +30,7 @@ class Action(ActionBase):
         raise NotImplementedError
 
     def failure(self, error: Exception) -> Vars:
-        return {"failed": True, "msg": str(error)}
+        return {"failed": True, "msg": _secrets.blanked(str(error))}
 
     def module(self, name: str, args: Mapping[str, object], variables: Variables) -> Vars:
         result: Vars = self._execute_module(name, dict(args), task_vars=variables.raw)
@@ -46,7 +47,7 @@ class Action(ActionBase):
             return self.failure(error)
         except Exception as error:
             if self._task.no_log:  # which must not hide why something failed
-                Display().error(f"{self._task.get_name()}: {type(error).__name__}: {error}")
+                Display().error(f"{self._task.get_name()}: {type(error).__name__}: {_secrets.blanked(str(error))}")
             raise
         finally:
             if self._requires_connection:
@@ -57,7 +58,7 @@ class Planner(Action):
     """Its result holds secrets, so it runs with no_log. That would hide a refusal, which is left to show_plan."""
 
     def failure(self, error: Exception) -> Vars:
-        return {"shown": Shown(refusal=str(error), lines=[], has_work=False, diffs=[])}
+        return {"shown": Shown(refusal=_secrets.blanked(str(error)), lines=[], has_work=False, diffs=[])}
 
 
 def readable(lines: list[str]) -> str | list[str]:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ipaddress
+import os
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, Callable
 
 from ...module_utils._base._data import Vars
 from . import _spec
 from ._errors import InvalidValue, suggestion
+from ._local_files import path_of
 from .kube import _quantities
 
 Check = Callable[[Any], Any]
@@ -31,7 +32,7 @@ def choice(*choices: str) -> Check:
 
 def number(lowest: int, highest: int = 2**31 - 1) -> Check:
     def check(value: Any) -> int:
-        if not re.fullmatch(r"\d+", str(value), re.ASCII) or not lowest <= int(value) <= highest:
+        if not re.fullmatch(r"\d{1,20}", str(value), re.ASCII) or not lowest <= int(value) <= highest:
             raise InvalidValue(f'is "{value}". Use a whole number from {lowest} to {highest}.')
         return int(value)
 
@@ -104,7 +105,7 @@ def is_address(text: str | None) -> bool:
 
 
 def not_a_folder(path: str) -> str:
-    if path.endswith("/") or (path and Path(path).expanduser().is_dir()):
+    if path.endswith("/") or (path and os.path.isdir(path_of(path))):
         raise InvalidValue(f'is "{path}", which is a folder. Name the file.')
     return path
 

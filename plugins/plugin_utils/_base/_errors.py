@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable
 
+from ...module_utils._base import _secrets
 from ...module_utils._base._errors import KubemeshError
 
 
@@ -38,7 +39,7 @@ def grouped(problems: Iterable[tuple[str, str]]) -> list[str]:
 def refusal(problems: Iterable[str], outcome: str = "nothing was changed") -> str:
     distinct = list(dict.fromkeys(problems))
     count = "1 problem" if len(distinct) == 1 else f"{len(distinct)} problems"
-    return "\n".join([f"{count}; {outcome}.", *(f"- {problem}" for problem in distinct)])
+    return "\n".join([f"{count}; {outcome}.", *(f"- {_secrets.blanked(problem)}" for problem in distinct)])
 
 
 class Refused(KubemeshError):

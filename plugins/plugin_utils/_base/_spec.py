@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable
 
+from ...module_utils._base import _secrets
 from ...module_utils._base._data import Object, Vars
 from . import _yaml
 from ._errors import InvalidValue
@@ -16,8 +17,8 @@ from ._errors import InvalidValue
 ROOT = Path(__file__).resolve().parents[3]
 _TRUE, _FALSE = ("true", "yes", "on", "1", "y"), ("false", "no", "off", "0", "n")
 
-# Values that no message may quote.
-SECRET = {"rke2_token"}
+# How text begins that is YAML or JSON, by the variable's type.
+_STRUCTURED = {"raw": ("[", "{"), "list": ("[", "{", "- ")}
 # Variables for which an empty string is a value. For the others it is an unanswered survey question.
 MAY_BE_EMPTY = {"rke2_kubeconfig_path"}
 
@@ -56,11 +57,25 @@ def is_unset(name: str, value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip() and name not in MAY_BE_EMPTY)
 
 
+def is_secret(name: str) -> bool:
+    """Whether no message may quote any part of it."""
+    option = options().get(name, {})
+    return bool(option.get("no_log")) and option.get("type", "str") == "str"
+
+
+def holds_text(name: str) -> bool:
+    """Whether a number in it stands for what was typed. In others' data, such as chart values, 0644 is 420."""
+    foreign = name.endswith("_values") or name in ("rke2_manifests", "flux_tenants")
+    return name in options() and not foreign and options()[name].get("type") not in ("int", "bool")
+
+
 def coerce(name: str, value: Any) -> Any:
     """The value in its declared type. INI files and AWX deliver nearly everything as text."""
     option = options()[name]
-    quoted = "" if name in SECRET or name.endswith("_password") or option.get("no_log") else f' "{value}"'
-    converted = _CONVERTERS.get(option.get("type", "str"), _raw)(value, quoted)
+    kind, quoted = option.get("type", "str"), "" if is_secret(name) else f' "{value}"'
+    if isinstance(value, str) and (kind == "dict" or value.lstrip().startswith(_STRUCTURED.get(kind, ()))):
+        value = _yaml.load_as_typed(value) if holds_text(name) else _yaml.load(value)
+    converted = _CONVERTERS.get(kind, _raw)(value, quoted)
     if option.get("choices") and converted not in option["choices"]:
         raise InvalidValue(f'is "{value}". Use one of: {", ".join(map(str, option["choices"]))}.')
     return converted
@@ -79,7 +94,7 @@ def resolve(
                 given.append(name)
                 continue
             except InvalidValue as error:
-                problems.append(f"{name} {error}")
+                problems.append(f"{name} {_secrets.blanked(str(error), *_secrets.within(written, is_secret(name)))}")
         fallback = copy.deepcopy(default(name))
         values[name] = None if fallback is None else refine(fallback)
     return Resolved(values, given, problems)
@@ -104,28 +119,23 @@ def _string(value: Any, quoted: str) -> str:
         raise InvalidValue(f"was read as the {type(value).__name__} value{quoted}, not as text. Put it in quotes.")
     if isinstance(value, (list, dict)):
         raise InvalidValue("is a list or a map. Give one piece of text.")
+    if "\0" in str(value):
+        raise InvalidValue("holds a NUL character. Remove it.")
     return str(value).strip()
 
 
 def _raw(value: Any, _quoted: str) -> Any:
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        return _yaml.load(value)
     return value.strip() if isinstance(value, str) else value
 
 
 def _list(value: Any, quoted: str) -> list[Any]:
     if isinstance(value, str):
-        if value.lstrip().startswith(("[", "{", "- ")):
-            value = _yaml.load(value)
-        else:
-            return [part.strip() for line in value.splitlines() for part in line.split(",") if part.strip()]
+        return [part.strip() for line in value.splitlines() for part in line.split(",") if part.strip()]
     items = value if isinstance(value, list) else [value]
     return [item.strip() if isinstance(item, str) else item for item in items]
 
 
 def _map(value: Any, _quoted: str) -> dict[str, Any]:
-    if isinstance(value, str):
-        value = _yaml.load(value)
     if not isinstance(value, dict):
         # The value is left out: most maps can hold a password.
         raise InvalidValue("""is not a map. Write `key: value` lines in YAML, or '{"key": "value"}' in an INI file.""")

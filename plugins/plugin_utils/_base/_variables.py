@@ -9,8 +9,9 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ...module_utils._base._data import Vars
-from . import _groups
+from . import _groups, _spec, _template_errors
 from ._local_files import LocalFiles
+from ._spelling import Spelling
 
 
 def plain(value: Any) -> Any:
@@ -35,13 +36,15 @@ class Variables:
 
     def read(self, names: Iterable[str], hosts: Sequence[str] = ()) -> tuple[Vars, list[str]]:
         """The values of those that are set, and why any cannot be evaluated."""
-        values, problems = {}, []
+        values, problems, spelling = {}, [], Spelling(self._decrypted)
         for name in names if hosts else self.raw.keys() & set(names):
             try:
                 value = _groups.value(self.raw, self.template, hosts, name) if hosts else self.template(self.raw[name])
-                values[name] = plain(value)
+                values[name] = plain(spelling.restore(value) if _spec.holds_text(name) else value)
             except AnsibleError as error:
-                problems.append(f"{name} cannot be evaluated: {error.message}")
+                written = [scope.get(name) for scope in (self.raw, *(self.raw["hostvars"].raw_get(h) for h in hosts))]
+                cause = _template_errors.explain(error.message, written, _spec.is_secret(name))
+                problems.append(f"{name} cannot be evaluated: {cause}")
         return values, sorted(problems)
 
     def names(self, hosts: Iterable[str] = ()) -> set[str]:

@@ -44,11 +44,11 @@ def load_all(text: str, loader: Any = _LOADER) -> list[Any]:
         raise InvalidValue(f"is not valid YAML or JSON{where}.") from None
 
 
-class _GoLoader(yaml.SafeLoader):
+class _GoLoader(_LOADER):  # type: ignore[misc, valid-type]
     """Go knows no dates and no base 60, has more words for booleans, and makes every key text."""
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        tag = super().resolve(kind, value, implicit)
         if kind is not yaml.ScalarNode or not implicit[0]:
             return tag
         if tag.endswith((":timestamp", ":value")) or ":" in value:
@@ -66,16 +66,39 @@ _GoLoader.bool_values = {**yaml.SafeLoader.bool_values, "y": True, "n": False}
 
 
 def load_as_go_does(text: str) -> list[Any]:
-    """For comparing a file with what a Go program has made of it."""
+    """For files that RKE2, Kubernetes or Helm read."""
     return load_all(text, _GoLoader)
+
+
+def map_as_go_reads(text: str | None) -> Object:
+    return load_map(text, _GoLoader)
+
+
+def as_typed(number: float, spelling: str) -> Any:
+    """The spelling, unless the number gives it back: YAML reads 010 as 8, 1:30 as 90 and 1.10 as 1.1."""
+    return number if isinstance(number, int) and str(number) == spelling else spelling
+
+
+class _TypedLoader(_LOADER):  # type: ignore[misc, valid-type]
+    def construct_number(self, node: yaml.ScalarNode) -> Any:
+        return as_typed(yaml.SafeLoader.yaml_constructors[node.tag](self, node), node.value)
+
+
+for _tag in ("int", "float"):
+    _TypedLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TypedLoader.construct_number)
+_TypedLoader.add_constructor("tag:yaml.org,2002:timestamp", _TypedLoader.construct_yaml_str)
+
+
+def load_as_typed(text: str) -> Any:
+    return next(iter(load_all(text, _TypedLoader)), None)
 
 
 def load(text: str) -> Any:
     return next(iter(load_all(text)), None)
 
 
-def load_map(text: str | None) -> Object:
-    found = load(text or "")
+def load_map(text: str | None, loader: Any = _LOADER) -> Object:
+    found = next(iter(load_all(text or "", loader)), None)
     if not isinstance(found, (dict, type(None))):
         raise InvalidValue("is not a YAML map.")
     return found or {}

@@ -74,7 +74,9 @@ def _selector(written: Any) -> Object | None:
         return None
     if not isinstance(written, dict) or not written.keys() <= {"matchLabels", "matchExpressions"}:
         return {"matchLabels": _labels.label_map(written)}
-    for expression in written.get("matchExpressions", []):
+    written = {key: value for key, value in written.items() if value}
+    expressions = written.get("matchExpressions", [])
+    for expression in expressions if isinstance(expressions, list) else [None]:
         if not isinstance(expression, dict) or expression.get("operator") not in (
             "In",
             "NotIn",
@@ -82,7 +84,7 @@ def _selector(written: Any) -> Object | None:
             "DoesNotExist",
         ):
             raise InvalidValue(f"has the selector {expression}. Its operator is In, NotIn, Exists or DoesNotExist.")
-    return {key: _labels.label_map(value) if key == "matchLabels" else value for key, value in written.items()}
+    return {key: _labels.label_map(value) if key == "matchLabels" else value for key, value in written.items()} or None
 
 
 def spans(pools: list[Pool]) -> Iterator[Span]:

@@ -119,7 +119,7 @@ def _entry(written: Any, defaults: Vars, **least: int) -> Vars:
         if value is None or value == "":
             continue
         minimum = least.get(key, 0)
-        pattern, fix = _TEXT_KEYS.get(key, (r"[0-9]+", f"Use a whole number, {minimum} or more."))
+        pattern, fix = _TEXT_KEYS.get(key, (r"[0-9]{1,9}", f"Use a whole number, {minimum} or more."))
         text = str(value).strip()
         if not re.fullmatch(pattern, text) or (key not in _TEXT_KEYS and int(text) < minimum):
             raise InvalidValue(f'has {key} "{value}". {fix}')

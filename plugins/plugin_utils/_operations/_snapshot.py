@@ -69,7 +69,7 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
 
 
 def _check_values(action: str, name: str, keep: int | None, folder: str | None, findings: Findings) -> None:
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,62}", name):
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,62}", name, re.ASCII):
         findings.refuse(None, f"rke2_snapshot_name is \"{name}\". Use up to 63 letters, digits, '-', '_' and '.'.")
     if (keep is not None and keep < 1) or (keep is None and action == "prune"):
         stated = "not set" if keep is None else keep

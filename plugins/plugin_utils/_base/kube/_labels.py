@@ -32,7 +32,7 @@ def label_map(written: Any) -> dict[str, str]:
     if isinstance(written, str) and "=" in written:
         written = re.split(r"[,\s]+", written.strip())
     elif isinstance(written, str):
-        written = _yaml.load(written)
+        written = _yaml.load_as_typed(written)
     if isinstance(written, list) and all(isinstance(item, str) and "=" in item for item in written):
         written = dict(item.split("=", 1) for item in written)
     if not isinstance(written, dict):

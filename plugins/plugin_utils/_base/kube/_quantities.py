@@ -16,7 +16,7 @@ _SUFFIXES = {
 
 
 def parse(quantity: Any) -> Fraction | None:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)([A-Za-z]*)", str(quantity))
+    match = re.fullmatch(r"(\d{1,30}(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?)([A-Za-z]*)", str(quantity))
     return Fraction(match[1]) * _SUFFIXES[match[2]] if match and match[2] in _SUFFIXES else None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....module_utils._base import _paths
+from ....module_utils._base import _paths, _secrets
 from ..._base import _yaml
 from ..._base._errors import grouped, some
 from ..settings import _config, _keys
@@ -83,15 +83,19 @@ def lines(plan: Plan, addons: Addons) -> list[str]:
 
 
 def diffs(plan: Plan, cluster: Cluster) -> list[dict[str, str]]:
-    """config.yaml before and after, for --diff. Ours holds no secret; those in a foreign one are blanked."""
+    """config.yaml before and after, for --diff. We write no secret there, but somebody else may have."""
     found = []
     for name, steps in plan.hosts.items():
-        host = cluster.hosts[name]
-        before, after = host.files.get(_paths.CONFIG, ""), _paths.HEADER + _yaml.dump(steps.config)
-        if host.foreign:
-            content = _config.effective({_paths.CONFIG: before})
-            before = _yaml.dump({key: "<secret>" if key in _keys.SECRET else value for key, value in content.items()})
+        before, after = cluster.hosts[name].files.get(_paths.CONFIG, ""), _paths.HEADER + _yaml.dump(steps.config)
         if before != after:
+            before = _without_secrets(before)
             header = f"{name}:{_paths.CONFIG}"
             found.append({"before": before, "after": after, "before_header": header, "after_header": header})
     return found
+
+
+def _without_secrets(text: str) -> str:
+    """Written anew, since a comment can hold one too."""
+    content = _config.effective({_paths.CONFIG: text})
+    shown = {key: _secrets.HIDDEN if _keys.is_secret(key, value) else value for key, value in content.items()}
+    return (_paths.HEADER if text.startswith(_paths.MARKER) else "") + (_yaml.dump(shown) if shown else "")

@@ -117,7 +117,7 @@ def _replaced(server: Host, files: dict[str, str], charts: dict[str, Values], fi
         if _manifests.is_ours(name, text):
             continue
         try:
-            documents = _yaml.load_all(text)
+            documents = _yaml.load_as_go_does(text)
         except InvalidValue:
             documents = []  # RKE2 cannot apply it either
         configs = [item for item in documents if _configures(item, charts)]

@@ -52,6 +52,9 @@ def check(written: dict[str, Any]) -> dict[str, Values]:
         if not isinstance(values, (dict, type(None))):
             raise InvalidValue(f'has "{chart}", whose values are not a map.')
         found[chart] = values or {}
+    for key in ("l2announcements", "cni", "operator", "annotations"):
+        if not isinstance(found.get(CILIUM, {}).get(key) or {}, dict):
+            raise InvalidValue(f'has "{key}" in {CILIUM}, which is not a map. See the chart\'s values.')
     return found
 
 
@@ -161,7 +164,7 @@ def chart_config(chart: str, values: Values, version: Version) -> dict[str, Any]
 
 def values_of(config: dict[str, Any]) -> Values:
     spec = config.get("spec") or {}
-    return merge(_yaml.load_map(spec.get("valuesContent")), spec.get("values") or {})
+    return merge(_yaml.map_as_go_reads(spec.get("valuesContent")), spec.get("values") or {})
 
 
 def missing_from(wanted: Values, present: Values, prefix: str = "") -> Iterator[str]:

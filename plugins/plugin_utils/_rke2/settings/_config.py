@@ -45,7 +45,7 @@ def effective(files: dict[str, str]) -> Config:
     config: Config = {}
     for path in in_order(files):
         try:
-            content = _yaml.load_map(files[path])
+            content = _yaml.map_as_go_reads(files[path])
         except InvalidValue as error:
             raise InvalidValue(f"{path} {error} Repair or remove the file.") from None
         for written, value in content.items():
@@ -84,6 +84,6 @@ def differing(one: Config, other: Config, keys: Collection[str] | None = None) -
 
 
 def shown(key: str, value: Any) -> str:
-    if key in _keys.SECRET:
+    if _keys.is_secret(key, value):
         return "another value" if value else "unset"
     return '"' + (",".join(flags(key, value) or _DEFAULTS.get(key, [])) or "unset") + '"'

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ....module_utils._base import _secrets
 from ....module_utils._base._data import Config, Vars
 from ..._base import _spec
 from ..._base._errors import InvalidValue, suggestion
-from . import _keys, _shapes
+from . import _config_values, _keys, _shapes
 
 SERVER_DEFAULTS: Config = {"cni": ["cilium"], "disable-kube-proxy": True}
 COMMA_SEPARATED = {
@@ -44,12 +45,6 @@ REFUSED = {
         f"{_shapes.DOC} compares that with split servers and an external datastore."
     ),
 }
-_CHOICES = {
-    "cni": ("cilium", "canal", "calico", "flannel", "multus", "none"),
-    "ingress-controller": ("traefik", "ingress-nginx", "none"),
-    "egress-selector-mode": ("agent", "cluster", "pod", "disabled"),
-    "profile": ("cis", "etcd"),
-}
 
 
 def merge(role: str, values: Vars) -> tuple[Config, list[str], list[str]]:
@@ -63,15 +58,17 @@ def merge(role: str, values: Vars) -> tuple[Config, list[str], list[str]]:
             if role == "agent" and key in _keys.SERVER_ONLY and key not in REFUSED and variable == "rke2_config":
                 continue
             try:
-                _check_key(key, role, values["rke2_extra_config_keys"], append)
-                if value is None:
+                if not (value is None and key in REFUSED):
+                    _check_key(key, role, values["rke2_extra_config_keys"], append)
+                if value is None or (value == "" and key in _keys.ALL):
                     config.pop(key, None)
                     removed.add(key)
                 else:
                     typed = _typed(key, value)
                     config[key] = [*as_list(config.get(key, [])), *as_list(typed)] if append else typed
             except InvalidValue as error:
-                problems.append(f'{variable} has "{written}", which {error}')
+                said = _secrets.blanked(str(error), *_secrets.within(value, key in _keys.SECRET))
+                problems.append(f'{variable} has "{written}", which {said}')
     if role == "server" and not uses_cilium(config) and not _mentions(values, "disable-kube-proxy"):
         del config["disable-kube-proxy"]
     return config, sorted(removed - config.keys()), problems + _combinations(config)
@@ -112,7 +109,7 @@ def _typed(key: str, value: Any) -> Any:
     if any(item is None or isinstance(item, (dict, list)) for item in items):
         raise InvalidValue('holds a map or an empty item, and RKE2 takes only text there. Write items as "name=value".')
     if key in _keys.LISTS:
-        return _checked(key, [part for item in items for part in _parts(key, item)])
+        return [_config_values.check(key, part) for item in items for part in _parts(key, item)]
     if key not in _keys.ALL:
         return value
     if isinstance(value, list):
@@ -120,29 +117,25 @@ def _typed(key: str, value: Any) -> Any:
     if key in _keys.BOOLEANS:
         return _spec.boolean(value)
     if key in _keys.INTEGERS:
-        if not re.fullmatch(r"\d+", str(value).strip()):
+        if not re.fullmatch(r"\d{1,9}", str(value).strip(), re.ASCII):
             raise InvalidValue(f'is "{value}". Use a whole number.')
         return int(value)
-    if key == "write-kubeconfig-mode" and not (isinstance(value, str) and re.fullmatch("0?[0-7]{3}", value)):
-        raise InvalidValue(f'was read as {value}. Write an octal mode in quotes, such as "0640".')
+    if key == "write-kubeconfig-mode":
+        # A number up to 511 may be what YAML has made of an octal one.
+        if not re.fullmatch("0?[0-7]{3}", str(value)) or (isinstance(value, int) and value <= 0o777):
+            raise InvalidValue(f'was read as {value}. Write an octal mode in quotes, such as "0640".')
+        return str(value).zfill(4) if isinstance(value, int) else value
     if isinstance(value, (bool, float)):
         raise InvalidValue(f"was read as a {type(value).__name__} value, not as text. Put it in quotes.")
     if key == "data-dir" and not re.fullmatch(r"/[^\s'\"#/][^\s'\"#]*", str(value)):
         raise InvalidValue(f'is "{value}". Use an absolute path with no spaces, quotes or "#".')
-    return _checked(key, [str(value).rstrip("/") if key == "data-dir" else str(value)])[0]
+    return _config_values.check(key, str(value).rstrip("/") if key == "data-dir" else str(value))
 
 
 def _parts(key: str, item: Any) -> list[str]:
     if key in COMMA_SEPARATED:
         return [part.strip() for part in str(item).split(",") if part.strip()]
     return [str(item)]
-
-
-def _checked(key: str, items: list[str]) -> list[str]:
-    for item in items:
-        if item not in _CHOICES.get(key, [item]):
-            raise InvalidValue(f'cannot be "{item}". Use one of: {", ".join(_CHOICES[key])}.')
-    return items
 
 
 def _combinations(config: Config) -> list[str]:
@@ -156,6 +149,12 @@ def _combinations(config: Config) -> list[str]:
         problems.append('"disable" lists rke2-cilium, which would uninstall the network. Remove it from the list.')
     if config.get("node-external-ip") and config.get("cloud-provider-name"):
         problems.append('RKE2 refuses "node-external-ip" together with "cloud-provider-name". Remove one.')
+    if config.get("cloud-provider-config") and not config.get("cloud-provider-name"):
+        problems.append('RKE2 refuses "cloud-provider-config" without "cloud-provider-name". Set both, or neither.')
+    if config.get("etcd-s3") and not (config.get("etcd-s3-bucket") or config.get("etcd-s3-config-secret")):
+        problems.append(
+            'With "etcd-s3" alone, nothing reaches S3. Set "etcd-s3-bucket" or "etcd-s3-config-secret".'
+        )
     if config.get("profile") == "cis" and config.get("protect-kernel-defaults") is False:
         problems.append('RKE2 refuses "protect-kernel-defaults: false" with "profile: cis". Remove it.')
     return [*problems, *_kubelet_problems(config), *_shapes.server_problems(config)]

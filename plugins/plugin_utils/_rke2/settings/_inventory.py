@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....module_utils._rke2 import _shape
-from ..._base import _addresses, _spec
+from ..._base import _addresses
 from ..._base._checks import is_address
 from ..._base._errors import InvalidValue, closest, some
 from . import _keys, _policies, _settings, _shapes
@@ -24,7 +24,7 @@ CLUSTER_WIDE = (
     "rke2_version", "rke2_channel", "rke2_token", "rke2_cluster_name", "rke2_api_address", "rke2_chart_values",
     "rke2_manifests", "rke2_kubeconfig_path", "rke2_audit_policy", "rke2_admission_config", *_settings.OF_FLUX,
 )  # fmt: skip
-_UNQUOTABLE = {*_spec.SECRET, *_keys.SECRET, "rke2_chart_values", "rke2_manifests", "flux_git_url", *_policies.KEYS}
+_UNQUOTABLE = {"rke2_token", *_keys.SECRET, "rke2_chart_values", "rke2_manifests", "flux_git_url", *_policies.KEYS}
 
 
 @dataclass

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ....module_utils._base import _secrets
+
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -88,3 +90,8 @@ K3S_ONLY = _names("""
     kine-tls kube-cloud-controller-arg kube-controller-arg prefer-bundled-bin rootless supervisor-port vpn-auth
     vpn-auth-file
 """)
+
+
+def is_secret(key: str, value: object) -> bool:
+    """By RKE2's table, or by what the value holds, such as a proxy's URL with a password."""
+    return key in SECRET or _secrets.holds_any(value if key in ALL else {key: value})

@@ -18,7 +18,7 @@ def _load(name: str, local: LocalFiles, kind: str, needs: str) -> Object:
     """A file that the API server would refuse keeps it from starting."""
     text = local.read(name)
     try:
-        document = _yaml.load_map(text)
+        document = _yaml.map_as_go_reads(text)
     except InvalidValue as error:
         raise InvalidValue(f'names "{name}", which {error}') from None
     if document.get("kind") != kind or not document.get("apiVersion") or not isinstance(document.get(needs), list):

@@ -85,6 +85,7 @@ def resolve(
     if role == "server":
         settings.problems += _charts.cilium_problems(settings.values, settings.config)
         settings.problems += _policies.problems(settings.values, settings.config)
+        settings.problems += _registries.problems(settings["rke2_registries"], settings.config)
     if settings["rke2_node_ip"] and settings["rke2_node_interface"]:
         settings.problems.append("rke2_node_ip and rke2_node_interface are both set. Keep one.")
     return settings
@@ -171,7 +172,7 @@ def _node_addresses(written: list[Any]) -> list[str]:
 
 def _architectures(written: list[Any]) -> list[str]:
     for name in written:
-        if name not in ARCHITECTURES:
+        if str(name) not in ARCHITECTURES:
             raise InvalidValue(f'has "{name}". Use amd64, arm64 or both.')
     return sorted({ARCHITECTURES[name] for name in written})
 

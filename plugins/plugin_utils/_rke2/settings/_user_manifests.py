@@ -37,7 +37,7 @@ def texts(entries: list[Any], local: LocalFiles) -> dict[str, str]:
 
 def _check(name: str, text: str) -> None:
     try:
-        documents = _yaml.load_all(text)
+        documents = _yaml.load_as_go_does(text)
     except InvalidValue as error:
         raise InvalidValue(f'has "{name}", which {error}') from None
     for number, document in enumerate(documents, start=1):
@@ -46,6 +46,8 @@ def _check(name: str, text: str) -> None:
                 f'has "{name}", whose document {number} is no Kubernetes object. Add apiVersion and kind.'
             )
         metadata = document.get("metadata") or {}
+        if not isinstance(metadata, dict):
+            raise InvalidValue(f'has "{name}", whose document {number} has metadata that is no map. Correct it.')
         if document["kind"] == "HelmChartConfig" and metadata.get("namespace") == "kube-system":
             raise InvalidValue(
                 f'has "{name}", which holds a HelmChartConfig for {metadata.get("name")}. A chart can have only one, '

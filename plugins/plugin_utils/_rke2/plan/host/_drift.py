@@ -110,7 +110,7 @@ def _check_keys(host: Host, wanted: Config, findings: Findings) -> None:
         elif key in REFUSED:
             findings.refuse(host, f'its config.yaml has "{key}", which cannot be taken over. {REFUSED[key]}')
         elif key not in wanted or (key in _keys.LISTS - _keys.FIXED and _loses_items(key, value, wanted[key])):
-            lost[key] = "<its value>" if key in _keys.SECRET else value
+            lost[key] = "<its value>" if _keys.is_secret(key, value) else value
     if lost:
         listing = "; ".join(f"{key}: {value}" for key, value in lost.items())
         findings.refuse(

@@ -23,7 +23,7 @@ def url(address: str, port: int) -> str:
 
 def public(host: Host, cluster: Cluster, entry: Host, shared: Config | None) -> Config:
     """The content of config.yaml. `entry` is the server to join through; `shared` overrides a joining server's keys."""
-    config = {key: value for key, value in host.wanted.config.items() if key not in _keys.SECRET}
+    config = {key: value for key, value in host.wanted.config.items() if not _keys.is_secret(key, value)}
     if shared is not None:
         config = {key: value for key, value in config.items() if key not in _keys.SHARED}
         config.update({key: shared[key] for key in _keys.SHARED - _keys.SECRET if key in shared})
@@ -127,9 +127,8 @@ def files(
     settings: Settings, config: Config, direct: list[str], tokens: Config | None, on_disk: dict[str, str]
 ) -> dict[str, str | None]:
     """Each file's content, or None for one of ours to remove. Without `tokens`, their file is left alone."""
-    secrets = {
-        key: value for key, value in settings.config.items() if key in _keys.SECRET and key not in _config.TOKENS
-    }
+    others = {key: value for key, value in settings.config.items() if key not in _config.TOKENS}
+    secrets = {key: value for key, value in others.items() if _keys.is_secret(key, value)}
     wanted: dict[str, str | None] = {path: None for path, text in on_disk.items() if _config_store.is_ours(path, text)}
     wanted.pop(_paths.CREDENTIALS, None)
     wanted.update(settings["rke2_registries"])

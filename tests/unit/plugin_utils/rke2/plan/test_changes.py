@@ -232,3 +232,19 @@ def test_the_plan_names_the_api_server_that_it_works_through():
     site = Site(3).converge()
     site.stop("s1")
     assert _plan_text.lines(site.plan(), ADDONS)[1] == "API server: https://203.0.113.2:6443 (s2)"
+
+
+def test_neither_the_plan_nor_the_diff_shows_a_secret_whatever_its_key_or_whoever_wrote_it():
+    site = Site().converge()
+    site.rke2("s1")["files"][_paths.CONFIG] += "token: MARKER-server\n# token: MARKER\netcd-s3-secret-key: MARKER\n"
+    site.variables["rke2_server_config"] = {
+        "etcd-s3-proxy": "http://user:MARKER@proxy.example:3128",
+        "etcd-extra-env": ["AWS_SECRET_ACCESS_KEY=MARKER"],
+        "kube-apiserver-arg": ["token-auth-file=/etc/tokens"],
+    }
+    plan = site.plan()
+    (diff,) = _plan_text.diffs(plan, site.planned_for)
+    assert "MARKER" not in f"{plan.as_dict()} {diff}"
+    assert ("token: <secret>" in diff["before"], "token-auth-file=/etc/tokens" in diff["after"]) == (True, True)
+    assert "user:MARKER@proxy" in site.converge().rke2("s1")["files"][_paths.SECRETS]
+    assert not site.plan().has_work

@@ -32,6 +32,22 @@ def problems(hosts, **groups):
         ({"rke2_config": {"disable-agent": True}}, "static pods, which need the kubelet"),
         ({"rke2_config": {"write-kubeconfig-mode": 0o640}}, 'in quotes, such as "0640"'),
         ({"rke2_config": {"kubelet-arg": [{"max-pods": 9}]}}, 'Write items as "name=value"'),
+        ({"rke2_config": {"etcd-snapshot-schedule-cron": "15 3 * *"}}, "would take no snapshots"),
+        ({"rke2_config": {"etcd-snapshot-schedule-cron": "15 3 * * 7"}}, "weekday from 0 to 6"),
+        ({"rke2_config": {"etcd-snapshot-schedule-cron": "*/0 3-1 * * *"}}, "would take no snapshots"),
+        ({"rke2_config": {"etcd-s3-timeout": 300}}, "such as 5m"),
+        ({"rke2_config": {"etcd-s3": True}}, "nothing reaches S3"),
+        ({"rke2_config": {"etcd-s3-endpoint": "https://s3.example"}}, "host and port alone"),
+        ({"rke2_config": {"service-node-port-range": "32767-30000"}}, "such as 30000-32767"),
+        ({"rke2_config": {"control-plane-resource-limits": "apiserver-cpu=1"}}, "kube-apiserver-cpu=500m"),
+        ({"rke2_config": {"control-plane-probe-configuration": "etcd-startup-period-seconds=5s"}}, "seconds=30"),
+        ({"rke2_config": {"etcd-extra-mount": "/a:/b:readonly"}}, "/on/the/host:/in/the/pod"),
+        ({"rke2_config": {"etcd-extra-env": "MARKER"}}, "NAME=value"),
+        ({"rke2_config": {"node-external-ip": "203.0.113.7/24"}}, "no prefix length"),
+        ({"rke2_config": {"cloud-provider-config": "/etc/cloud"}}, 'without "cloud-provider-name"'),
+        ({"rke2_config": {"embedded-registry": True}}, "has no registry to share"),
+        ({"rke2_environment": {"V": 1.10}}, "Put it in quotes"),
+        ({"rke2_manifests": ["apiVersion: v1\nkind: Secret\ndata: {a: MARKER}"]}, "Put the text in a file"),
         ({"rke2_config": {"debug": "maybe"}}, "Use true or false"),
         ({"rke2_config": {"debug+": True}}, "not a list"),
         ({"rke2_config": {"cni": ["cilium", "multus"]}}, "with multus before it"),
@@ -219,3 +235,45 @@ def test_an_agents_local_api_port_may_move_only_where_cilium_does_not_use_it():
     (found,) = problems({"s1": {}, "a1": moved})
     assert 'a1: "lb-server-port" is 7444' in found
     assert problems({"s1": {"rke2_config": {"disable-kube-proxy": False}}, "a1": moved}) == []
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"etcd-snapshot-schedule-cron": "CRON_TZ=UTC */15 1-5,22 ? JAN-jun mon"},
+        {"etcd-snapshot-schedule-cron": "@every 1h30m"},
+        {"control-plane-resource-requests": ["kube-apiserver-cpu=500m,etcd-memory=1Gi"]},
+        {"kube-apiserver-extra-mount": ["/a:/b", "/a:/b:RO", "/a:/b:ro:DirectoryOrCreate"]},
+        {"system-default-registry": "registry.example:5000/rancher", "service-node-port-range": "20000+100"},
+    ],
+)
+def test_every_form_that_rke2_takes_is_taken(config):
+    assert problems({"s1": {"rke2_config": config}}) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ({"rke2_config": {"write-kubeconfig-mode": 644}}, {"rke2_config": {"write-kubeconfig-mode": "0644"}}),
+        ({"rke2_config": "write-kubeconfig-mode: 0644"}, {"rke2_config": {"write-kubeconfig-mode": "0644"}}),
+        ({"rke2_config": {"etcd-snapshot-retention": "", "profile": ""}}, {}),
+        ({"rke2_node_labels": "{rack: 010, cuda: 12.10}"}, {"rke2_node_labels": {"rack": "010", "cuda": "12.10"}}),
+        (
+            {"rke2_registries": {"configs": {"r": {"auth": {"password": 778899}, "tls": {"ca_file": None}}}}},
+            {"rke2_registries": {"configs": {"r": {"auth": {"password": "778899"}, "tls": {}}}}},
+        ),
+        (
+            {"cilium_l2_pools": [{"name": "a", "addresses": "203.0.113.9", "selector": {"matchExpressions": None}}]},
+            {"cilium_l2_pools": [{"name": "a", "addresses": ["203.0.113.9"]}]},
+        ),
+    ],
+)
+def test_input_as_people_write_it_means_what_clean_input_does(typed, clean):
+    one, other = (settings(**variables) for variables in (typed, clean))
+    assert (one.problems, one.config) == (other.problems, other.config)
+    assert {**one.values, "rke2_config": 0} == {**other.values, "rke2_config": 0}
+
+
+def test_a_manifest_is_read_as_kubernetes_reads_it():
+    text = "apiVersion: v1\nkind: Comparison\nspec: {allowed: [=], day: 2026-02-30}"
+    assert problems({"s1": {"rke2_manifests": [{"name": "signs", "content": text}]}}) == []
