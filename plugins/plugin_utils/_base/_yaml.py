@@ -26,7 +26,12 @@ def _text(dumper: _Dumper, value: str) -> yaml.ScalarNode:
     return dumper.represent_scalar("tag:yaml.org,2002:str", value, style=style)
 
 
+class Unsafe(str):
+    """Text that Ansible must not take for a template when it reads the file."""
+
+
 _Dumper.add_representer(str, _text)
+_Dumper.add_representer(Unsafe, lambda dumper, value: dumper.represent_scalar("!unsafe", str(value), style='"'))
 
 
 def dump(*documents: Any) -> str:

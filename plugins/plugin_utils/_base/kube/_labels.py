@@ -13,6 +13,15 @@ _NAME = re.compile(r"[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?", re.ASCII)
 _DNS = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
 _RULE = "Use up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end."
 _KUBELETS_OWN = ("kubernetes.io/hostname", "kubernetes.io/os", "kubernetes.io/arch")
+# Set as a node registers, for a program to lift once it runs there.
+_START_UP = re.compile(
+    r".*/agent-not-ready|cni\.istio\.io/not-ready|node\.cloudprovider\.kubernetes\.io/uninitialized"
+    r"|(startup|ignore)-taint\.cluster-autoscaler\.kubernetes\.io/.*|readiness\.k8s\.io/.*|karpenter\.sh/unregistered"
+)
+
+
+def is_for_start_up(key: str) -> bool:
+    return bool(_START_UP.fullmatch(key))
 
 
 def is_dns_name(text: str) -> bool:

@@ -53,7 +53,7 @@ def _check_taints(cluster: Cluster, serving: list[Host], findings: Findings) -> 
         )
     inventory = cluster.inventory
     settings = [inventory.settings.get(name) for name in inventory.servers + inventory.agents]
-    if all(host and _shapes.repels_workloads(host["rke2_node_taints"]) for host in settings):
+    if all(host and _shapes.repels_workloads(host.lasting_taints) for host in settings):
         needing = cluster.leading["cilium_l2_ingress_vip"] or inventory.gpu_hosts
         (findings.refuse if needing and not cluster.api else findings.note)(
             None,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import re
 
+from ....module_utils._base._data import Config
 from ....module_utils._host._network import Address
 from ..._base import _addresses
 from ..._base.kube import _labels
@@ -21,7 +22,7 @@ def assign(cluster: Cluster, findings: Findings) -> None:
     """Fill in `node_name` and `node_ip`. Members keep theirs, and newcomers follow the servers' network."""
     reachable = [host for host in cluster.servers + cluster.agents if host.reachable]
     for host in reachable:
-        host.node_name = _name(host, findings)
+        host.node_name = _name(host, cluster, findings)
         if host.member:
             host.node_ip = _joined_address(host, cluster, findings)
     for host in reachable:
@@ -38,17 +39,41 @@ def assign(cluster: Cluster, findings: Findings) -> None:
     _check_ranges(named, cluster, findings)
 
 
-def _name(host: Host, findings: Findings) -> str:
+def _name(host: Host, cluster: Cluster, findings: Findings) -> str:
     hostname = str(host.machine["hostname"]).lower()
     asked = host.settings["rke2_node_name"] if host.settings else None
     if host.member:
-        name = str(host.live_config.get("node-name") or hostname).lower()
-        if asked and asked != name:
+        name = _joined_name(host, cluster) or asked
+        if name is None and host.changeable:
+            findings.refuse(host, "RKE2 made up its node's name, and no Node has its address. Set rke2_node_name to it.")
+        if asked and name and asked != name:
             findings.refuse(host, _kept("rke2_node_name", asked, name, name))
-        return name
+        return str(name or hostname)
+    if host.changeable and not asked and _named_by_cloud(host.wanted.config):
+        findings.note(host, "RKE2 names the node as the cloud does. Set rke2_node_name, unless that is the hostname.")
     if not asked and host.changeable and (hostname.startswith("localhost") or not _labels.is_dns_name(hostname)):
         findings.refuse(host, f'the hostname "{hostname}" cannot name a node. Change it, or set rke2_node_name.')
     return str(asked or hostname)
+
+
+def _named_by_cloud(config: Config) -> bool:
+    """Then RKE2 ignores node-name."""
+    key = "node-name-from-cloud-provider-metadata"
+    return config.get("cloud-provider-name") == "aws" or bool(_config.flags(key, config.get(key)))
+
+
+def _joined_name(host: Host, cluster: Cluster) -> str | None:
+    """Without our node-name, the cluster may know it by a cloud's name, with a suffix, or by an earlier hostname."""
+    config = host.live_config
+    name = str(config.get("node-name") or host.machine["hostname"]).lower()
+    made_up = _named_by_cloud(config) or bool(_config.flags("with-node-id", config.get("with-node-id")))
+    if made_up and not host.foreign:
+        return str(host.disk_config.get("node-name") or name).lower()
+    if name in cluster.nodes or (config.get("node-name") and not made_up):
+        return name
+    own = {entry["address"] for entry in host.machine["addresses"]}
+    found = [node["name"] for node in cluster.nodes.values() if own.intersection(node["addresses"])]
+    return found[0] if len(found) == 1 else None if made_up else name
 
 
 def _kept(variable: str, asked: str, actual: str, node: str) -> str:

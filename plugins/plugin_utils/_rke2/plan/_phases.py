@@ -62,6 +62,8 @@ def check_cluster(run: Planning, addons: Addons) -> None:
 def choose_founder_and_version(run: Planning, _addons: Addons) -> None:
     cluster, findings = run.cluster, run.findings
     founder = _membership.founder(cluster, findings)
+    for problem in _inventory.only_when_new(cluster.inventory) if founder else ():
+        findings.refuse(None, " ".join(problem))
     holder = _membership.token_holder(cluster, findings) or founder
     offline = founder.wanted["rke2_artifacts_dir"] if founder else None
     newest = str(_artifacts.Folder(offline).newest()) if offline else run.request.from_channel

@@ -95,7 +95,20 @@ def _wanted(
     for config in cluster.api["chart_configs"] if cluster.api else []:
         if not _paths.OWNER_LABEL.items() <= config["metadata"].get("labels", {}).items():
             _check_takeover(config, charts, findings)
+    if cluster.members and _charts.CILIUM in charts and not any(map(ours, cluster.members)):
+        _note_our_values(cluster, charts[_charts.CILIUM], findings)
     return files, {s.name: _replaced(s, files, charts, findings) for s in cluster.servers if s.reachable}
+
+
+def _note_our_values(cluster: Cluster, values: Values, findings: Findings) -> None:
+    own = cluster.leading["rke2_chart_values"].get(_charts.CILIUM, {})
+    added = [name for name in _charts.missing_from(own, values) if not name.startswith("annotations.")]
+    if added:
+        findings.note(
+            None,
+            f"Cilium's pods restart once, with this collection's values for {some(added, 20)}. To keep another value, "
+            f"put it in rke2_chart_values under {_charts.CILIUM}.",
+        )
 
 
 def _check_takeover(config: Object, charts: dict[str, Values], findings: Findings) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from urllib.parse import urlsplit
 
 from ....module_utils import _observe
 from ....module_utils._base import _paths
@@ -18,6 +19,8 @@ from ..settings import _config, _version
 from ..settings._inventory import Inventory
 from ..settings._settings import ARCHITECTURES, Settings
 from ..settings._version import Version
+
+SUPERVISOR_PORT = 9345
 
 
 @dataclass
@@ -165,6 +168,10 @@ class Host:
         return _config.effective(running["files"]) if running else self.disk_config
 
     @property
+    def join_url(self) -> str:
+        return str(self.disk_config.get("server") or "")
+
+    @property
     def installed(self) -> Version | None:
         return _version.read(self.rke2["version"])
 
@@ -234,6 +241,13 @@ class Cluster:
         """The member list, from a healthy member if there is one."""
         informed = sorted(self.members, key=lambda server: not server.etcd_healthy)
         return next((server.etcd_members for server in informed if server.etcd_members), [])
+
+    @cached_property
+    def join_port(self) -> int:
+        """That of the API address. A load balancer that nodes already use may have another than RKE2's."""
+        seen = [host for host in self.servers + self.agents if host.member and host.join_url]
+        urls = (urlsplit(host.join_url) for host in seen)
+        return next((url.port or 443 for url in urls if url.hostname == self.leading.api_address), SUPERVISOR_PORT)
 
     @cached_property
     def server_config(self) -> Config:

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from ....module_utils._base import _paths
-from ....module_utils._base._data import Config, Values, Vars
+from ....module_utils._base._data import Config, Object, Values, Vars
 from ....module_utils._cilium import _cilium, _l2
 from ..._base import _yaml
 from ..._base._errors import InvalidValue, closest
 from ..._base.kube import _lock_toleration
 from ..._base.kube._chart_values import merge
 from . import _version
-from ._config_layers import uses_cilium
+from ._config_layers import packaged_plugin, uses_cilium
 from ._version import Version
 
 CILIUM, NGINX, TRAEFIK = "rke2-cilium", "rke2-ingress-nginx", "rke2-traefik"
@@ -78,10 +78,17 @@ def cilium_problems(values: Vars, config: Config) -> Iterator[str]:
                 )
 
 
+def cilium_in_force(values: Vars, chart_configs: list[Object]) -> Values:
+    """The user's values; from the cluster when this run's hosts have none."""
+    held = next((values_of(config) for config in chart_configs if config["metadata"]["name"] == CILIUM), {})
+    own: Values = values["rke2_chart_values"].get(CILIUM, held)
+    return own
+
+
 def needs_from_host(values: Vars, config: Config) -> tuple[str, ...]:
     """The programs of which the network plugin needs one on each host."""
     if not uses_cilium(config):
-        return () if "none" in config.get("cni", []) else ("iptables",)
+        return () if packaged_plugin(config) is None else ("iptables",)
     own = merge(_cilium_values(config, 1), values["rke2_chart_values"].get(CILIUM, {}))
     return ("iptables", "nft") if (own.get("cni") or {}).get("chainingMode", "portmap") == "portmap" else ()
 
@@ -172,5 +179,13 @@ def missing_from(wanted: Values, present: Values, prefix: str = "") -> Iterator[
     for key, value in present.items():
         if isinstance(value, dict) and isinstance(wanted.get(key, {}), dict):
             yield from missing_from(wanted.get(key, {}), value, f"{prefix}{key}.")
-        elif key not in wanted or str(wanted[key]).lower() != str(value).lower():
+        elif key not in wanted or _meaning(wanted[key]) != _meaning(value):
             yield f"{prefix}{key}"
+
+
+def _meaning(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _meaning(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_meaning, value))
+    return None if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -16,6 +16,8 @@ from ._config_layers import COMMA_SEPARATED, as_list
 TOKENS = ("token", "agent-token")
 # Read only when a node first joins, or kept up through the API.
 NEVER_RESTART = ("server", "node-label", "node-taint", "token-file", "agent-token-file")
+# They only make up the node's name, which we write down whole.
+NAMING = ("node-name", "with-node-id", "node-name-from-cloud-provider-metadata")
 
 DEFAULT_RANGES = {"cluster-cidr": ["10.42.0.0/16"], "service-cidr": ["10.43.0.0/16"]}
 _DEFAULTS = {
@@ -31,6 +33,17 @@ _DEFAULTS = {
     "write-kubeconfig-mode": ["600"],
     "tls-san-security": ["true"],
     "secrets-encryption": ["true"],
+    "secrets-encryption-provider": ["aescbc"],
+    "config": [_paths.CONFIG],
+    "private-registry": [_paths.REGISTRIES],
+    "write-kubeconfig": [_paths.KUBECONFIG],
+    "lb-server-port": ["6444"],
+    "snapshotter": ["overlayfs"],
+    "servicelb-namespace": ["kube-system"],
+    "etcd-snapshot-name": ["etcd-snapshot"],
+    "etcd-s3-endpoint": ["s3.amazonaws.com"],
+    "etcd-s3-region": ["us-east-1"],
+    "v": ["0"],
 }
 _ON_IN_SOME_SETUPS = ("selinux", "protect-kernel-defaults")
 
@@ -63,6 +76,9 @@ def flags(key: str, value: Any) -> list[str]:
     texts = [text for text in texts if text]
     if key in ("tls-san", "disable"):
         texts = sorted(set(texts))
+    elif key.endswith("-arg"):
+        # Only the values of one flag have an order.
+        texts = sorted((text.lstrip("-") for text in texts), key=lambda text: text.partition("=")[0].rstrip("+-"))
     elif key in TOKENS:
         texts = list(map(_token.password_of, texts))
     elif key == "write-kubeconfig-mode":

@@ -35,7 +35,7 @@ REFUSED = {
     "node-ip": "Set rke2_node_ip or rke2_node_interface instead.",
     "node-label": "Set rke2_node_labels instead.",
     "node-taint": "Set rke2_node_taints instead.",
-    "private-registry": "Set rke2_registries instead.",
+    "private-registry": "Set rke2_registries instead, and this key to null.",
     "config": "The file is always /etc/rancher/rke2/config.yaml. Remove it.",
     "cluster-reset": _RESTORE,
     "cluster-reset-restore-path": _RESTORE,
@@ -69,12 +69,12 @@ def merge(role: str, values: Vars) -> tuple[Config, list[str], list[str]]:
             except InvalidValue as error:
                 said = _secrets.blanked(str(error), *_secrets.within(value, key in _keys.SECRET))
                 problems.append(f'{variable} has "{written}", which {said}')
-    if role == "server" and not uses_cilium(config) and not _mentions(values, "disable-kube-proxy"):
+    if role == "server" and not uses_cilium(config) and not mentions(values, "disable-kube-proxy"):
         del config["disable-kube-proxy"]
     return config, sorted(removed - config.keys()), problems + _combinations(config)
 
 
-def _mentions(values: Vars, key: str) -> bool:
+def mentions(values: Vars, key: str) -> bool:
     return any(key in values[variable] for variable in ("rke2_config", "rke2_server_config", "rke2_host_config"))
 
 
@@ -82,8 +82,14 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def packaged_plugin(config: Config) -> str | None:
+    """The network plugin that RKE2 installs; None when the user brings one."""
+    names = [str(name) for name in as_list(config.get("cni") or "canal") if name not in ("multus", "none")]
+    return next((name for name in names if f"rke2-{name}" not in as_list(config.get("disable", []))), None)
+
+
 def uses_cilium(config: Config) -> bool:
-    return "cilium" in as_list(config.get("cni", []))
+    return packaged_plugin(config) == "cilium"
 
 
 def _check_key(key: str, role: str, extra: list[str], append: bool) -> None:
@@ -143,10 +149,8 @@ def _combinations(config: Config) -> list[str]:
     cni = config.get("cni", ["canal"])
     if len([name for name in cni if name != "multus"]) != 1 or "multus" in cni[1:]:
         problems.append(f'"cni" is {cni}. Name one network plugin, with multus before it if you want that too.')
-    if config.get("disable-kube-proxy") and {"canal", "flannel"} & set(cni):
+    if config.get("disable-kube-proxy") and packaged_plugin(config) in ("canal", "flannel"):
         problems.append(f'"disable-kube-proxy" with {cni[-1]} leaves no Service working. Remove it, or use cilium.')
-    if "rke2-cilium" in config.get("disable", []) and uses_cilium(config):
-        problems.append('"disable" lists rke2-cilium, which would uninstall the network. Remove it from the list.')
     if config.get("node-external-ip") and config.get("cloud-provider-name"):
         problems.append('RKE2 refuses "node-external-ip" together with "cloud-provider-name". Remove one.')
     if config.get("cloud-provider-config") and not config.get("cloud-provider-name"):

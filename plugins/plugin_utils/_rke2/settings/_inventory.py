@@ -86,7 +86,20 @@ def notes(inventory: Inventory) -> list[str]:
     if count and count % 2 == 0 and len(known) == len(inventory.servers):
         what = "servers" if count == len(known) else "etcd servers"
         found.append(f"{count} {what} survive no more failures than {count - 1}. An odd number is better.")
-    return found
+    return found + [f"{problem} A new cluster is refused with this." for problem, __ in only_when_new(inventory)]
+
+
+def only_when_new(inventory: Inventory) -> Iterator[tuple[str, str]]:
+    """Problems and their fixes, of settings that RKE2 takes and that a running cluster can no longer change."""
+    ranges = inventory.ranges
+    for index, (key, one) in enumerate(ranges):
+        for other_key, other in ranges[index + 1 :]:
+            if one.overlaps(other):
+                yield f"{key} {one.text} overlaps {other_key} {other.text}.", "Choose ranges that are apart."
+    services = [ipaddress.ip_network(span.text) for key, span in ranges if key == "service-cidr"]
+    for dns in filter(is_address, inventory.leading.config.get("cluster-dns", []) if ranges else []):
+        if not any(ipaddress.ip_address(dns) in network for network in services):
+            yield f'cluster-dns "{dns}" is not an address in service-cidr {services[0]}.', "Use one that is."
 
 
 def _groups(inventory: Inventory) -> Iterator[Problem]:
@@ -208,14 +221,9 @@ def _range_form_problems(server: Settings) -> Iterator[str]:
 
 def _cluster_range_problems(server: Settings) -> Iterator[str]:
     ranges = cluster_ranges(server.config)
-    for index, (key, one) in enumerate(ranges):
-        for other_key, other in ranges[index + 1 :]:
-            if one.overlaps(other):
-                yield f"{key} {one.text} overlaps {other_key} {other.text}. Choose ranges that are apart."
     families = {key: [span.family for name, span in ranges if name == key] for key in DEFAULT_RANGES}
     if families["cluster-cidr"] != families["service-cidr"]:
         yield "cluster-cidr and service-cidr differ in their address families. Give both the same, in the same order."
-    services = [ipaddress.ip_network(span.text) for key, span in ranges if key == "service-cidr"]
     for dns in server.config.get("cluster-dns", []):
-        if not is_address(dns) or not any(ipaddress.ip_address(dns) in network for network in services):
-            yield f'cluster-dns "{dns}" is not an address in service-cidr {services[0]}. Use one that is.'
+        if not is_address(dns):
+            yield f'cluster-dns "{dns}" is not an address. Use one in service-cidr.'

@@ -49,6 +49,11 @@ class Settings(_spec.Resolved):
         return kubeconfig_path(self)
 
     @property
+    def lasting_taints(self) -> list[dict[str, str]]:
+        """Put back after it was lifted, a start-up taint would evict the node's pods."""
+        return [taint for taint in self["rke2_node_taints"] if not _labels.is_for_start_up(taint["key"])]
+
+    @property
     def data_dir(self) -> str:
         return str(self.config.get("data-dir", _paths.DEFAULT_DATA_DIR))
 

@@ -9,11 +9,10 @@ from ...._base import _yaml
 from ...._base._errors import some
 from ...._base.kube import _labels
 from ...settings import _charts, _config, _environment, _keys, _registries
-from ...settings._config_layers import REFUSED, as_list
+from ...settings._config_layers import uses_cilium
 from .._state import Cluster, Findings, Host, playbook
 from . import _node_config
 
-_CARRIED = (*_config.TOKENS, *_config.NEVER_RESTART, "node-name", "node-ip")
 
 
 def restart_reasons(host: Host, files: dict[str, str]) -> list[str]:
@@ -39,7 +38,7 @@ def restart_reasons(host: Host, files: dict[str, str]) -> list[str]:
 
 
 def _restarts(key: str, role: str, live: Config, extra: list[str]) -> bool:
-    if key in ("node-name", "node-ip"):
+    if key in (*_config.NAMING, "node-ip"):
         return False  # we only write down what the node already has
     if key in _config.TOKENS:
         password = _token.password_of(str(live.get(key, "")))
@@ -64,6 +63,17 @@ def check_fixed(host: Host, files: dict[str, str], findings: Findings) -> None:
         )
 
 
+def check_network(host: Host, founds: bool, findings: Findings) -> None:
+    """RKE2 uninstalls a chart that is disabled. A cluster that has long had a Cilium of its own keeps it."""
+    config = host.wanted.config
+    live = {key: _config.flags(key, host.live_config.get(key)) for key in ("cni", "disable")}
+    if "rke2-cilium" in config.get("disable", []) and "cilium" in config.get("cni", []):
+        if uses_cilium(live):
+            findings.refuse(host, '"disable" lists rke2-cilium, which would uninstall the network. Remove it there.')
+        elif founds:
+            findings.refuse(host, '"disable" lists rke2-cilium. For a network plugin of your own, set "cni: none".')
+
+
 def check_drop_ins(host: Host, config: Config, files: dict[str, str], findings: Findings) -> None:
     """Other people's drop-ins stay, unless one would undo what the inventory asks for."""
     wanted, result = {**host.wanted.config, **config}, _config.effective(files)
@@ -80,60 +90,3 @@ def check_drop_ins(host: Host, config: Config, files: dict[str, str], findings: 
         )
 
 
-def check_adoption(host: Host, cluster: Cluster, files: dict[str, str], findings: Findings) -> None:
-    """We replace config.yaml and registries.yaml, so all that they held must be in the inventory first."""
-    if host.foreign:
-        _check_keys(host, _config.effective(files), findings)
-        _check_metadata(host, findings)
-        address = _node_config.join_address(host)
-        api_address = cluster.leading.api_address
-        if host.member and address and not api_address and not _node_config.is_a_server(address, cluster):
-            findings.refuse(
-                host, f'it joins through "{address}", which is none of the servers. Set rke2_api_address to it.'
-            )
-    if not host.files.get(_paths.REGISTRIES, _paths.MARKER).startswith(_paths.MARKER):
-        present, wanted = _registries.meaning(host.files), _registries.meaning(files)
-        lost = list(_charts.missing_from(wanted, present))
-        if lost:
-            findings.refuse(
-                host, f"its registries.yaml has {some(lost)}, which rke2_registries lacks or changes. Add it there."
-            )
-
-
-def _check_keys(host: Host, wanted: Config, findings: Findings) -> None:
-    lost = {}
-    for key, value in host.disk_config.items():
-        if key in _CARRIED or key in host.wanted.removed_keys or not _config.flags(key, value):
-            continue
-        if not _config.is_read(key, host.role, host.wanted["rke2_extra_config_keys"]):
-            findings.note(host, f'"{key}" is left out of its config.yaml, since RKE2 ignores it there.')
-        elif key in REFUSED:
-            findings.refuse(host, f'its config.yaml has "{key}", which cannot be taken over. {REFUSED[key]}')
-        elif key not in wanted or (key in _keys.LISTS - _keys.FIXED and _loses_items(key, value, wanted[key])):
-            lost[key] = "<its value>" if _keys.is_secret(key, value) else value
-    if lost:
-        listing = "; ".join(f"{key}: {value}" for key, value in lost.items())
-        findings.refuse(
-            host,
-            f"its config.yaml has settings that the inventory lacks ({listing}). Put them in rke2_{host.role}_config "
-            f"to keep them, or set a key to null there to drop it. To start afresh, use {playbook('reset')}.",
-        )
-
-
-def _loses_items(key: str, present: object, wanted: object) -> bool:
-    return not set(_config.flags(key, present)) <= set(_config.flags(key, wanted))
-
-
-def _check_metadata(host: Host, findings: Findings) -> None:
-    own = _yaml.load_map(host.files[_paths.CONFIG])
-    wanted = {
-        "node-label": ("rke2_node_labels", set(host.wanted["rke2_node_labels"])),
-        "node-taint": ("rke2_node_taints", {taint["key"] for taint in host.wanted["rke2_node_taints"]}),
-    }
-    for key, (variable, keys) in wanted.items():
-        items = [part for item in as_list(own.get(key) or []) for part in str(item).split(",")]
-        lost = [item for item in items if _labels.key_of(item) not in keys]
-        if lost:
-            findings.refuse(
-                host, f"its config.yaml has the {key} {some(lost)}. Add it to {variable}; you can drop it later."
-            )

@@ -6,14 +6,14 @@ from typing import TypedDict
 
 from .....module_utils._base._data import Config
 from .....module_utils._host._firewall import ANY, Rule, RuleFields, fields_of
-from ...settings import _config, _inventory
-from ...settings._config_layers import as_list
+from ...settings import _charts, _config, _inventory
+from ...settings._config_layers import packaged_plugin
 from .._state import Cluster, Findings, Host
 from . import _node_networks
 
 # Between nodes, by network plugin: overlays, health checks, WireGuard, BGP and Typha.
 _PLUGIN_PORTS = {
-    "cilium": ("udp/8472", "tcp/4240", "tcp/4244", "udp/51871"),
+    "cilium": ("tcp/4240", "tcp/4244", "udp/51871"),
     "canal": ("udp/8472", "tcp/9099", "udp/51820-51821"),
     "calico": ("udp/4789", "tcp/179", "tcp/5473", "tcp/9098-9099", "udp/51820-51821"),
     "flannel": ("udp/4789",),
@@ -25,16 +25,24 @@ class Firewall(TypedDict):
     disable: list[str]
 
 
-def _ports(host: Host, config: Config) -> tuple[list[str], list[str]]:
+def _plugin_ports(cluster: Cluster) -> list[str]:
+    plugin = packaged_plugin(cluster.server_config)
+    ports = list(_PLUGIN_PORTS.get(plugin or "", ()))
+    if plugin == "cilium":
+        values = _charts.cilium_in_force(cluster.leading.values, cluster.api["chart_configs"] if cluster.api else [])
+        tunnel = 6081 if values.get("tunnelProtocol") == "geneve" else 8472
+        ports.insert(0, f"udp/{values.get('tunnelPort') or tunnel}")
+    return ports
+
+
+def _ports(host: Host, cluster: Cluster) -> tuple[list[str], list[str]]:
     """Those for everybody, and those for the nodes alone."""
+    config = cluster.server_config
     node_ports = (_config.flags("service-node-port-range", config.get("service-node-port-range")) or ["30000-32767"])[0]
     public = [f"tcp/{node_ports}", f"udp/{node_ports}"]
     public += ["tcp/80", "tcp/443"] if config.get("ingress-controller") != ["none"] else []
     public += ["tcp/6443"] if host.shape.api else []
-    private = [
-        "tcp/10250",
-        *(port for name in as_list(config.get("cni", "canal")) for port in _PLUGIN_PORTS.get(name, ())),
-    ]
+    private = ["tcp/10250", *_plugin_ports(cluster)]
     # With the embedded registry, every node serves its images on the supervisor's port.
     private += ["tcp/9345"] if host.role == "server" or config.get("embedded-registry") else []
     private += ["tcp/2379-2381"] if host.shape.etcd else []
@@ -43,7 +51,7 @@ def _ports(host: Host, config: Config) -> tuple[list[str], list[str]]:
 
 
 def _missing(host: Host, cluster: Cluster, present: list[Rule], networks: list[_node_networks.Network]) -> list[Rule]:
-    public, private = ([port.partition("/")[::2] for port in ports] for ports in _ports(host, cluster.server_config))
+    public, private = ([port.partition("/")[::2] for port in ports] for ports in _ports(host, cluster))
     rules = [Rule(protocol, ports) for protocol, ports in public]
     for protocol, ports in private:
         sources = [rule.source for rule in present if rule == Rule(protocol, ports, rule.source)]
@@ -71,4 +79,6 @@ def decide(host: Host, cluster: Cluster, networks: list[_node_networks.Network],
         name: _missing(host, cluster, [Rule(**rule) for rule in rules], networks) for name, rules in firewalls.items()
     }
     allow = {name: fields_of(rules) for name, rules in missing.items() if rules}
+    if allow and packaged_plugin(cluster.server_config) is None:
+        findings.note(host, "the ports of a network plugin that you installed are not opened. Open them yourself.")
     return {"allow": allow, "disable": []} if allow else None

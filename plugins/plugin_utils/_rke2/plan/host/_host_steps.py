@@ -14,6 +14,7 @@ from ...settings._version import Version
 from .. import _upgrade
 from .._state import Cluster, Findings, Host
 from . import (
+    _adoption,
     _artifacts,
     _drift,
     _firewall_steps,
@@ -122,7 +123,8 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     wanted = _node_config.files(host.wanted, config, steps.no_proxy, tokens, host.files)
     files = _node_config.overlay(host.files, wanted)
     _drift.check_drop_ins(host, config, files, findings)
-    _drift.check_adoption(host, cluster, files, findings)
+    _drift.check_network(host, host is context.founder, findings)
+    _adoption.check(host, cluster, files, findings)
     if not host.member:
         _preflight.check_newcomer(host, findings)
         steps.action = FOUND if host is context.founder else JOIN
@@ -225,5 +227,5 @@ def probes(host: Host, cluster: Cluster, steps: dict[str, Steps]) -> list[Probe]
             found += [{"address": server.node_ip[0], "port": port, "listening": listening} for port in ports]
     # A name that leads to our own floating address has nothing behind it before the first server is up.
     if host.role == "agent" and cluster.leading["rke2_api_address"] and not cluster.leading["rke2_api_vip"]:
-        found.append({"address": cluster.leading["rke2_api_address"], "port": 9345, "listening": False})
+        found.append({"address": cluster.leading["rke2_api_address"], "port": cluster.join_port, "listening": False})
     return found

@@ -11,10 +11,9 @@ from ...._base import _yaml
 from ...._base.kube import _labels
 from ...settings import _config, _environment, _inventory, _keys, _policies
 from ...settings._settings import Settings
-from .._state import Cluster, Host
+from .._state import SUPERVISOR_PORT, Cluster, Host
 from . import _node_networks
 
-SUPERVISOR_PORT = 9345
 
 
 def url(address: str, port: int) -> str:
@@ -67,7 +66,7 @@ def no_proxy(host: Host, cluster: Cluster, networks: list[_node_networks.Network
 
 
 def join_address(host: Host) -> str | None:
-    return urlsplit(str(host.disk_config.get("server") or "")).hostname
+    return urlsplit(host.join_url).hostname
 
 
 def is_a_server(address: str, cluster: Cluster) -> bool:
@@ -93,7 +92,7 @@ def _join_url(host: Host, cluster: Cluster, entry: Host) -> str | None:
             else host.disk_config.get("server")
         )
     if api_address and (host.role == "agent" or current == api_address):
-        return url(api_address, SUPERVISOR_PORT)
+        return host.join_url if current == api_address else url(api_address, cluster.join_port)
     if current and is_a_server(current, cluster) and (host.member or current in entry.node_ip):
         return str(host.disk_config["server"])
     through: Host | None = entry
