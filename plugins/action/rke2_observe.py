@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import socket
 import time
 
 from ansible import constants
 from ansible.errors import AnsibleError
 
-from ..module_utils._base._data import Vars
+from ..module_utils._base import _paths
+from ..module_utils._base._data import Config, Vars
 from ..module_utils._observe import HostState, Observation
 from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._variables import Variables, plain
+from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._rke2.settings import _config
 from ..plugin_utils._rke2.run import _registers
 
 
@@ -21,10 +25,11 @@ class ActionModule(Action):
     def work(self, args: Vars, variables: Variables) -> Vars:
         if not args and variables.raw[_registers.SETTINGS]["settings"] is None:
             return {"skipped": True, "msg": "The host is not part of the cluster."}
+        expected = {} if args else plain(variables.raw[_registers.SETTINGS]["settings"]["config"])
         args = args or _own_arguments(variables.raw)
         began, variables.raw = time.time(), _quiet_discovery(variables.raw)
         try:
-            result = self.module("kubemesh.cluster.rke2_observe", args, variables)
+            result = self._observe(args, expected, variables)
         except AnsibleError as error:
             return {"error": self._uncensored(variables) or _last_lines(error.message)}
         if "observed" not in result:
@@ -38,6 +43,18 @@ class ActionModule(Action):
             "reached_at": _resolve(self._play_context.remote_addr) if several else [],
         }
         return {"observed": observed, "ansible_facts": result.get("ansible_facts", {})}
+
+    def _observe(self, args: Vars, expected: Config, variables: Variables) -> Vars:
+        """Where to look depends on the host's config. If that is not as expected, the host is asked once more."""
+        data_dir = args.get("data_dir", _paths.DEFAULT_DATA_DIR)
+        reading = _config.reading(expected, data_dir)
+        result = self.module("kubemesh.cluster.rke2_observe", {**args, "reading": reading}, variables)
+        with contextlib.suppress(InvalidValue, KeyError):  # the plan names a damaged file; `work`, a failed module
+            actual = _config.reading(_config.effective(plain(result["observed"]["rke2"]["files"])), data_dir)
+            if actual != reading:
+                again = self.module("kubemesh.cluster.rke2_observe", {**args, "reading": actual}, variables)
+                return {**again, "ansible_facts": result.get("ansible_facts", {})}
+        return result
 
     def _uncensored(self, variables: Variables) -> str:
         """Under no_log, SSH's error is withheld. A call that carries no secret fails the same way, and can say why."""

@@ -51,13 +51,12 @@ class Observation(HostState):
     reached_at: list[str]
 
 
-def observe(data_dir: str, gpu_host: bool, gpu_cluster: bool, needed_files: list[str], lists: list[str]) -> HostState:
+def observe(data_dir: str, reading: _installation.Reading, gpu_host: bool, gpu_cluster: bool, needed_files: list[str], lists: list[str]) -> HostState:
     if not os.path.isdir("/run/systemd/system"):
         raise KubemeshError("the host does not run systemd, which RKE2's services need")
-    rke2 = _installation.observe(data_dir)
-    shape = _shape.here() if rke2["server_data"] else _shape.AGENT
-    etcd = _etcd.observe(rke2["data_dir"]) if shape.etcd else None
-    serves = shape.api and (etcd is None or etcd["healthy"])
+    rke2 = _installation.observe(data_dir, reading)
+    etcd = _etcd.observe(rke2["data_dir"]) if rke2["server_data"] and reading["etcd"] else None
+    serves = rke2["server_data"] and reading["api"] and (etcd is None or etcd["healthy"])
     return {
         "machine": _machine.observe(data_dir, _release.prefix()),
         "rke2": rke2,

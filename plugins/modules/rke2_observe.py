@@ -12,6 +12,10 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
+  reading:
+    description: What the host's config is taken to say, with C(data_dir), C(snapshot_dir), C(etcd) and C(api).
+    type: dict
+    required: true
   gpu_host:
     description: Also read the NVIDIA driver and toolkit. Otherwise GPUs are only counted, in sysfs.
     type: bool
@@ -44,6 +48,7 @@ from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 
 OPTIONS = {
+    "reading": {"type": "dict", "required": True},
     **DATA_DIR,
     "gpu_host": {"type": "bool", "default": False},
     "gpu_cluster": {"type": "bool", "default": False},

@@ -12,6 +12,10 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
+  snapshot_dir:
+    description: The server's C(etcd-snapshot-dir), if it has one.
+    type: str
+    default: ""
   step:
     description: The step.
     type: str
@@ -59,6 +63,7 @@ from ..module_utils._operations import _restore
 from ..module_utils._rke2 import _config_store
 
 OPTIONS = {
+    "snapshot_dir": {"type": "str", "default": ""},
     **DATA_DIR,
     "step": {
         "type": "str",
@@ -79,7 +84,7 @@ NEEDED = [("step", "stage", ["source", "digest"]), ("step", "load", ["files"]), 
 def work(args: Vars, _check_mode: bool) -> Vars:
     step, data_dir, timeout = args["step"], args["data_dir"], args["timeout"]
     if step == "set_aside":
-        folder = _restore.set_aside(data_dir)
+        folder = _restore.set_aside(data_dir, args["snapshot_dir"])
         return {"changed": folder is not None, "folder": folder}
     if step == "stage":
         _restore.stage(args["source"], json.loads(args["bucket"] or "null"), args["digest"])

@@ -12,6 +12,10 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
+  snapshot_dir:
+    description: The server's C(etcd-snapshot-dir), if it has one.
+    type: str
+    default: ""
   snapshot:
     description: A name or an absolute path. Without it, only the tokens are returned.
     type: str
@@ -32,9 +36,10 @@ import json
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._operations import _restore
-from ..module_utils._rke2 import _backups
+from ..module_utils._rke2 import _backups, _snapshots
 
 OPTIONS = {
+    "snapshot_dir": {"type": "str", "default": ""},
     **DATA_DIR,
     "snapshot": {"type": "str"},
     "bucket": {"type": "str", "no_log": True},
@@ -43,7 +48,8 @@ OPTIONS = {
 
 def work(args: Vars, _check_mode: bool) -> Vars:
     bucket = json.loads(args["bucket"] or "null")
-    found = _restore.look(args["snapshot"], bucket, args["data_dir"]) if args["snapshot"] else {}
+    folder = _snapshots.folder(args["data_dir"], args["snapshot_dir"])
+    found = _restore.look(args["snapshot"], bucket, folder) if args["snapshot"] else {}
     return {**found, "tokens": _backups.kept()}
 
 

@@ -11,6 +11,10 @@ description: Takes an etcd snapshot, and keeps the newest few of these.
 extends_documentation_fragment:
   - kubemesh.cluster.common.internal
 options:
+  snapshot_dir:
+    description: The server's C(etcd-snapshot-dir), if it has one.
+    type: str
+    default: ""
   keep:
     description: How many to keep on this server.
     type: int
@@ -33,12 +37,14 @@ from ..module_utils._base._module import run_module
 from ..module_utils._rke2 import _snapshots
 
 OPTIONS = {
+    "snapshot_dir": {"type": "str", "default": ""},
     "keep": {"type": "int", "default": 3},
     "timeout": {"type": "int", "default": 600},
 }
 
 
 def work(args: Vars, _check_mode: bool) -> Vars:
+    _snapshots.make_folder(args["snapshot_dir"])
     # Local only: a broken S3 setting must not block the very change that repairs it.
     name = _snapshots.save(_snapshots.BEFORE_CHANGE, args["timeout"], s3=False)
     _snapshots.prune(_snapshots.BEFORE_CHANGE, args["keep"], args["timeout"])

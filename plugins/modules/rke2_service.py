@@ -12,6 +12,18 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
+  etcd:
+    description: Whether this server runs etcd.
+    type: bool
+    default: true
+  api:
+    description: Whether this server runs the API server.
+    type: bool
+    default: true
+  snapshot_dir:
+    description: The server's C(etcd-snapshot-dir), if it has one.
+    type: str
+    default: ""
   role:
     description: Which service this host runs.
     type: str
@@ -41,10 +53,13 @@ EXAMPLES = r"""
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
-from ..module_utils._rke2 import _inputs
+from ..module_utils._rke2 import _inputs, _snapshots
 from ..module_utils._rke2._service import Service
 
 OPTIONS = {
+    "etcd": {"type": "bool", "default": True},
+    "api": {"type": "bool", "default": True},
+    "snapshot_dir": {"type": "str", "default": ""},
     **DATA_DIR,
     "role": {"type": "str", "choices": ["server", "agent"], "required": True},
     "state": {"type": "str", "choices": ["started", "restarted"], "default": "started"},
@@ -54,7 +69,9 @@ OPTIONS = {
 
 
 def work(args: Vars, _check_mode: bool) -> Vars:
-    service = Service(args["role"], args["data_dir"])
+    server = args["role"] == "server"
+    service = Service(args["role"], args["data_dir"], etcd=server and args["etcd"], api=server and args["api"])
+    _snapshots.make_folder(args["snapshot_dir"])
     result = service.start(args["state"] == "restarted", args["timeout"])
     if args["proven"]:
         _inputs.record(service.name)

@@ -12,6 +12,14 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
+  s3_from_secret:
+    description: Whether the server takes its bucket from C(etcd-s3-config-secret).
+    type: bool
+    default: false
+  snapshot_dir:
+    description: The server's C(etcd-snapshot-dir), if it has one.
+    type: str
+    default: ""
   action:
     description: What to do.
     type: str
@@ -59,6 +67,8 @@ from ..module_utils._operations._s3 import Bucket
 from ..module_utils._rke2 import _snapshots
 
 OPTIONS = {
+    "s3_from_secret": {"type": "bool", "default": False},
+    "snapshot_dir": {"type": "str", "default": ""},
     **DATA_DIR,
     "action": {"type": "str", "choices": ["save", "list", "prune"], "required": True},
     "name": {"type": "str", "default": "on-demand"},
@@ -74,15 +84,20 @@ def work(args: Vars, check_mode: bool) -> Vars:
     s3, timeout, series = args["s3"], args["timeout"], f"{args['name']}-{args['node']}"
     saving = args["action"] == "save"
     # Then RKE2's own pruning cannot be switched off from here, and is at least reported.
-    before = _snapshots.in_s3(timeout) if saving and s3 and _snapshots.takes_s3_from_a_secret() else []
-    saved = _snapshots.save(args["name"], timeout, s3) if saving and not check_mode else None
+    before = _snapshots.in_s3(timeout) if saving and s3 and args["s3_from_secret"] else []
+    folder, saved = _snapshots.folder(args["data_dir"], args["snapshot_dir"]), None
+    if saving and not check_mode:
+        _snapshots.make_folder(folder)
+        saved = _snapshots.save(args["name"], timeout, s3, args["s3_from_secret"])
     remote = (
         _snapshots.in_s3(timeout) if s3 else Bucket(json.loads(args["bucket"])).snapshots() if args["bucket"] else []
     )
     if args["action"] == "list":
-        return {"snapshots": _snapshots.on_host(args["data_dir"]) + remote}
-    local = _snapshots.in_folder(_snapshots.folder(args["data_dir"]))
+        return {"snapshots": _snapshots.on_host(folder) + remote}
+    local = _snapshots.in_folder(folder)
     here, there = ([snapshot["name"] for snapshot in place] for place in (local, remote))
+    if saved and saved not in here:
+        raise KubemeshError(f"RKE2 reported {saved} as saved, and it is not in {folder}. Nothing was pruned.")
     if saved and s3 and saved not in there:  # RKE2 only logs a failed upload
         raise KubemeshError(f"{saved} was saved on this server, and is not in S3. See `journalctl -u rke2-server`.")
     lost = {snapshot["name"] for snapshot in before} - set(there)

@@ -12,6 +12,10 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
+  snapshot_dir:
+    description: The server's C(etcd-snapshot-dir), if it has one.
+    type: str
+    default: ""
   state:
     description: V(stopped) only stops and disables the service, which leaves pods and etcd running.
     type: str
@@ -41,6 +45,7 @@ from ..module_utils._operations import _uninstall
 from ..module_utils._rke2 import _backups
 
 OPTIONS = {
+    "snapshot_dir": {"type": "str", "default": ""},
     **DATA_DIR,
     "state": {"type": "str", "choices": ["absent", "stopped"], "default": "absent"},
     "keep_snapshots": {"type": "bool", "default": True},
@@ -54,7 +59,7 @@ def work(args: Vars, check_mode: bool) -> Vars:
         return {"changed": bool(_uninstall.traces(args["data_dir"]) or unwanted)}
     if args["state"] == "stopped":
         return {"changed": _uninstall.stop(args["timeout"])}
-    return _uninstall.uninstall(args["data_dir"], args["keep_snapshots"], args["timeout"])
+    return _uninstall.uninstall(args["data_dir"], args["snapshot_dir"], args["keep_snapshots"], args["timeout"])
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ def blank(name, ip) -> Observation:
     )
     rke2.update(dict.fromkeys(("server_data", "etcd_data", "agent_data", "node_password"), False))
     rke2.update(renew_certificates=False, restoring=False, token_retired=False)
-    rke2.update(data_dir_exists=False, missing_snapshot_dir=None)
+    rke2.update(data_dir_exists=False, missing_snapshot_dir=None, snapshot_dir="/snapshots", lock=None)
     rke2.update(files={}, exposed=[], manifests={}, images={}, first_expiry=None, last_snapshot=None)
     rke2.update(data_dir=_paths.DEFAULT_DATA_DIR, services={"server": dict(STOPPED), "agent": dict(STOPPED)})
     rest = {"gpu": {"facts": {"count": 0, "gpus": []}}, "etcd": None, "cluster": None, "missing_files": []}

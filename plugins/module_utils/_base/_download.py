@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import hashlib
 import ipaddress
 import os
@@ -92,6 +93,8 @@ def file(url: str, path: str, sha256: str | None) -> bool:
     try:
         after = _retrying(url, fetch)
         os.replace(partial, path)
+    except OSError as error:
+        raise KubemeshError(f"cannot write {path}: {error.strerror}.") from error
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(partial)
@@ -117,6 +120,8 @@ def _retrying(url: str, action: Callable[[], T]) -> T:
         try:
             return action()
         except (OSError, HTTPException, KubemeshError) as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
             final = isinstance(error, HTTPError) and error.code < 500 and error.code not in _WORTH_RETRYING
             if final or not pauses:
                 tries = "" if final else f" in {len(PAUSES) + 1} tries"

@@ -53,6 +53,8 @@ def write(path: str, content: str | IO[bytes], mode: int = 0o600) -> None:
             os.fchmod(handle, mode)
             os.fsync(handle)
         os.replace(temporary, path)
-    except BaseException:
+    except BaseException as error:
         os.unlink(temporary)
+        if isinstance(error, OSError) and error.errno:  # a failed write names no file
+            error.filename = path
         raise

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import calendar
+import contextlib
 import json
 import time
 from typing import TypedDict
@@ -94,14 +95,24 @@ def taint_id(taint: Object) -> str:
     return f"{taint['key']}:{taint['effect']}"
 
 
+def _record(node: Node) -> Object:
+    with contextlib.suppress(ValueError, TypeError, AttributeError):
+        owned: Object = json.loads(node["managed"] or "{}")
+        if owned.get("format", FORMAT) > FORMAT:
+            raise KubemeshError(f"{MANAGED} on {node['name']} is from a newer kubemesh.cluster. Use that one.")
+        if all(isinstance(item, str) for item in owned.get("labels", []) + owned.get("taints", [])):
+            return owned
+    raise KubemeshError(
+        f"the annotation {MANAGED} on {node['name']} is damaged. Remove it with `kubectl annotate`."
+    )
+
+
 def metadata_patch(node: Node, labels: dict[str, str], taints: list[Object], registered_taints: list[str]) -> Object:
     """The merge patch that gives a node these labels and taints, and drops only those that we set before.
 
     `registered_taints` are ids from our earlier config.yaml: the kubelet set them, perhaps before we could note it.
     """
-    owned = json.loads(node["managed"] or "{}")
-    if owned.get("format", FORMAT) != FORMAT:
-        raise KubemeshError(f"{MANAGED} on {node['name']} is from a newer kubemesh.cluster. Use that one.")
+    owned = _record(node)
     changes: dict[str, str | None] = {key: None for key in owned.get("labels", []) if key in node["labels"]}
     changes.update(labels)
     changes = {key: value for key, value in changes.items() if node["labels"].get(key) != value}

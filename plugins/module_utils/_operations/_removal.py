@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from .._base import _paths, _wait
@@ -28,7 +29,7 @@ def kubelet_is_alive(kubectl: Kubectl, name: str) -> bool:
 def remove_member(kubectl: Kubectl, data_dir: str, node: str, member: _etcd.Member, timeout: int) -> None:
     """Have RKE2's controller remove the member. etcd itself refuses if that would cost its quorum."""
 
-    has_etcd = _shape.here().etcd
+    has_etcd = os.path.isdir(f"{data_dir}/server/db/etcd/member")
 
     def present() -> bool:
         if not has_etcd:  # then the controller's receipt has to do

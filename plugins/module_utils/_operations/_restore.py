@@ -26,10 +26,10 @@ _DONE = "cluster membership has been reset"
 _STATE = ("agent/*.crt", "agent/*.key", "server/db/*", "server/tls", "server/cred", "server/*token")
 
 
-def find(name: str, data_dir: str) -> str | None:
+def find(name: str, snapshot_dir: str) -> str | None:
     if os.path.isabs(name):
         return name if os.path.isfile(name) else None
-    return next((found["location"] for found in _snapshots.on_host(data_dir) if found["name"] == name), None)
+    return next((found["location"] for found in _snapshots.on_host(snapshot_dir) if found["name"] == name), None)
 
 
 @contextlib.contextmanager
@@ -67,9 +67,9 @@ def stop(data_dir: str, timeout: int) -> None:
     _uninstall.kill_pods(data_dir, timeout)
 
 
-def set_aside(data_dir: str) -> str | None:
+def set_aside(data_dir: str, snapshot_dir: str) -> str | None:
     """Move the server's state, but not its snapshots, into a new folder, and return that."""
-    snapshots = (_snapshots.folder(data_dir), f"{data_dir}/server/db/snapshots")
+    snapshots = (_snapshots.folder(data_dir, snapshot_dir), _snapshots.folder(data_dir, ""))
     found = [path for pattern in _STATE for path in glob.glob(f"{glob.escape(data_dir)}/{pattern}")]
     moving = [path for path in found if not any(f"{folder}/".startswith(f"{path}/") for folder in snapshots)]
     if not moving:
@@ -133,9 +133,9 @@ class Copy(TypedDict, total=False):
     problem: str
 
 
-def look(name: str, s3: dict[str, str] | None, data_dir: str) -> Copy:
+def look(name: str, s3: dict[str, str] | None, snapshot_dir: str) -> Copy:
     """Find and check a snapshot. What is wrong with it is returned, since another server may have a good copy."""
-    source = name if s3 else find(name, data_dir)
+    source = name if s3 else find(name, snapshot_dir)
     if source is None:
         return {}
     try:

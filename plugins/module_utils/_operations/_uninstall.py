@@ -14,7 +14,8 @@ from .._base import _files, _paths, _process, _systemd
 from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._host import _firewall
-from .._rke2 import _backups, _inputs, _snapshots, _vip
+from .._rke2 import _backups, _inputs, _vip
+from . import _kept_snapshots
 
 SERVICES = ("rke2-server", "rke2-agent")
 SET_ASIDE = "before-restore-"
@@ -66,14 +67,14 @@ def traces(data_dir: str) -> list[str]:
     return [*scripts, *_existing(*_RKE2, *_in_data(data_dir), *_OURS)]
 
 
-def uninstall(data_dir: str, keep_snapshots: bool, timeout: int) -> dict[str, Any]:
+def uninstall(data_dir: str, snapshot_dir: str, keep_snapshots: bool, timeout: int) -> dict[str, Any]:
     unwanted = [] if keep_snapshots else _existing(_backups.FOLDER)
     found = traces(data_dir)
     if found:
         os.makedirs(_paths.STATE_DIR, mode=0o700, exist_ok=True)  # by which a later run knows to finish
         stop(timeout)
         if keep_snapshots:
-            _keep_snapshots(data_dir)
+            _kept_snapshots.move_to_safety(data_dir, snapshot_dir)
         kill_pods(data_dir, timeout)
         _unmount(timeout)
         _clear_cilium()
@@ -105,16 +106,6 @@ def _in_data(data_dir: str) -> list[str]:
 def _remove(paths: list[str], timeout: int) -> None:
     if paths:
         _process.run(["rm", "-rf", "--one-file-system", "--", *paths], timeout)
-
-
-def _keep_snapshots(data_dir: str) -> None:
-    """The token is kept even with no snapshot here, since those in S3 need it too."""
-    _backups.keep_token(data_dir)
-    for folder in dict.fromkeys([_snapshots.folder(data_dir), f"{data_dir}/server/db/snapshots"]):
-        if folder.startswith(data_dir + "/"):
-            for snapshot in _snapshots.in_folder(folder):
-                _backups.make_folder(_backups.SNAPSHOTS)
-                shutil.move(snapshot["location"], f"{_backups.SNAPSHOTS}/{snapshot['name']}")
 
 
 def _mounts() -> list[str]:

@@ -40,7 +40,6 @@ def installed_version() -> str | None:
 
 def on_disk() -> dict[str, str]:
     """Config, drop-ins, our environment and policies, registries.yaml and the files that it names, by path."""
-    named = re.findall(r"""\b(?:ca|cert|key)_file"?:\s*["']?(/[^"',}\s]+)""", _files.read(_paths.REGISTRIES) or "")
     paths = [
         _paths.CONFIG,
         *glob.glob(f"{_paths.DROP_IN_DIR}/*.yaml"),
@@ -49,17 +48,15 @@ def on_disk() -> dict[str, str]:
         *_paths.POLICIES.values(),
         _paths.REGISTRIES,
         *glob.glob(f"{_paths.REGISTRY_TLS_DIR}/*"),
-        *named,
+        *_mentioned(_files.read(_paths.REGISTRIES) or ""),
     ]
     return {path: text for path in paths if (text := _files.read(path)) is not None}
 
 
-def setting(files: dict[str, str], key: str) -> str | None:
-    """A plain top-level value of the config, for the few that are needed before the controller parses the rest."""
-    ordered = [_paths.CONFIG, *sorted(path for path in files if path.startswith(_paths.DROP_IN_DIR))]
-    pattern = rf"""^["']?{key}["']?\s*:\s*["']?([^"'#\s]+)"""
-    values = [value for path in ordered for value in re.findall(pattern, files.get(path, ""), re.M)]
-    return values[-1] if values else None
+def _mentioned(text: str) -> list[str]:
+    """Every piece of the text that may be a TLS file's path. Which of them it means is for the controller to read."""
+    rests = re.findall(r"_file\W+?(?=(/.*))", text)
+    return [rest[: end.start()] for rest in rests for end in re.finditer(r"""["',}\s]|$""", rest) if end.start() < 255]
 
 
 def secrets(files: dict[str, str]) -> set[str]:
@@ -76,7 +73,7 @@ def older_than(unit: _systemd.Unit, files: dict[str, str]) -> bool:
 
 
 def recorded() -> Running | None:
-    """The inputs of the last process that was known to work."""
+    """The inputs of the last process that was known to work. A damaged record is as good as none."""
     text = _files.read(_paths.RUNNING_RECORD)
     if text is None:
         return None
@@ -84,11 +81,11 @@ def recorded() -> Running | None:
         record: Running = json.loads(text)
     except ValueError:
         return None
-    if record.get("format") != FORMAT:
-        raise KubemeshError(
-            f"{_paths.RUNNING_RECORD} has format {record.get('format')}, from a newer kubemesh.cluster. Use that one."
-        )
-    return record
+    written = record.get("format") if isinstance(record, dict) else None
+    if isinstance(written, int) and written > FORMAT:
+        raise KubemeshError(f"{_paths.RUNNING_RECORD} has format {written}, of a newer kubemesh.cluster. Use that.")
+    files = record.get("files") if written == FORMAT and record.keys() >= {"invocation", "version"} else None
+    return record if isinstance(files, dict) and all(isinstance(text, str) for text in files.values()) else None
 
 
 def running(unit: _systemd.Unit, files: dict[str, str], version: str | None) -> Running | None:

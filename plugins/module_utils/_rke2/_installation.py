@@ -25,6 +25,15 @@ class Expiry(TypedDict):
     path: str
 
 
+class Reading(TypedDict):
+    """What the host's config says, as the controller reads it. A host has no YAML parser."""
+
+    data_dir: str
+    snapshot_dir: str  # empty for RKE2's default
+    etcd: bool
+    api: bool
+
+
 class Installation(TypedDict):
     """Holds secrets."""
 
@@ -50,14 +59,16 @@ class Installation(TypedDict):
     renew_certificates: bool
     token_retired: bool
     restoring: bool
+    snapshot_dir: str
     missing_snapshot_dir: str | None
     first_expiry: Expiry | None
     last_snapshot: float | None
 
 
-def observe(wanted_data_dir: str) -> Installation:
+def observe(wanted_data_dir: str, reading: Reading) -> Installation:
     files = _inputs.on_disk()
-    data_dir = _data_dir(files, wanted_data_dir)
+    data_dir = _data_dir(reading["data_dir"], wanted_data_dir)
+    snapshot_dir = _snapshots.folder(data_dir, reading["snapshot_dir"])
     units = _systemd.units("rke2-server", "rke2-agent")
     services = {role: units[f"rke2-{role}"] for role in ("server", "agent")}
     version = _inputs.installed_version()
@@ -87,9 +98,10 @@ def observe(wanted_data_dir: str) -> Installation:
         "renew_certificates": _certificates.requested(),
         "token_retired": _backups.is_retired(data_dir),
         "restoring": os.path.exists(_paths.RESTORING),
-        "missing_snapshot_dir": _snapshots.missing_folder(),
+        "snapshot_dir": snapshot_dir,
+        "missing_snapshot_dir": snapshot_dir if reading["snapshot_dir"] and not os.path.lexists(snapshot_dir) else None,
         "first_expiry": _first_expiry(data_dir),
-        "last_snapshot": _last_snapshot(data_dir) if _shape.here().etcd else None,
+        "last_snapshot": _last_snapshot(data_dir, snapshot_dir) if reading["etcd"] else None,
     }
 
 
@@ -97,9 +109,9 @@ def _holds_server_data(data_dir: str) -> bool:
     return any(os.path.exists(f"{data_dir}/{name}") for name in _SERVER_DATA)
 
 
-def _data_dir(files: dict[str, str], wanted: str) -> str:
+def _data_dir(configured: str, wanted: str) -> str:
     """Where the data really is, so that a changed data-dir cannot make a member look blank."""
-    candidates = [folder for folder in (_inputs.setting(files, "data-dir"), wanted, _paths.DEFAULT_DATA_DIR) if folder]
+    candidates = (configured, wanted, _paths.DEFAULT_DATA_DIR)
     used = (folder for folder in candidates if _holds_server_data(folder) or glob.glob(f"{folder}/agent/*.crt"))
     return next(used, wanted)
 
@@ -121,8 +133,7 @@ def _first_expiry(data_dir: str) -> Expiry | None:
     return min(found, key=lambda each: (each["time"], each["path"]), default=None)
 
 
-def _last_snapshot(data_dir: str) -> float | None:
+def _last_snapshot(data_dir: str, folder: str) -> float | None:
     """When the newest local snapshot was taken. The CA's time stands in on a server too young to have one."""
-    folder = _snapshots.folder(data_dir)
     paths = glob.glob(f"{glob.escape(folder)}/*") or glob.glob(f"{glob.escape(data_dir)}/server/tls/server-ca.crt")
     return max(map(os.path.getmtime, paths), default=None)

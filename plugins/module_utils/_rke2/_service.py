@@ -31,8 +31,9 @@ HOPELESS = {
 
 
 class Service:
-    def __init__(self, role: str, data_dir: str) -> None:
+    def __init__(self, role: str, data_dir: str, etcd: bool, api: bool) -> None:
         self.role, self.data_dir, self.name = role, data_dir, f"rke2-{role}"
+        self.etcd, self.api = etcd, api
         self.kubelet_log = KubeletLog(data_dir)
 
     def start(self, restart: bool, timeout: int) -> dict[str, Any]:
@@ -41,8 +42,6 @@ class Service:
         # etcd reads its certificates for each connection, so they can go only now, at the node's own turn.
         renewing, not_renewed = _certificates.set_aside(self.role, self.data_dir)
         restart = restart or renewing
-        if self.role == "server":
-            _snapshots.make_folder()
         if not before.enabled:
             _process.run(["systemctl", "enable", self.name], timeout=120)
         # An interrupted run may have left a start under way, which is best left to finish.
@@ -87,10 +86,9 @@ class Service:
     def _unhealthy_part(self) -> str:
         if _etcd.on_loopback("http", "10248/healthz") is None:
             return "the kubelet is not healthy."
-        shape = _shape.here() if self.role == "server" else _shape.AGENT
-        if shape.etcd and not _etcd.healthy():
+        if self.etcd and not _etcd.healthy():
             return "its etcd member is not healthy."
-        if shape.api and (answer := Kubectl(self.data_dir).attempt("get", "--raw", "/readyz")).rc:
+        if self.api and (answer := Kubectl(self.data_dir).attempt("get", "--raw", "/readyz")).rc:
             return f"its API server is not ready ({answer.complaint[:300]})."
         return ""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, Callable, NamedTuple
 
-from . import _inputs
 
 
 class Shape(NamedTuple):
@@ -24,8 +23,3 @@ def of(setting: Callable[[str], Any]) -> Shape:
 
     external = bool(setting("datastore-endpoint"))
     return Shape(etcd=not (external or on("disable-etcd")), api=not on("disable-apiserver"), external=external)
-
-
-def here() -> Shape:
-    files = _inputs.on_disk()
-    return of(lambda key: _inputs.setting(files, key))

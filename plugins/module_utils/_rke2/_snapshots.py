@@ -66,10 +66,9 @@ def _config_with(extra: dict[str, str]) -> Iterator[str]:
         yield config
 
 
-def save(name: str, timeout: int, s3: bool = True) -> str:
+def save(name: str, timeout: int, s3: bool, from_secret: bool = False) -> str:
     """Take a snapshot and return its full name, which RKE2 only logs. `s3` follows the server's configuration."""
-    make_folder()
-    options, deadline = _without_pruning(timeout) if s3 else [LOCAL_ONLY], time.monotonic() + timeout
+    options, deadline = _without_pruning(from_secret, timeout) if s3 else [LOCAL_ONLY], time.monotonic() + timeout
     while True:
         try:
             done = _command("save", "--name", name, *options, timeout=timeout)
@@ -85,17 +84,12 @@ def save(name: str, timeout: int, s3: bool = True) -> str:
     return saved[1]
 
 
-def takes_s3_from_a_secret() -> bool:
-    files = _inputs.on_disk()
-    return bool(_inputs.setting(files, "etcd-s3-config-secret")) and not _inputs.setting(files, "etcd-s3-bucket")
-
-
-def _without_pruning(timeout: int) -> list[str]:
+def _without_pruning(from_secret: bool, timeout: int) -> list[str]:
     """After an upload, newer releases keep only five of all snapshots whose names begin alike.
 
     With a Secret, that decides the number, and some releases would ignore the whole Secret beside this flag.
     """
-    if takes_s3_from_a_secret() or "s3-retention" not in _command("save", "--help", timeout=timeout).stdout:
+    if from_secret or "s3-retention" not in _command("save", "--help", timeout=timeout).stdout:
         return []
     return ["--etcd-s3-retention=0"]
 
@@ -110,18 +104,14 @@ def delete(names: list[str], timeout: int, s3: bool) -> None:
         _command("delete", *([] if s3 else [LOCAL_ONLY]), *names, timeout=timeout)
 
 
-def folder(data_dir: str) -> str:
-    return _inputs.setting(_inputs.on_disk(), "etcd-snapshot-dir") or f"{data_dir}/server/db/snapshots"
+def folder(data_dir: str, configured: str) -> str:
+    """RKE2's server works in its own folder, so that is where a relative etcd-snapshot-dir starts."""
+    return os.path.normpath(os.path.join(data_dir, "server", configured or "db/snapshots"))
 
 
-def missing_folder() -> str | None:
+def make_folder(path: str | None) -> None:
     """RKE2 creates only its default folder. Without the one in the config, every snapshot fails."""
-    path = _inputs.setting(_inputs.on_disk(), "etcd-snapshot-dir")
-    return path if path and os.path.isabs(path) and not os.path.lexists(path) else None
-
-
-def make_folder() -> None:
-    if path := missing_folder():
+    if path and not os.path.lexists(path):
         os.makedirs(path, mode=0o700)
 
 
@@ -137,9 +127,9 @@ def in_folder(path: str) -> list[Snapshot]:
     ]
 
 
-def on_host(data_dir: str) -> list[Snapshot]:
+def on_host(snapshot_dir: str) -> list[Snapshot]:
     """RKE2's own, and those that a reset has kept."""
-    return in_folder(folder(data_dir)) + in_folder(_backups.SNAPSHOTS)
+    return in_folder(snapshot_dir) + in_folder(_backups.SNAPSHOTS)
 
 
 def in_s3(timeout: int) -> list[Snapshot]:

@@ -84,6 +84,10 @@ def address(host: Host) -> Place:
     return {"host": host.name, "node": host.node_name, "data_dir": host.rke2["data_dir"]}
 
 
+def snapshot_dirs(hosts: Iterable[Host]) -> dict[str, str]:
+    return {host.name: host.rke2["snapshot_dir"] for host in hosts if host.reachable}
+
+
 def is_running(host: Host) -> bool:
     """In either role, since the host may have been moved to the other group."""
     return host.reachable and any(service["state"] == "active" for service in host.rke2["services"].values())

@@ -24,6 +24,7 @@ class RemovalSteps(TypedDict):
     drain: str
     slurm: _slurm_steps.Drain | None
     data_dirs: dict[str, str]
+    snapshot_dirs: dict[str, str]
     keep_snapshots: bool
     kubeconfig: KubeconfigTarget | None
 
@@ -86,6 +87,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
             drain=drain,
             slurm=slurm,
             data_dirs={wipe.name: wipe.rke2["data_dir"]} if wipe else {},
+            snapshot_dirs=_operation.snapshot_dirs([*rest.members, *([wipe] if wipe else [])]),
             keep_snapshots=keep,
             kubeconfig=kubeconfig,
         ),

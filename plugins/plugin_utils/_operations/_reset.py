@@ -15,6 +15,7 @@ from ._operation import Controller, Forget, Operation
 
 class ResetSteps(TypedDict):
     data_dirs: dict[str, str]
+    snapshot_dirs: dict[str, str]
     keep_snapshots: bool
     forget: Forget
     unseen: dict[str, str | None]
@@ -73,6 +74,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
         has_work=bool(forget),  # each host tells its own
         steps=ResetSteps(
             data_dirs={host.name: host.rke2["data_dir"] for host in targets},
+            snapshot_dirs=_operation.snapshot_dirs(targets),
             keep_snapshots=keep,
             forget={"path": path, "cas": forget},
             unseen={host.name: host.error for host in cluster.hosts.values() if host.selected and not host.reachable},

@@ -35,6 +35,7 @@ Answers = dict[str, Answer]  # by server, and one for the controller
 
 class Question(Place):
     snapshot: str  # empty for a server that is asked for its tokens alone
+    snapshot_dir: str
 
 
 class LookSteps(TypedDict):
@@ -45,6 +46,7 @@ class RestoreSteps(TypedDict):
     first: str
     hosts: dict[str, _host_steps.Steps]
     data_dirs: dict[str, str]
+    snapshot_dirs: dict[str, str]
     agents: list[str]
     upload: str
     source: str
@@ -95,7 +97,7 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
     asked = {"server": able, "s3": able[:1]}.get(place, [])
     bucket = _operation.bucket(cluster, able[0]) if place == "s3" else {}
     calls: list[Question] = [
-        {**_operation.address(server), "snapshot": name if server in asked else ""} for server in cluster.servers
+        {**_operation.address(server), "snapshot": name if server in asked else "", "snapshot_dir": server.rke2["snapshot_dir"]} for server in cluster.servers
     ]
     return Operation(steps=LookSteps(calls=calls), secrets={"bucket": json.dumps(bucket) if bucket else ""})
 
@@ -145,6 +147,7 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings, answers
             first=first.name,
             hosts=hosts,
             data_dirs={server.name: server.rke2["data_dir"] for server in cluster.servers},
+            snapshot_dirs=_operation.snapshot_dirs(cluster.servers),
             agents=agents,
             upload=source if holder == CONTROLLER else "",
             source=_restore.STAGED if holder == CONTROLLER else source,

@@ -17,7 +17,9 @@ from ._operation import Controller, Operation, Place
 
 
 class Call(Place):
+    snapshot_dir: str
     s3: bool
+    s3_from_secret: bool
     reads_bucket: bool
 
 
@@ -40,10 +42,7 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
     if action != "list":
         _operation.check_settled(cluster, findings)
     servers = _servers(cluster, action, findings)
-    calls: list[Call] = [
-        {**_operation.address(server), "s3": _uses_s3(server, cluster, findings), "reads_bucket": False}
-        for server in servers
-    ]
+    calls = [_call(server, cluster, findings) for server in servers]
     bucket = {}
     if action == "list" and calls:
         # One server lists the bucket for all. With none running, it is read with the inventory's keys.
@@ -66,6 +65,17 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
         steps=SnapshotSteps(action=action, name=name, keep=keep or 0, calls=calls, fetch_dir=folder),
         secrets={"bucket": json.dumps(bucket) if bucket else ""},
     )
+
+
+def _call(server: Host, cluster: Cluster, findings: Findings) -> Call:
+    secret, bucket = (_config.text(server.disk_config, f"etcd-s3-{key}") for key in ("config-secret", "bucket"))
+    return {
+        **_operation.address(server),
+        "snapshot_dir": server.rke2["snapshot_dir"],
+        "s3": _uses_s3(server, cluster, findings),
+        "s3_from_secret": bool(secret and not bucket),
+        "reads_bucket": False,
+    }
 
 
 def _check_values(action: str, name: str, keep: int | None, folder: str | None, findings: Findings) -> None:

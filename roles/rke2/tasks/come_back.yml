@@ -2,6 +2,9 @@
 - name: RKE2 is restarted
   kubemesh.cluster.rke2_service:
     role: "{{ __rke2_host.role }}"
+    etcd: "{{ __rke2_host.etcd }}"
+    api: "{{ __rke2_host.api }}"
+    snapshot_dir: "{{ __rke2_host.snapshot_dir }}"
     state: restarted
     data_dir: "{{ __rke2_host.data_dir }}"
     timeout: "{{ __rke2_timeout }}"

@@ -11,6 +11,9 @@
 - name: RKE2 is up
   kubemesh.cluster.rke2_service:
     role: "{{ __rke2_host.role }}"
+    etcd: "{{ __rke2_host.etcd }}"
+    api: "{{ __rke2_host.api }}"
+    snapshot_dir: "{{ __rke2_host.snapshot_dir }}"
     data_dir: "{{ __rke2_host.data_dir }}"
     proven: true
     timeout: "{{ __rke2_timeout }}"

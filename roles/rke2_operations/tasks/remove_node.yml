@@ -18,6 +18,7 @@
       block:
         - name: Take an etcd snapshot to return to
           kubemesh.cluster.rke2_safety_snapshot:
+            snapshot_dir: "{{ __rke2_operations_steps.snapshot_dirs[__rke2_operations_steps.snapshot] }}"
             timeout: "{{ __rke2_operations_timeout }}"
           delegate_to: "{{ __rke2_operations_steps.snapshot or inventory_hostname }}"
           when: __rke2_operations_steps.snapshot | length > 0

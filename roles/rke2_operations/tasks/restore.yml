@@ -10,6 +10,7 @@
     snapshot: "{{ item.snapshot }}"
     bucket: "{{ __rke2_operation.secrets.bucket | string }}"
     data_dir: "{{ item.data_dir }}"
+    snapshot_dir: "{{ item.snapshot_dir }}"
   delegate_to: "{{ item.host }}"
   loop: "{{ __rke2_operations_steps.calls }}"
   register: __rke2_looked

@@ -30,6 +30,7 @@
 - name: The old data is moved aside
   kubemesh.cluster.rke2_restore:
     step: set_aside
+    snapshot_dir: "{{ __rke2_operations_steps.snapshot_dirs[inventory_hostname] }}"
     data_dir: "{{ __rke2_operations_steps.data_dirs[inventory_hostname] }}"
   when: __rke2_operations_is_server
 
@@ -53,6 +54,8 @@
     - name: RKE2 is up
       kubemesh.cluster.rke2_service:
         role: server
+        api: "{{ __rke2_operations_host.api }}"
+        snapshot_dir: "{{ __rke2_operations_host.snapshot_dir }}"
         proven: true
         data_dir: "{{ __rke2_operations_host.data_dir }}"
         timeout: "{{ __rke2_operations_timeout }}"

@@ -15,6 +15,8 @@
         keep: "{{ __rke2_operations_steps.keep }}"
         node: "{{ item.node }}"
         s3: "{{ item.s3 }}"
+        s3_from_secret: "{{ item.s3_from_secret }}"
+        snapshot_dir: "{{ item.snapshot_dir }}"
         bucket: "{{ (__rke2_operation.secrets.bucket if item.reads_bucket else '') | string }}"
         data_dir: "{{ item.data_dir }}"
         timeout: "{{ __rke2_operations_timeout }}"

@@ -35,6 +35,7 @@
 
     - name: Take an etcd snapshot to return to
       kubemesh.cluster.rke2_safety_snapshot:
+        snapshot_dir: "{{ __rke2_wave.snapshot_dir }}"
         timeout: "{{ __rke2_timeout }}"
       delegate_to: "{{ __rke2_wave.snapshot or inventory_hostname }}"
       register: __rke2_snapshot

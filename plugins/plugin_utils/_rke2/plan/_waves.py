@@ -19,6 +19,7 @@ class Wave:
     blocking: bool = True  # a failure here stops all later waves
     guarded: bool = False  # etcd is asked just before
     snapshot: str = ""  # the server that takes one just before
+    snapshot_dir: str = ""
     lease: bool = False
     tokens: bool = False  # it needs the cluster's tokens
     vip: bool = False  # it needs the floating address to answer
@@ -70,7 +71,7 @@ def arrange(cluster: Cluster, steps: dict[str, Steps], findings: Findings) -> li
     able = able or [server for server in repairs if server.shape.etcd and restarts]
     first = next(risky, None)
     if first and able:
-        first.snapshot = able[0].name
+        first.snapshot, first.snapshot_dir = able[0].name, able[0].rke2["snapshot_dir"]
     elif first and cluster.members[0].shape.external:
         findings.note(None, "RKE2 takes no snapshot of an external datastore. Its backups are yours to keep.")
     return waves

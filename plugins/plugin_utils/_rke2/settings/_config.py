@@ -7,7 +7,8 @@ from typing import Any
 
 from ....module_utils._base import _paths
 from ....module_utils._base._data import Config
-from ....module_utils._rke2 import _token
+from ....module_utils._rke2 import _shape, _token
+from ....module_utils._rke2._installation import Reading
 from ..._base import _yaml
 from ..._base._errors import InvalidValue
 from . import _keys
@@ -103,3 +104,15 @@ def shown(key: str, value: Any) -> str:
     if _keys.is_secret(key, value):
         return "another value" if value else "unset"
     return '"' + (",".join(flags(key, value) or _DEFAULTS.get(key, [])) or "unset") + '"'
+
+
+def text(config: Config, key: str) -> str:
+    """The value of a key that takes one; empty for the default."""
+    return "".join(flags(key, config.get(key))[-1:])
+
+
+def reading(config: Config, data_dir: str) -> Reading:
+    """`data_dir` stands in when the config names none."""
+    shape = _shape.of(config.get)
+    folder, snapshots = text(config, "data-dir") or data_dir, text(config, "etcd-snapshot-dir")
+    return Reading(data_dir=folder, snapshot_dir=snapshots, etcd=shape.etcd, api=shape.api)

@@ -9,6 +9,9 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from ansible_collections.kubemesh.cluster.plugins.module_utils._operations import _kept_snapshots
+from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _backups
+from ansible_collections.kubemesh.cluster.plugins.modules import rke2_snapshot
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base._errors import KubemeshError
 from ansible_collections.kubemesh.cluster.plugins.module_utils._operations import (
@@ -187,15 +190,14 @@ def populate(folder, *paths):
         (folder / path).write_text(path)
 
 
-def test_setting_aside_moves_the_clusters_state_and_leaves_the_snapshots(tmp_path, monkeypatch):
-    monkeypatch.setattr(_inputs, "on_disk", dict)
+def test_setting_aside_moves_the_clusters_state_and_leaves_the_snapshots(tmp_path):
     state = {"server/db/etcd/member/wal", "server/db/reset-flag", "server/tls/ca.crt", "server/token", "agent/a.crt"}
-    rest = {"server/db/snapshots/daily", "server/manifests/m.yaml", "agent/images/i.tar"}
+    rest = {"server/db/snapshots/daily", "server/db/daily #1/a", "server/manifests/m.yaml", "agent/images/i.tar"}
     populate(tmp_path, *state, *rest)
-    folder = _restore.set_aside(str(tmp_path))
+    folder = _restore.set_aside(str(tmp_path), "db/daily #1")
     files = {str(path) for path in tmp_path.rglob("*") if path.is_file()}
     assert files == {f"{folder}/{path}" for path in state} | {f"{tmp_path}/{path}" for path in rest}
-    assert _restore.set_aside(str(tmp_path)) is None
+    assert _restore.set_aside(str(tmp_path), "db/daily #1") is None
 
 
 def test_only_rke2s_own_part_of_a_custom_data_folder_counts(tmp_path):
@@ -206,3 +208,25 @@ def test_only_rke2s_own_part_of_a_custom_data_folder_counts(tmp_path):
     assert found() == set()
     populate(tmp_path, "agent/pod-manifests/etcd.yaml")
     assert found() == {"agent", "data"}
+
+
+def test_a_reset_finds_every_snapshot_among_the_data_and_overwrites_none(tmp_path, monkeypatch):
+    kept, data = tmp_path / "kept", tmp_path / "data"
+    monkeypatch.setattr(_backups, "FOLDER", str(kept))
+    monkeypatch.setattr(_backups, "SNAPSHOTS", str(kept))
+    ours = {"server/db/daily backups/precious", "server/db/snapshots/a-1767225600", "server/db/old/a-1767225600"}
+    populate(data, *ours, "server/db/.metadata/a-1767225600", "server/db/etcd/member/snap/db")
+    (tmp_path / "link").symlink_to(data / "server/db/daily backups")
+    _kept_snapshots.move_to_safety(str(data), str(tmp_path / "link"))
+    assert {path.read_text() for path in kept.iterdir()} == ours
+
+    populate(tmp_path, "elsewhere/b-1767225600")
+    _kept_snapshots.move_to_safety(str(data), str(tmp_path / "elsewhere"))
+    assert (tmp_path / "elsewhere/b-1767225600").exists()
+
+
+def test_a_save_that_leaves_no_file_fails_and_prunes_nothing(tmp_path, monkeypatch, run_module):
+    monkeypatch.setattr(_snapshots, "save", lambda *_: "daily-s1-3")
+    populate(tmp_path, "daily-s1-1", "daily-s1-2")
+    args = {"action": "save", "name": "daily", "node": "s1", "keep": 1, "snapshot_dir": str(tmp_path)}
+    assert f"it is not in {tmp_path}. Nothing was pruned" in run_module(rke2_snapshot, args)["msg"]

@@ -1,5 +1,6 @@
 """What the modules keep on a host, on real files under a temporary root."""
 
+import errno
 import io
 import json
 import os
@@ -147,3 +148,33 @@ def test_a_taint_that_the_kubelet_registered_is_ours_to_remove_and_others_are_no
     node = _nodes.summary({"metadata": {"name": "n", "labels": {"theirs": "1"}}, "spec": {"taints": taints}})
     assert _nodes.metadata_patch(node, {}, [], ["ours:NoSchedule"]) == {"spec": {"taints": taints[1:]}}
     assert _nodes.metadata_patch(node, {}, [], []) == {}
+
+
+@pytest.mark.parametrize("text", ["{}", "null", "[1]", '{"format": 1}', '{"format": "1"}', '{"format": 1, "fil'])
+def test_a_damaged_record_is_as_good_as_none(machine, text):
+    machine.write(_paths.RUNNING_RECORD, text)
+    assert machine.running()["files"] == {_paths.CONFIG: OURS + "v: 1\n"}
+
+
+@pytest.mark.parametrize("text", ["{", "null", '{"format": "1"}', '{"labels": [{}]}'])
+def test_a_damaged_annotation_is_named(text):
+    node = _nodes.summary({"metadata": {"name": "n", "annotations": {_nodes.MANAGED: text}}})
+    with pytest.raises(KubemeshError, match="managed on n is damaged"):
+        _nodes.metadata_patch(node, {}, [], [])
+
+
+def test_a_full_disk_is_reported_with_the_file_and_leaves_the_old_one(machine, monkeypatch):
+    def full(_handle):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    _inputs.record("s")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=f"No space left on device: '{_paths.CONFIG}'"):
+        _config_store.store("s", {_paths.CONFIG: OURS})
+    assert _inputs.on_disk() == {_paths.CONFIG: OURS + "v: 1\n"}
+
+
+def test_a_tls_file_with_a_space_in_its_path_is_read(machine, tmp_path):
+    machine.write(tmp_path / "my ca.pem", "PEM")
+    machine.write(_paths.REGISTRIES, f"configs: {{r: {{tls: {{ca_file: {tmp_path}/my ca.pem}}}}}}  # ours")
+    assert _inputs.on_disk()[f"{tmp_path}/my ca.pem"] == "PEM"

@@ -9,6 +9,7 @@ from typing import TypedDict
 from .....module_utils._base import _paths
 from .....module_utils._base._data import Config
 from .....module_utils._host._network import Probe
+from .....module_utils._rke2 import _snapshots
 from ...settings import _config, _environment
 from ...settings._version import Version
 from .. import _upgrade
@@ -53,6 +54,9 @@ class Steps:
     data_dir: str
     version: str
     config: Config
+    etcd: bool = False
+    api: bool = False
+    snapshot_dir: str = ""  # empty for RKE2's default
     action: str = NOTHING
     reasons: list[str] = field(default_factory=list)
     no_proxy: list[str] = field(default_factory=list)
@@ -122,6 +126,9 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     tokens = _tokens_to_write(host, context.token_holder, steps)
     wanted = _node_config.files(host.wanted, config, steps.no_proxy, tokens, host.files)
     files = _node_config.overlay(host.files, wanted)
+    steps.etcd, steps.api = host.shape.etcd, host.shape.api
+    if host.role == "server" and (folder := _config.text(_config.effective(files), "etcd-snapshot-dir")):
+        steps.snapshot_dir = _snapshots.folder(steps.data_dir, folder)
     _drift.check_drop_ins(host, config, files, findings)
     _drift.check_network(host, host is context.founder, findings)
     _adoption.check(host, cluster, files, findings)

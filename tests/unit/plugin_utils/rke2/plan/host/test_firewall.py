@@ -39,10 +39,14 @@ def test_the_ports_follow_the_config():
 
 
 def test_with_the_embedded_registry_agents_serve_their_images():
-    assert opened(behind("ufw", rke2_server_config={"embedded-registry": True}), "a1", NODES) >= {
-        "tcp/9345",
-        "tcp/5001",
-    }
+    site = behind("ufw", rke2_server_config={"embedded-registry": True}, rke2_registries={"mirrors": {"docker.io": {}}})
+    assert opened(site, "a1", NODES) >= {"tcp/9345", "tcp/5001"}
+
+
+@pytest.mark.parametrize(("values", "port"), [({"tunnelProtocol": "geneve"}, 6081), ({"tunnelPort": 8500}, 8500)])
+def test_the_port_of_ciliums_tunnel_follows_its_values(values, port):
+    ports = opened(behind("ufw", rke2_chart_values={"rke2-cilium": values}), "a1", NODES)
+    assert ports & {f"udp/{port}", "udp/8472"} == {f"udp/{port}"}
 
 
 def test_a_node_on_a_new_network_opens_the_others_for_it_with_no_restart():
