@@ -1,7 +1,7 @@
 ---
 requires_ansible: ">=2.18.0"
 
-# Those with long_step can take minutes, and show progress meanwhile.
+# Those with long_step can take minutes, or run on a server for other hosts.
 plugin_routing:
   modules:
     cilium_l2_api:
@@ -16,6 +16,14 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_download:
       action_plugin: kubemesh.cluster.long_step
+    rke2_etcd:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_lease:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_lock:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_manifests_info:
+      action_plugin: kubemesh.cluster.long_step
     rke2_node:
       action_plugin: kubemesh.cluster.long_step
     rke2_node_metadata:
@@ -25,6 +33,8 @@ plugin_routing:
     rke2_packages:
       action_plugin: kubemesh.cluster.long_step
     rke2_restore:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_restore_info:
       action_plugin: kubemesh.cluster.long_step
     rke2_rotation:
       action_plugin: kubemesh.cluster.long_step

@@ -1,16 +1,17 @@
-"""Runs a module that can take minutes, and shows that it is still at work.
+"""Runs a module that can take minutes or is delegated: shows that it is still at work, and catches a lost server.
 
-meta/runtime.yml routes our own slow modules here. Any other is given as the one argument, with its own below it.
+meta/runtime.yml routes our own modules here. Any other is given as the one argument, with its own below it.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base._data import Vars
-from ..plugin_utils._base import _heartbeat
+from ..plugin_utils._base import _heartbeat, _lost
 
 
 class ActionModule(ActionBase):
@@ -24,4 +25,7 @@ class ActionModule(ActionBase):
             handler, task, self._connection, self._play_context, self._loader, self._templar, self._shared_loader_obj
         )
         with _heartbeat.during(task, task_vars or {}):
-            return action.run(task_vars=task_vars)
+            try:
+                return action.run(task_vars=task_vars)
+            except AnsibleConnectionFailure as error:
+                return _lost.result(error, task, self._connection, task_vars or {})

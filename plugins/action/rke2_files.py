@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import secrets
 
+from ..module_utils._base import _paths
 from ..module_utils._base._data import Vars
 from ..module_utils._rke2 import _token
 from ..plugin_utils._base._action import Action
@@ -20,7 +21,9 @@ class ActionModule(Action):
 
     def work(self, args: Vars, variables: Variables) -> Vars:
         if args.get("state", "wanted") == "wanted":
-            args["files"] = json.dumps(_files(variables))
+            wanted, seen = _files(variables), _registers.own_observation(variables)["rke2"]["files"]
+            args["files"] = json.dumps(wanted)
+            args["observed"] = json.dumps({path: seen.get(path) for path in (*wanted, _paths.CREDENTIALS)})
         result = self.module("kubemesh.cluster.rke2_files", args, variables)
         return {key: value for key, value in result.items() if key != "invocation"}
 

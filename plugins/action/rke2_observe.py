@@ -13,10 +13,10 @@ from ..module_utils._base import _paths
 from ..module_utils._base._data import Config, Vars
 from ..module_utils._observe import HostState, Observation
 from ..plugin_utils._base._action import Action
-from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._base._errors import InvalidValue
-from ..plugin_utils._rke2.settings import _config
+from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._rke2.run import _registers
+from ..plugin_utils._rke2.settings import _config
 
 
 class ActionModule(Action):

@@ -15,7 +15,7 @@ from ._gpu import _host as _gpu_host
 from ._host import _machine
 from ._kube import _lease, _nodes
 from ._kube._kubectl import Kubectl
-from ._rke2 import _etcd, _installation, _release, _shape
+from ._rke2 import _etcd, _installation, _release
 
 _HELM = "/apis/helm.cattle.io/v1"
 
@@ -51,7 +51,14 @@ class Observation(HostState):
     reached_at: list[str]
 
 
-def observe(data_dir: str, reading: _installation.Reading, gpu_host: bool, gpu_cluster: bool, needed_files: list[str], lists: list[str]) -> HostState:
+def observe(
+    data_dir: str,
+    reading: _installation.Reading,
+    gpu_host: bool,
+    gpu_cluster: bool,
+    needed_files: list[str],
+    lists: list[str],
+) -> HostState:
     if not os.path.isdir("/run/systemd/system"):
         raise KubemeshError("the host does not run systemd, which RKE2's services need")
     rke2 = _installation.observe(data_dir, reading)

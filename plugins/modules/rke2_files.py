@@ -11,6 +11,9 @@ description: Writes the files that the action of this name renders, having noted
 extends_documentation_fragment:
   - kubemesh.cluster.common.internal
 options:
+  observed:
+    description: A JSON map like O(files), of what the plan was made for. A file that has changed since is an error.
+    type: str
   role:
     description: Which service this host runs.
     type: str
@@ -39,6 +42,7 @@ from ..module_utils._base._module import run_module
 from ..module_utils._rke2 import _config_store, _inputs
 
 OPTIONS = {
+    "observed": {"type": "str", "no_log": True},
     "role": {"type": "str", "choices": ["server", "agent"], "required": True},
     "state": {"type": "str", "choices": ["wanted", "previous", "proven"], "default": "wanted"},
     "files": {"type": "str", "no_log": True},
@@ -53,7 +57,9 @@ def work(args: Vars, _check_mode: bool) -> Vars:
     if args["state"] == "previous":
         paths = _config_store.roll_back(service)
     else:
-        paths = _config_store.store(service, json.loads(args["files"]))
+        wanted = json.loads(args["files"])
+        _config_store.require_unchanged(json.loads(args["observed"] or "{}"), wanted)
+        paths = _config_store.store(service, wanted)
     return {"changed": bool(paths), "paths": paths}
 
 

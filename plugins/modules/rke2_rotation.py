@@ -12,6 +12,9 @@ extends_documentation_fragment:
   - kubemesh.cluster.common
   - kubemesh.cluster.common.internal
 options:
+  replaces:
+    description: For V(stage), the id of the token that this server was seen with.
+    type: str
   step:
     description:
       - V(certificates) asks for new leaf certificates at the next restart.
@@ -41,6 +44,7 @@ from ..module_utils._operations import _token_rotation
 from ..module_utils._rke2 import _certificates
 
 OPTIONS = {
+    "replaces": {"type": "str"},
     **DATA_DIR,
     "step": {"type": "str", "choices": ["certificates", "stage", "token"], "required": True},
     "secret": {"type": "str", "no_log": True},
@@ -53,7 +57,7 @@ def work(args: Vars, _check_mode: bool) -> Vars:
     if args["step"] == "certificates":
         return {"changed": _certificates.request()}
     if args["step"] == "stage":
-        return {"changed": _token_rotation.stage(args["data_dir"], args["secret"])}
+        return {"changed": _token_rotation.stage(args["data_dir"], args["secret"], args["replaces"])}
     return {"changed": _token_rotation.rotate(args["data_dir"], args["secret"], args["timeout"])}
 
 

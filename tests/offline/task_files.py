@@ -23,7 +23,8 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._operations impor
     _rotate,
     _snapshot,
 )
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._operations._operation import Operation
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._operations._operation import HeldLease, Operation
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._other_runs import Lock
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._plan import Plan, Server, Share
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._shared import Placement
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan._waves import Wave
@@ -49,6 +50,8 @@ TYPES = {
     "__rke2_cilium": Health,
     "__rke2_server_manifests": Placement,
     "__rke2_operation": {**typing.get_type_hints(Operation), "shown": typing.Any, "timeout": int},
+    "__rke2_operations_held": HeldLease,
+    "__rke2_lock": Lock,
     "__rke2_operations_host": Steps,
     "__rke2_operations_steps": {key: kind for each in _OPERATIONS for key, kind in typing.get_type_hints(each).items()},
     "__cilium_l2_plan": L2Share,

@@ -92,3 +92,19 @@ def test_every_released_name_is_still_there():
     assert [file for file in named if not (ROOT / file).exists() and (ROOT / file).stem not in redirected] == []
     for file in (file for file in files if file.endswith("argument_specs.yml")):
         assert variables(git("show", f"{FORMAT_1}:{file}")) <= variables((ROOT / file).read_text())
+
+
+def test_a_module_that_works_for_other_hosts_catches_the_loss_of_its_own():
+    """With run_once, Ansible ends the play on an unreachable host, whatever ignore_unreachable says."""
+
+    def shared(tasks, inherited=False):
+        for task in tasks:
+            for_others = inherited or "run_once" in task or "delegate_to" in task
+            yield from (key.rpartition(".")[2] for key in task if for_others and key.startswith("kubemesh."))
+            yield from shared([t for part in ("block", "rescue", "always") for t in task.get(part, [])], for_others)
+
+    files = [path for path in ROOT.glob("roles/*/tasks/*.yml") if path.parts[-3] not in ("gke", "sunk", "flux")]
+    used = {name for path in files for name in shared(yaml.safe_load(path.read_text()))}
+    routed = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
+    assert len(used) > 20
+    assert used - routed.keys() - {path.stem for path in ROOT.glob("plugins/action/*.py")} == set()

@@ -1,3 +1,5 @@
+import re
+
 from lab_driver import DATA, eventually
 
 HOSTS = ("server1", "agent1")
@@ -48,6 +50,15 @@ def test_what_the_inventory_lacks_is_listed_and_nothing_is_touched(lab):
     assert "node-label rack=r7" in run
     assert "It sets k8sServiceHost" in run
     assert lab.disk_state(*HOSTS) == before
+
+
+def test_the_printed_variables_are_all_that_an_adoption_needs(lab):
+    run = lab.play("describe", "-vvv")
+    assert "MARKER" not in run
+    printed = re.search(r"^( +)all:\n(?:\1.*\n)+", run.output.rpartition(": The result]")[2], re.M)[0]
+    (lab.scratch / "described.yml").write_text(printed)
+    planned = lab.site("--check", f"--inventory={lab.scratch / 'described.yml'}")
+    assert ("update files, with no restart" in planned, "Order:" in planned) == (True, False)
 
 
 def test_with_the_same_settings_it_is_taken_over_with_no_restart_and_no_loss(lab):

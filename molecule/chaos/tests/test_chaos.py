@@ -2,12 +2,10 @@
 
 import os
 import random
-import signal
-import subprocess
 import time
 
 import pytest
-from lab_driver import ROOT
+from disturbances import Background
 
 SERVERS = ("server1", "server2", "server3")
 HOSTS = (*SERVERS, "agent1")
@@ -35,18 +33,9 @@ def kill_during(lab, moments, rng, variables):
     task, times, longest = rng.choice(moments)
     occurrence, delay = rng.randint(1, times), rng.uniform(0, longest)
     print(f"KILL {delay:.1f} s into occurrence {occurrence} of {task!r}")
-    # Only with skipped hosts shown does Ansible print a task's name as the task starts.
-    env = {**lab.env, "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "true", "PYTHONUNBUFFERED": "1"}
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    command = lab.command("site.yml", variables=variables)
-    with subprocess.Popen(command, cwd=ROOT, env=env, start_new_session=True, **pipes) as run:
-        for line in run.stdout:
-            occurrence -= line.startswith("TASK") and task in line
-            if not occurrence:
-                time.sleep(delay)
-                os.killpg(run.pid, signal.SIGKILL)
-                break
-    assert run.returncode == -signal.SIGKILL, "the run ended before the point of the kill"
+    run = Background(lab, "site.yml", variables).reach(task, occurrence)
+    time.sleep(delay)
+    run.kill()
 
 
 def assert_one_cluster(lab, version, max_pods):

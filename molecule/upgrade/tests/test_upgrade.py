@@ -1,6 +1,7 @@
 import json
 
-from lab_driver import DATA, eventually
+from disturbances import Writer
+from lab_driver import DATA
 
 SERVERS = ("server1", "server2", "server3")
 OLD, NEW = "v1.33.9+rke2r1", "v1.34.9+rke2r1"
@@ -23,21 +24,13 @@ def test_a_skipped_minor_is_refused(lab):
 
 def test_an_upgrade_goes_servers_first_and_loses_no_acknowledged_write(lab):
     """Fault 9: the inventory lists the agent first."""
-    tls = f"{DATA}/server/tls"
-    lab.sh("agent1", "cat > /root/ca.crt", lab.sh("server1", f"cat {tls}/server-ca.crt") + "\n")
-    lab.sh(
-        "agent1",
-        "cat > /root/admin.pem",
-        lab.sh("server1", f"cat {tls}/client-admin.crt {tls}/client-admin.key") + "\n",
-    )
-    lab.sh("agent1", "cat > /root/writer.py", (lab.scenario / "writer.py").read_text())
-    lab.sh("agent1", "systemd-run --unit writer python3 /root/writer.py 198.18.0.11 198.18.0.12 198.18.0.13")
-    eventually(lambda: lab.sh("agent1", "cat /root/acknowledged || true"))
+    writer = Writer(lab, pause=0.1)
+    writer.start()
 
     lab.site("-e", f"rke2_version={NEW}", inventory=lab.inventory_with(rke2_agents=["agent1"], rke2_servers=SERVERS))
 
-    lab.sh("agent1", "systemctl stop writer")
-    acknowledged = dict(line.split() for line in lab.sh("agent1", "cat /root/acknowledged").splitlines())
+    writer.stop()
+    acknowledged = writer.acknowledged()
     started = lab.started(*SERVERS, "agent1")
     print(f"{len(acknowledged)} acknowledged writes")
     for name in SERVERS:

@@ -42,6 +42,7 @@ REPOSITORIES = {
 STATE_DIR = "/var/lib/kubemesh"
 RUNNING_RECORD = f"{STATE_DIR}/running.json"
 RESTORING = f"{STATE_DIR}/restoring"
+LOCK = "/run/kubemesh.lock"
 ADOPTED_DIR = f"{STATE_DIR}/adopted"
 
 # The first line of every file that we own. The prefix decides ownership, whatever the format number.

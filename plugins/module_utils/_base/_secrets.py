@@ -14,8 +14,8 @@ _SHAPES = (
     re.compile(r"(?P<before>)(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|\Z))", re.S),
     re.compile(r"(?P<before>)(K10[0-9a-f]{64}::[^\s\"']+|AGE-SECRET-KEY-\w+)"),
 )
-_MANIFEST = re.compile(r"""\bkind["']?:\s*["']?Secret\b""")
-_DATA = re.compile(r"""\b(?:stringData|data)["']?:(.*?)(?=\n\S|"[.,] |\Z)""", re.S)
+_MANIFEST = re.compile(r"""(?:\b|\\n)kind["']?:\s*["']?Secret\b""")
+_DATA = re.compile(r"""(?:\b|\\n)(?:stringData|data)["']?:(.*?)(?=\n\S|"[.,] |\Z)""", re.S)
 _SETTING = re.compile(r"-*([\w.-]+)=(.+)", re.S)
 
 
@@ -27,7 +27,9 @@ def within(value: object, secret: bool = False) -> Iterator[str]:
     """The secret pieces of a value of any form. With `secret`, all of it is."""
     if isinstance(value, Mapping):
         for key, item in value.items():
-            yield from within(item, secret or is_key(key) or (value.get("kind") == "Secret" and key in ("data", "stringData")))
+            yield from within(
+                item, secret or is_key(key) or (value.get("kind") == "Secret" and key in ("data", "stringData"))
+            )
     elif isinstance(value, list):
         for item in value:
             yield from within(item, secret)

@@ -30,10 +30,10 @@ def holder(lease: Object | None) -> Holder | None:
     )
 
 
-def held_message(held: Holder) -> str:
+def held_message(held: Holder, what: str = f"the Lease kube-system/{NAME}") -> str:
     return (
-        f"another run is changing this cluster: {held['identity'].partition(' ')[0]} holds the Lease "
-        f"kube-system/{NAME} for up to {held['seconds_left']} s more. Wait for it, or, if that run is dead, "
+        f"another run is changing this cluster: {held['identity'].partition(' ')[0]} holds {what} "
+        f"for up to {held['seconds_left']} s more. Wait for it, or, if that run is dead, "
         "pass -e rke2_break_lease=true."
     )
 

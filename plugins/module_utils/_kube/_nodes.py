@@ -102,9 +102,7 @@ def _record(node: Node) -> Object:
             raise KubemeshError(f"{MANAGED} on {node['name']} is from a newer kubemesh.cluster. Use that one.")
         if all(isinstance(item, str) for item in owned.get("labels", []) + owned.get("taints", [])):
             return owned
-    raise KubemeshError(
-        f"the annotation {MANAGED} on {node['name']} is damaged. Remove it with `kubectl annotate`."
-    )
+    raise KubemeshError(f"the annotation {MANAGED} on {node['name']} is damaged. Remove it with `kubectl annotate`.")
 
 
 def metadata_patch(node: Node, labels: dict[str, str], taints: list[Object], registered_taints: list[str]) -> Object:

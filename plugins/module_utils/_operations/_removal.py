@@ -8,7 +8,7 @@ import time
 from .._base import _paths, _wait
 from .._base._errors import KubemeshError
 from .._kube._kubectl import Kubectl
-from .._rke2 import _etcd, _shape
+from .._rke2 import _etcd
 
 _ETCD = "etcd.rke2.cattle.io"
 # A kubelet renews its Lease every 10 s.

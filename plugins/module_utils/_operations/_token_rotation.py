@@ -14,8 +14,10 @@ from .._rke2 import _backups, _config_store
 SUPERVISOR_PORT = 9345
 
 
-def stage(data_dir: str, credentials: str) -> bool:
+def stage(data_dir: str, credentials: str, replaces: str | None) -> bool:
     """Keep the old token for the old snapshots, and have the next start use the new one."""
+    if replaces and _backups.token_id(_backups.current(data_dir) or "") != replaces:
+        raise KubemeshError("this server's token has changed since this run looked at it. Run again.")
     _backups.keep_token(data_dir)
     return bool(_config_store.store("rke2-server", {_paths.CREDENTIALS: credentials}))
 

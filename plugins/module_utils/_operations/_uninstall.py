@@ -7,7 +7,6 @@ import glob
 import json
 import os
 import re
-import shutil
 from typing import Any
 
 from .._base import _files, _paths, _process, _systemd

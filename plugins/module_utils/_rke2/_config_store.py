@@ -6,11 +6,18 @@ import os
 import stat
 
 from .._base import _files, _paths, _process
+from .._base._errors import KubemeshError
 from . import _inputs
 
 
 def is_ours(path: str, text: str) -> bool:
     return text.startswith(_paths.MARKER) or path.startswith(_paths.REGISTRY_TLS_DIR + "/")
+
+
+def require_unchanged(observed: dict[str, str | None], wanted: dict[str, str | None]) -> None:
+    for path, text in observed.items():
+        if _files.read(path) not in (text, wanted.get(path, text)):
+            raise KubemeshError(f"{path} has changed since this run looked at it, and is not replaced. Run again.")
 
 
 def store(service: str, wanted: dict[str, str | None]) -> list[str]:

@@ -9,7 +9,8 @@ from typing import TypedDict
 
 from .._base import _files, _paths, _systemd, _x509
 from .._base._errors import KubemeshError
-from . import _backups, _certificates, _inputs, _manifests, _shape, _snapshots
+from .._kube._lease import Holder
+from . import _backups, _certificates, _inputs, _lock, _manifests, _snapshots
 
 _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
 
@@ -59,6 +60,7 @@ class Installation(TypedDict):
     renew_certificates: bool
     token_retired: bool
     restoring: bool
+    lock: Holder | None
     snapshot_dir: str
     missing_snapshot_dir: str | None
     first_expiry: Expiry | None
@@ -84,7 +86,7 @@ def observe(wanted_data_dir: str, reading: Reading) -> Installation:
         "files": files,
         "exposed": [path for path in files if os.stat(path).st_mode & 0o077],
         "running": _inputs.running(active, files, version),
-        "server_data": _holds_server_data(data_dir),
+        "server_data": holds_server_data(data_dir),
         "etcd_data": any(os.path.exists(f"{data_dir}/server/db/{name}") for name in ("etcd/member", "state.db")),
         "agent_data": os.path.exists(f"{data_dir}/agent/client-kubelet.crt"),
         "node_password": os.path.exists(_paths.NODE_PASSWORD),
@@ -98,6 +100,7 @@ def observe(wanted_data_dir: str, reading: Reading) -> Installation:
         "renew_certificates": _certificates.requested(),
         "token_retired": _backups.is_retired(data_dir),
         "restoring": os.path.exists(_paths.RESTORING),
+        "lock": _lock.holder(),
         "snapshot_dir": snapshot_dir,
         "missing_snapshot_dir": snapshot_dir if reading["snapshot_dir"] and not os.path.lexists(snapshot_dir) else None,
         "first_expiry": _first_expiry(data_dir),
@@ -105,14 +108,14 @@ def observe(wanted_data_dir: str, reading: Reading) -> Installation:
     }
 
 
-def _holds_server_data(data_dir: str) -> bool:
+def holds_server_data(data_dir: str) -> bool:
     return any(os.path.exists(f"{data_dir}/{name}") for name in _SERVER_DATA)
 
 
 def _data_dir(configured: str, wanted: str) -> str:
     """Where the data really is, so that a changed data-dir cannot make a member look blank."""
     candidates = (configured, wanted, _paths.DEFAULT_DATA_DIR)
-    used = (folder for folder in candidates if _holds_server_data(folder) or glob.glob(f"{folder}/agent/*.crt"))
+    used = (folder for folder in candidates if holds_server_data(folder) or glob.glob(f"{folder}/agent/*.crt"))
     return next(used, wanted)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import tarfile
 from io import BytesIO
@@ -23,6 +24,17 @@ def prefix() -> str:
 
 
 def install(archive: str, version: str) -> None:
+    """Of two runs that join the same agent, the second waits, and finds the work done."""
+    folder = os.open(os.path.dirname(archive), os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        if os.path.exists(archive) or _inputs.installed_version() != version:
+            _install(archive, version)
+    finally:
+        os.close(folder)
+
+
+def _install(archive: str, version: str) -> None:
     """Replace each file in one step and the binary last, so that a host that reports `version` has all of it."""
     top = prefix()
     try:

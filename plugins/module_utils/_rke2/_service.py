@@ -9,7 +9,7 @@ from typing import Any
 from .._base import _process, _systemd, _wait
 from .._base._errors import KubemeshError
 from .._kube._kubectl import Kubectl
-from . import _certificates, _etcd, _inputs, _shape, _snapshots
+from . import _certificates, _etcd, _inputs
 from ._kubelet_log import KubeletLog
 
 CRASH_LIMIT = 4

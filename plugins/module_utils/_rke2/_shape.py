@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, Callable, NamedTuple
 
 
-
 class Shape(NamedTuple):
     etcd: bool  # a member of RKE2's own etcd
     api: bool

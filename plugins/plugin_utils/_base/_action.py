@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Mapping
 
 from ansible import constants
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -14,7 +14,7 @@ from ...module_utils._base import _secrets
 from ...module_utils._base._data import Vars
 from ...module_utils._base._errors import KubemeshError
 from ...module_utils._kube._client import Client
-from . import _heartbeat
+from . import _heartbeat, _lost
 from ._errors import InvalidValue
 from ._plans import Shown
 from ._variables import Variables, plain
@@ -45,6 +45,8 @@ class Action(ActionBase):
                 return {"changed": False, **self.work(plain(self._task.args), variables)}
         except (InvalidValue, KubemeshError) as error:
             return self.failure(error)
+        except AnsibleConnectionFailure as error:
+            return _lost.result(error, self._task, self._connection, variables.raw)
         except Exception as error:
             if self._task.no_log:  # which must not hide why something failed
                 Display().error(f"{self._task.get_name()}: {type(error).__name__}: {_secrets.blanked(str(error))}")

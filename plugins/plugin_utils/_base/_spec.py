@@ -130,6 +130,8 @@ def _raw(value: Any, _quoted: str) -> Any:
 
 def _list(value: Any, quoted: str) -> list[Any]:
     if isinstance(value, str):
+        if "\n" in value.strip() and _secrets.holds_any(value):  # split into lines, it could no longer be hidden
+            raise InvalidValue("holds a key or a Secret as one piece of text. Give a list.")
         return [part.strip() for line in value.splitlines() for part in line.split(",") if part.strip()]
     items = value if isinstance(value, list) else [value]
     return [item.strip() if isinstance(item, str) else item for item in items]

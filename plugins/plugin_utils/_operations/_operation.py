@@ -9,12 +9,12 @@ from typing import Callable, TypedDict
 
 from ...module_utils._base import _download, _paths
 from ...module_utils._base._data import Vars
-from ...module_utils._kube import _lease
 from ...module_utils._rke2 import _backups
 from .._addons import ADDONS
 from .._base._errors import some
 from .._base._plans import api_line
 from .._rke2.plan import _identity, _kubeconfig, _membership, _phases, _plan_text
+from .._rke2.plan._other_runs import Claim, Lock
 from .._rke2.plan._planning import Request
 from .._rke2.plan._state import Cluster, Findings, Host, playbook
 from .._rke2.plan.host import _node_config, _node_networks
@@ -40,10 +40,12 @@ class Place(TypedDict):
     data_dir: str
 
 
-class HeldLease(Place):
+class HeldLease(TypedDict):
     identity: str
     replaces: str
     seconds: int
+    servers: list[Place]  # those whose API answers, in the order to ask them; none when there is no API
+    lock: Lock | None
 
 
 class Forget(TypedDict):
@@ -60,7 +62,7 @@ class Operation:
     has_work: bool = True
     steps: Mapping[str, object] = field(default_factory=dict)  # each operation has a type for its own
     secrets: Vars = field(default_factory=dict)  # the only part that holds any
-    lease: HeldLease | None = None  # None when none is needed, or no API answers
+    lease: HeldLease | None = None  # None when none is needed
     stats: Vars = field(default_factory=dict)
 
 
@@ -127,19 +129,18 @@ def api_server(cluster: Cluster, findings: Findings) -> Host | None:
     return cluster.api_server
 
 
-def lease(cluster: Cluster, controller: Controller, findings: Findings) -> HeldLease | None:
-    if cluster.api_server is None or cluster.api is None:
-        return None
-    held = cluster.api["lease"]
-    if held and not (cluster.leading["rke2_break_lease"] or controller.is_dead(held["identity"])):
-        findings.refuse(None, f"Nothing is done, since {_lease.held_message(held)}")
-    replaces = held["identity"] if held else ""
-    return {
-        **address(cluster.api_server),
-        "identity": controller.identity,
-        "replaces": replaces,
-        "seconds": 4 * cluster.leading["rke2_timeout"],
-    }
+def lease(cluster: Cluster, controller: Controller, findings: Findings) -> HeldLease:
+    claim = Claim(cluster, controller.identity, controller.is_dead)
+    claim.check(findings)
+    seconds = 4 * cluster.leading["rke2_timeout"]
+    serving = sorted((s for s in cluster.members if s.serves_api), key=lambda s: s is not cluster.api_server)
+    return HeldLease(
+        identity=controller.identity,
+        replaces=claim.replaces(claim.lease),
+        seconds=seconds,
+        servers=list(map(address, serving)),
+        lock=claim.lock(seconds),
+    )
 
 
 def admin_kubeconfig(cluster: Cluster, controller: Controller) -> str | None:
@@ -149,7 +150,9 @@ def admin_kubeconfig(cluster: Cluster, controller: Controller) -> str | None:
 
 def preview(changed: Cluster, controller: Controller, findings: Findings) -> list[str]:
     """What the closing converge will do with the cluster as the operation leaves it. Its refusals come now."""
-    request = Request(kubeconfig=admin_kubeconfig(changed, controller), is_dead=controller.is_dead)
+    request = Request(
+        kubeconfig=admin_kubeconfig(changed, controller), identity=controller.identity, is_dead=controller.is_dead
+    )
     plan, __ = _phases.make(changed, request, ADDONS)
     findings.refusals += [("", reason) for reason in plan.refusals]
     return (

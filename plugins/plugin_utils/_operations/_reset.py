@@ -19,7 +19,6 @@ class ResetSteps(TypedDict):
     keep_snapshots: bool
     forget: Forget
     unseen: dict[str, str | None]
-    ends: bool
 
 
 def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
@@ -78,7 +77,6 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
             keep_snapshots=keep,
             forget={"path": path, "cas": forget},
             unseen={host.name: host.error for host in cluster.hosts.values() if host.selected and not host.reachable},
-            ends=ends,
         ),
         lease=_operation.lease(cluster, controller, findings) if ca else None,
         stats={"hosts": [host.name for host in targets], "whole_cluster": ends},

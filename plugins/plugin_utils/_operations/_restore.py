@@ -69,7 +69,7 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
     name, place = settings["rke2_restore_snapshot"], settings["rke2_restore_from"]
     consequence = "A restore stops every server, and undoes all that has happened since the snapshot."
     _operation.confirm(cluster, settings["rke2_cluster_name"], consequence, findings)
-    _operation.lease(cluster, controller, findings)
+    lease = _operation.lease(cluster, controller, findings)
     _operation.check_has_snapshots(cluster, findings)
     if not name:
         listing = playbook("snapshot", snapshot_action="list")
@@ -97,9 +97,16 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
     asked = {"server": able, "s3": able[:1]}.get(place, [])
     bucket = _operation.bucket(cluster, able[0]) if place == "s3" else {}
     calls: list[Question] = [
-        {**_operation.address(server), "snapshot": name if server in asked else "", "snapshot_dir": server.rke2["snapshot_dir"]} for server in cluster.servers
+        {
+            **_operation.address(server),
+            "snapshot": name if server in asked else "",
+            "snapshot_dir": server.rke2["snapshot_dir"],
+        }
+        for server in cluster.servers
     ]
-    return Operation(steps=LookSteps(calls=calls), secrets={"bucket": json.dumps(bucket) if bucket else ""})
+    return Operation(
+        steps=LookSteps(calls=calls), secrets={"bucket": json.dumps(bucket) if bucket else ""}, lease=lease
+    )
 
 
 def decide(cluster: Cluster, controller: Controller, findings: Findings, answers: Answers) -> Operation:

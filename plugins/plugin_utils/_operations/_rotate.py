@@ -22,7 +22,9 @@ class CertificateSteps(TypedDict):
 
 class TokenSteps(TypedDict):
     stage: dict[str, str]  # data folders, by server
+    seen_with: dict[str, str]  # the ids of their tokens
     rotator: Place | None
+    mend_first: bool  # by a converge with the old token
 
 
 def certificates(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
@@ -65,6 +67,16 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
     under_way = _under_way(cluster, servers, findings)
     new = under_way or asked or secrets.token_hex(32)
     rotator = None if new in held else cluster.api_server
+    if new not in held and (stuck := [s.name for s in servers if not s.up and _configured(s) not in {"", *held}]):
+        return Operation(
+            lines=[
+                f"{some(stuck)} restarted in the middle of a rotation. First, the old token is put back.",
+                *_operation.preview(cluster, controller, findings),
+                "Then the token is rotated.",
+            ],
+            steps=TokenSteps(stage={}, seen_with={}, rotator=None, mend_first=True),
+            lease=_operation.lease(cluster, controller, findings),
+        )
     if new not in held:
         _check_ready(cluster, findings)
     elif not under_way:
@@ -72,7 +84,10 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
             "The cluster's token is rke2_token already. To rotate it, change rke2_token, or unset it for a random one."
         )
         return Operation(
-            lines=[line], has_work=False, steps=TokenSteps(stage={}, rotator=None), stats={"rotated": False}
+            lines=[line],
+            has_work=False,
+            steps=TokenSteps(stage={}, seen_with={}, rotator=None, mend_first=False),
+            stats={"rotated": False},
         )
 
     credentials = {server.name: _credentials(server, new, findings) for server in servers}
@@ -97,7 +112,9 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
         ],
         steps=TokenSteps(
             stage={s.name: s.rke2["data_dir"] for s in servers if rotator or _configured(s) != new},
+            seen_with={server.name: _backups.token_id(server.password) for server in servers},
             rotator=_operation.address(rotator) if rotator else None,
+            mend_first=False,
         ),
         secrets={"credentials": credentials, "token": new},
         lease=_operation.lease(cluster, controller, findings),

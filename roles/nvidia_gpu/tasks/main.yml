@@ -30,5 +30,4 @@
       delegate_to: "{{ __rke2_progress.api.host }}"
       register: __nvidia_gpu_result
       run_once: true
-      ignore_unreachable: true
       failed_when: false

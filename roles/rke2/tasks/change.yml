@@ -27,6 +27,11 @@
   run_once: true
   when: __rke2_plan.lease.at_start | default(false)
 
+- name: Keep other runs out while there is no API
+  ansible.builtin.import_tasks: lock.yml
+  vars:
+    __rke2_lock: "{{ __rke2_plan.lock }}"
+
 # A failure is recorded, here and in the waves, so that the other hosts go on and the table still prints.
 - name: Get every host ready before any service is touched
   block:

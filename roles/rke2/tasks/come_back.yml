@@ -15,9 +15,15 @@
     name: "{{ __rke2_host.node_name }}"
     state: back
     since: "{{ __rke2_restart.started_at }}"
-    data_dir: "{{ __rke2_host.api_data_dir }}"
+    data_dir: "{{ item.data_dir }}"
     timeout: "{{ __rke2_timeout }}"
-  delegate_to: "{{ __rke2_host.api_host }}"
+  delegate_to: "{{ item.host }}"
+  loop: "{{ __rke2_host.api_servers }}"
+  loop_control:
+    label: "{{ item.host }}"
+    extended: true
+    break_when: __rke2_asked.lost is not defined
+  register: __rke2_asked
 
 - name: This configuration is noted as one that works
   kubemesh.cluster.rke2_files:

@@ -1,4 +1,15 @@
 ---
+- name: Ask which servers still answer
+  kubemesh.cluster.long_step:
+    ansible.builtin.ping: {}
+  delegate_to: "{{ item.host }}"
+  loop: "{{ __rke2_plan.servers if __rke2_plan.servers | length > 1 else [] }}"
+  loop_control:
+    label: "{{ item.host }}"
+  register: __rke2_answers
+  run_once: true
+  failed_when: false
+
 - name: See which nodes came up
   kubemesh.cluster.rke2_progress:
     plan: "{{ __rke2_plan }}"
@@ -8,7 +19,6 @@
 
 - name: Finish on a server that works
   run_once: true
-  ignore_unreachable: true
   when: __rke2_progress.api is not none
   block:
     - name: Labels and taints are set
@@ -51,4 +61,9 @@
         data_dir: "{{ __rke2_progress.api.data_dir }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       failed_when: false
-      when: __rke2_plan.lease is not none
+      when: __rke2_plan.lease.release | default(false)
+
+- name: Let other runs in
+  ansible.builtin.import_tasks: unlock.yml
+  vars:
+    __rke2_lock: "{{ __rke2_plan.lock }}"

@@ -1,4 +1,5 @@
 ---
+# A step that uses the API goes to the first server, and to the next only if that one is lost.
 - name: Run your tasks before the restart
   ansible.builtin.include_tasks: "{{ __rke2_settings.settings['values'].rke2_before_restart_tasks }}"
   when: __rke2_settings.settings['values'].rke2_before_restart_tasks is not none
@@ -9,9 +10,14 @@
     state: drained
     reason: RKE2 is restarting
     kill_jobs: "{{ __rke2_host.slurm.kill_jobs }}"
-    data_dir: "{{ __rke2_host.api_data_dir }}"
+    data_dir: "{{ item.data_dir }}"
     timeout: "{{ __rke2_host.slurm.timeout }}"
-  delegate_to: "{{ __rke2_host.api_host }}"
+  delegate_to: "{{ item.host }}"
+  loop: "{{ __rke2_host.api_servers }}"
+  loop_control:
+    label: "{{ item.host }}"
+    extended: true
+    break_when: __rke2_slurm_drain.lost is not defined
   register: __rke2_slurm_drain
   when: __rke2_host.slurm is not none
 
@@ -19,9 +25,15 @@
   kubemesh.cluster.rke2_node:
     name: "{{ __rke2_host.node_name }}"
     state: drained
-    data_dir: "{{ __rke2_host.api_data_dir }}"
+    data_dir: "{{ item.data_dir }}"
     timeout: "{{ __rke2_timeout }}"
-  delegate_to: "{{ __rke2_host.api_host }}"
+  delegate_to: "{{ item.host }}"
+  loop: "{{ __rke2_host.api_servers }}"
+  loop_control:
+    label: "{{ item.host }}"
+    extended: true
+    break_when: __rke2_asked.lost is not defined
+  register: __rke2_asked
   when: __rke2_host.drain
 
 # A Job that installs the network plugin talks to this server's own API. A drain has waited for it already.
@@ -29,9 +41,15 @@
   kubemesh.cluster.rke2_node:
     name: "{{ __rke2_host.node_name }}"
     state: idle
-    data_dir: "{{ __rke2_host.api_data_dir }}"
+    data_dir: "{{ item.data_dir }}"
     timeout: "{{ __rke2_timeout }}"
-  delegate_to: "{{ __rke2_host.api_host }}"
+  delegate_to: "{{ item.host }}"
+  loop: "{{ __rke2_host.api_servers }}"
+  loop_control:
+    label: "{{ item.host }}"
+    extended: true
+    break_when: __rke2_asked.lost is not defined
+  register: __rke2_asked
   when: __rke2_host.role == 'server' and not __rke2_host.drain
 
 - name: Install and configure
@@ -62,7 +80,13 @@
   kubemesh.cluster.slurm_drain:
     name: "{{ __rke2_host.node_name }}"
     state: resumed
-    data_dir: "{{ __rke2_host.api_data_dir }}"
+    data_dir: "{{ item.data_dir }}"
     timeout: "{{ __rke2_timeout }}"
-  delegate_to: "{{ __rke2_host.api_host }}"
+  delegate_to: "{{ item.host }}"
+  loop: "{{ __rke2_host.api_servers }}"
+  loop_control:
+    label: "{{ item.host }}"
+    extended: true
+    break_when: __rke2_asked.lost is not defined
+  register: __rke2_asked
   when: __rke2_host.slurm is not none

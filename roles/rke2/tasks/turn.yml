@@ -18,9 +18,14 @@
       kubemesh.cluster.slurm_drain:
         name: "{{ __rke2_host.node_name }}"
         state: resumed
-        data_dir: "{{ __rke2_host.api_data_dir }}"
+        data_dir: "{{ item.data_dir }}"
         timeout: 30
-      delegate_to: "{{ __rke2_host.api_host }}"
+      delegate_to: "{{ item.host }}"
+      loop: "{{ __rke2_host.api_servers }}"
+      loop_control:
+        label: "{{ item.host }}"
+        extended: true
+        break_when: __rke2_asked.lost is not defined
+      register: __rke2_asked
       failed_when: false
-      ignore_unreachable: true
-      when: __rke2_slurm_drain.nodes | default([]) | length > 0
+      when: __rke2_slurm_drain.results[-1].nodes | default([]) | length > 0

@@ -9,7 +9,6 @@
 # No check fails here. Their results go into the table, and the last task fails the hosts that they name.
 - name: Check from a server that works
   run_once: true
-  ignore_unreachable: true
   when: __rke2_progress.api is not none
   block:
     # RKE2 rewrites a manifest with a HelmChart at each server's own start, and records only the last one applied.

@@ -1,10 +1,40 @@
 ---
-- name: No other run is changing the cluster
-  kubemesh.cluster.rke2_lease:
-    identity: "{{ __rke2_operation.lease.identity }}"
-    replaces: "{{ __rke2_operation.lease.replaces }}"
-    seconds: "{{ __rke2_operation.lease.seconds }}"
-    data_dir: "{{ __rke2_operation.lease.data_dir }}"
-  delegate_to: "{{ __rke2_operation.lease.host | default(inventory_hostname) }}"
-  run_once: true
-  when: __rke2_operation.lease is not none and not ansible_check_mode
+# Another run may have changed the cluster between the first look and the Lease, so that look only finds where it is.
+- name: Hold the cluster
+  become: true
+  block:
+    - name: No other run is changing the cluster
+      kubemesh.cluster.rke2_lease:
+        identity: "{{ __rke2_operation.lease.identity }}"
+        replaces: "{{ __rke2_operation.lease.replaces }}"
+        seconds: "{{ __rke2_operation.lease.seconds }}"
+        data_dir: "{{ item.data_dir }}"
+      delegate_to: "{{ item.host }}"
+      loop: "{{ __rke2_operation.lease.servers }}"
+      loop_control:
+        label: "{{ item.host }}"
+        extended: true
+        break_when: __rke2_asked.lost is not defined
+      register: __rke2_asked
+      run_once: true
+
+    # The Lease goes with the API, in a restore for good.
+    - name: Take the lock too
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: lock
+      vars:
+        __rke2_lock: "{{ __rke2_operation.lease.lock }}"
+
+    - name: Remember what to release
+      ansible.builtin.set_fact:
+        __rke2_operations_held: "{{ __rke2_operation.lease }}"
+      run_once: true
+
+    - name: Observe the hosts again
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: observe
+
+- name: Work out the steps again
+  ansible.builtin.import_tasks: work_out.yml

@@ -7,9 +7,6 @@
 - name: Grant or revoke
   become: true
   block:
-    - name: Take the Lease
-      ansible.builtin.import_tasks: hold_lease.yml
-
     - name: The client's access and its file are as wanted
       kubemesh.cluster.rke2_client:
         access: "{{ __rke2_operations_steps.access }}"

@@ -9,9 +9,6 @@
   any_errors_fatal: true
   when: not ansible_check_mode
   block:
-    - name: Take the Lease
-      ansible.builtin.import_tasks: hold_lease.yml
-
     - name: Get ready on a server that stays
       delegate_to: "{{ __rke2_operations_steps.api.host }}"
       run_once: true

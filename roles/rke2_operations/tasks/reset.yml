@@ -7,9 +7,6 @@
 - name: Reset the hosts
   become: true
   block:
-    - name: Take the Lease
-      ansible.builtin.import_tasks: hold_lease.yml
-
     - name: Forget a cluster that ends
       ansible.builtin.import_tasks: forget.yml
 
@@ -18,7 +15,6 @@
   always:
     - name: Let other runs in
       ansible.builtin.import_tasks: release_lease.yml
-      when: not __rke2_operations_steps.ends
 
 - name: Sum up
   ansible.builtin.import_tasks: end.yml

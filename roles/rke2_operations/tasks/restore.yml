@@ -17,7 +17,6 @@
   become: true
   run_once: true
   failed_when: false
-  ignore_unreachable: true
   no_log: true
 
 - name: Decide on what was found
@@ -25,23 +24,28 @@
   vars:
     __rke2_operations_name: restore
 
-- name: Restore on one server
-  become: true
-  any_errors_fatal: true
-  when: not ansible_check_mode
-  vars:
-    __rke2_operations_is_server: "{{ inventory_hostname in __rke2_operations_steps.hosts }}"
-    __rke2_operations_is_first: "{{ inventory_hostname == __rke2_operations_steps.first }}"
-    __rke2_operations_host: "{{ __rke2_operations_steps.hosts[inventory_hostname] }}"
+- name: Restore
   block:
-    - name: Get ready while the cluster still runs
-      ansible.builtin.import_tasks: restore_prepare.yml
+    - name: Restore on one server
+      become: true
+      any_errors_fatal: true
+      when: not ansible_check_mode
+      vars:
+        __rke2_operations_is_server: "{{ inventory_hostname in __rke2_operations_steps.hosts }}"
+        __rke2_operations_is_first: "{{ inventory_hostname == __rke2_operations_steps.first }}"
+        __rke2_operations_host: "{{ __rke2_operations_steps.hosts[inventory_hostname] }}"
+      block:
+        - name: Get ready while the cluster still runs
+          ansible.builtin.import_tasks: restore_prepare.yml
 
-    - name: Replace the data
-      ansible.builtin.import_tasks: restore_load.yml
+        - name: Replace the data
+          ansible.builtin.import_tasks: restore_load.yml
 
-- name: Bring the other nodes back
-  ansible.builtin.import_tasks: converge.yml
+    - name: Bring the other nodes back
+      ansible.builtin.import_tasks: converge.yml
+  always:
+    - name: Let other runs in
+      ansible.builtin.import_tasks: release_lease.yml
 
 - name: Sum up
   ansible.builtin.import_tasks: end.yml

@@ -1,8 +1,4 @@
 ---
-# It is never released: it goes with the old data.
-- name: Take the Lease
-  ansible.builtin.import_tasks: hold_lease.yml
-
 - name: Forget a cluster that the snapshot's replaces
   ansible.builtin.import_tasks: forget.yml
 

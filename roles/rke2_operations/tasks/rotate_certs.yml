@@ -4,23 +4,20 @@
   vars:
     __rke2_operations_name: rotate_certs
 
-- name: Ask for new certificates
-  become: true
+- name: Renew the certificates
   when: not ansible_check_mode
   block:
-    - name: Take the Lease
-      ansible.builtin.import_tasks: hold_lease.yml
-
     - name: The next restart renews the certificates
       kubemesh.cluster.rke2_rotation:
         step: certificates
+      become: true
       when: inventory_hostname in __rke2_operations_steps.hosts
-  always:
-    - name: Leave the Lease to the roll
-      ansible.builtin.import_tasks: release_lease.yml
 
-- name: Restart the servers one at a time, then the agents
-  ansible.builtin.import_tasks: converge.yml
+    - name: Restart the servers one at a time, then the agents
+      ansible.builtin.import_tasks: converge.yml
+  always:
+    - name: Let other runs in
+      ansible.builtin.import_tasks: release_lease.yml
 
 - name: Sum up
   ansible.builtin.import_tasks: end.yml

@@ -4,35 +4,39 @@
   vars:
     __rke2_operations_name: rotate_token
 
-- name: Change the token
-  become: true
-  any_errors_fatal: true
+- name: Rotate the token
   when: not ansible_check_mode
   block:
-    - name: Take the Lease
-      ansible.builtin.import_tasks: hold_lease.yml
+    - name: Undo a rotation that a restart has cut short
+      ansible.builtin.include_tasks: rotate_token_mend.yml
+      when: __rke2_operations_steps.mend_first
 
-    # On all of them first: once the cluster has the new token, no server starts with the old.
-    - name: Every server keeps the old token, and will start with the new one
-      kubemesh.cluster.rke2_rotation:
-        step: stage
-        secret: "{{ __rke2_operation.secrets.credentials[inventory_hostname] }}"
-        data_dir: "{{ __rke2_operations_steps.stage[inventory_hostname] }}"
-      when: inventory_hostname in __rke2_operations_steps.stage
+    - name: Change the token
+      become: true
+      any_errors_fatal: true
+      block:
+        # On all of them first: once the cluster has the new token, no server starts with the old.
+        - name: Every server keeps the old token, and will start with the new one
+          kubemesh.cluster.rke2_rotation:
+            step: stage
+            secret: "{{ __rke2_operation.secrets.credentials[inventory_hostname] }}"
+            replaces: "{{ __rke2_operations_steps.seen_with[inventory_hostname] }}"
+            data_dir: "{{ __rke2_operations_steps.stage[inventory_hostname] }}"
+          when: inventory_hostname in __rke2_operations_steps.stage
 
-    - name: The cluster has the new token
-      kubemesh.cluster.rke2_rotation:
-        step: token
-        secret: "{{ __rke2_operation.secrets.token | string }}"
-        data_dir: "{{ __rke2_operations_steps.rotator.data_dir }}"
-        timeout: "{{ __rke2_operations_timeout }}"
-      when: inventory_hostname == __rke2_operations_steps.rotator.host | default('')
+        - name: The cluster has the new token
+          kubemesh.cluster.rke2_rotation:
+            step: token
+            secret: "{{ __rke2_operation.secrets.token | string }}"
+            data_dir: "{{ __rke2_operations_steps.rotator.data_dir }}"
+            timeout: "{{ __rke2_operations_timeout }}"
+          when: inventory_hostname == __rke2_operations_steps.rotator.host | default('')
+
+    - name: Restart the nodes that run the old token
+      ansible.builtin.import_tasks: converge.yml
   always:
-    - name: Leave the Lease to the roll
+    - name: Let other runs in
       ansible.builtin.import_tasks: release_lease.yml
-
-- name: Restart the nodes that run the old token
-  ansible.builtin.import_tasks: converge.yml
 
 - name: Sum up
   ansible.builtin.import_tasks: end.yml

@@ -2,7 +2,6 @@
 # These only gather. rke2_progress judges their results, and stops the run with the reason.
 - name: Gather what these servers depend on
   run_once: true
-  ignore_unreachable: true
   block:
     - name: Renew the Lease
       ansible.builtin.import_role:
@@ -47,7 +46,7 @@
     plan: "{{ __rke2_plan }}"
     stopped: "{{ __rke2_progress.stopped }}"
     wave: "{{ __rke2_wave }}"
-    lease: "{{ __rke2_renewal }}"
+    lease: "{{ __rke2_renewal.results[-1] }}"
     etcd: "{{ __rke2_etcd.results }}"
     snapshot: "{{ __rke2_snapshot }}"
   register: __rke2_progress

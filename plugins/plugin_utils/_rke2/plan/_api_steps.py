@@ -32,7 +32,9 @@ def node_metadata(cluster: Cluster, steps: dict[str, Steps]) -> list[_nodes.Meta
             "name": host.node_name,
             "labels": {**host.labels, **host.wanted["rke2_node_labels"]},
             "taints": host.wanted.lasting_taints,
-            "registered_taints": [_labels.taint_id(t) for t in registered if not _labels.is_for_start_up(_labels.key_of(t))],
+            "registered_taints": [
+                _labels.taint_id(t) for t in registered if not _labels.is_for_start_up(_labels.key_of(t))
+            ],
             "uncordon": step.action != RESTART,  # left by an interrupted run; a restart lifts its own
         }
         node = cluster.nodes.get(host.node_name)

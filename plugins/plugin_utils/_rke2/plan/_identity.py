@@ -45,7 +45,9 @@ def _name(host: Host, cluster: Cluster, findings: Findings) -> str:
     if host.member:
         name = _joined_name(host, cluster) or asked
         if name is None and host.changeable:
-            findings.refuse(host, "RKE2 made up its node's name, and no Node has its address. Set rke2_node_name to it.")
+            findings.refuse(
+                host, "RKE2 made up its node's name, and no Node has its address. Set rke2_node_name to it."
+            )
         if asked and name and asked != name:
             findings.refuse(host, _kept("rke2_node_name", asked, name, name))
         return str(name or hostname)

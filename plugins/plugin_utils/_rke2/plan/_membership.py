@@ -131,9 +131,20 @@ def token_holder(cluster: Cluster, findings: Findings) -> Host | None:
     holder = min(holders, key=lambda server: server is not cluster.api_server, default=None)
     asked = cluster.leading["rke2_token"]
     if holder and asked and _token.password_of(asked) != holder.password:
+        _other_token(holder, cluster, findings)
+    return holder or next(iter(cluster.members), None)
+
+
+def _other_token(holder: Host, cluster: Cluster, findings: Findings) -> None:
+    """A rotation sends the user to site.yml for a server that is down or not ours, so that must not send them back."""
+    wrong = "rke2_token is not this cluster's token"
+    if not all(server.up and server.healthy for server in cluster.members):
+        findings.note(holder, f"{wrong}, and is not used. Once every server is up, run {playbook('rotate_token')}.")
+    elif any(server.foreign or server.rke2["running"] is None for server in cluster.members):
+        findings.refuse(holder, f"{wrong}. For this run, put it back or unset it.")
+    else:
         findings.refuse(
             holder,
-            "rke2_token is not this cluster's token, and a server would not start with it. Put it back, or change the "
-            f"cluster's with {playbook('rotate_token')}.",
+            f"{wrong}, and a server would not start with it. Put it back, or change the cluster's with "
+            f"{playbook('rotate_token')}.",
         )
-    return holder or next(iter(cluster.members), None)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ....module_utils._base._errors import KubemeshError
-from ....module_utils._kube import _lease
 from ..._base._errors import InvalidValue, grouped
 from ..settings import _inventory
 from ..settings._config_layers import uses_cilium
@@ -22,6 +21,7 @@ from . import (
     _waves,
 )
 from ._addon import Addons
+from ._other_runs import Claim
 from ._plan import Lease, Plan, Reported, Server
 from ._planning import Planning, Request
 from ._state import Cluster, Findings, Host, playbook
@@ -116,7 +116,8 @@ def choose_api_servers(run: Planning, _addons: Addons) -> None:
         host = cluster.hosts[name]
         own = steps.role == "server" and (host.serves_api or (cluster.api is None and host.shape.api))
         api = host if own else run.running[0]
-        steps.api_host, steps.api_data_dir = api.name, api.data_dir
+        spares = [server for server in run.running if server.serves_api and server is not api][:2]
+        steps.api_servers = [{"host": server.name, "data_dir": server.data_dir} for server in (api, *spares)]
 
 
 def plan_manifests(run: Planning, addons: Addons) -> None:
@@ -161,20 +162,25 @@ def choose_checks(run: Planning, _addons: Addons) -> None:
 
 def decide_lease(run: Planning, _addons: Addons) -> None:
     cluster, plan = run.cluster, run.plan
-    held = cluster.api["lease"] if cluster.api else None
-    gone = held is not None and (cluster.leading["rke2_break_lease"] or run.request.is_dead(held["identity"]))
-    if held and not gone and _changes_anything(plan):
-        run.findings.refuse(None, f"Nothing is done, since {_lease.held_message(held)}")
+    claim = Claim(cluster, run.request.identity, run.request.is_dead)
+    gone = claim.replaces(claim.lease)
+    if _changes_anything(plan):
+        claim.check(run.findings)
     # A run that was killed after its last restart leaves only its Lease, which would keep other controllers out.
     plan.has_work = _changes_anything(plan) or bool(gone and run.parts)
+    jobs = max((steps.slurm["timeout"] for steps in plan.hosts.values() if steps.slurm), default=0)
+    seconds = 3 * plan.timeout + jobs  # one node's drain, restart and return
     if gone or any(wave.lease for wave in plan.waves) or (cluster.api and plan.manifests):
-        jobs = max((steps.slurm["timeout"] for steps in plan.hosts.values() if steps.slurm), default=0)
         plan.lease = Lease(
-            identity=run.request.identity,
-            replaces=held["identity"] if held and gone else "",
-            seconds=3 * plan.timeout + jobs,  # one node's drain, restart and return
+            identity=claim.identity,
+            replaces=gone,
+            seconds=seconds,
             at_start=cluster.api is not None,
+            release=not claim.is_ours(claim.lease),
         )
+    locks = [server.rke2["lock"] for server in cluster.servers if server.reachable]
+    if plan.has_work and not any(map(claim.is_ours, locks)) and (cluster.api is None or any(locks)):
+        plan.lock = claim.lock(seconds, founding=plan.new_cluster)
 
 
 PHASES = (

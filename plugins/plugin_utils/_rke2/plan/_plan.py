@@ -9,6 +9,7 @@ from ....module_utils._base._data import Vars
 from ....module_utils._kube._nodes import Metadata
 from ..._base._plans import BasePlan
 from ._api_steps import KubeconfigTarget
+from ._other_runs import Lock
 from ._shared import Placement
 from ._waves import Wave
 from .host._host_steps import Steps
@@ -38,6 +39,7 @@ class Lease(TypedDict):
     replaces: str  # a holder that is known to be gone
     seconds: int
     at_start: bool  # there is an API to hold it in before the first wave
+    release: bool  # otherwise an operation holds it, to its own end
 
 
 class Reported(TypedDict):
@@ -79,6 +81,7 @@ class Plan(BasePlan):
     addon_roles: list[str] = field(default_factory=list)  # those of them that run as roles, in order
     first_slurm: bool = False
     lease: Lease | None = None
+    lock: Lock | None = None
     servers: list[Server] = field(default_factory=list)  # those that run or will, the best for API work first
     token_server: Server | None = None
     nodes: dict[str, Reported] = field(default_factory=dict)  # the hosts to verify and report on

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from ....module_utils._base._data import Vars
@@ -31,6 +31,7 @@ class Progress:
     failures: dict[str, str]  # by host
     done: set[str]  # hosts whose turn has ended well
     stopped: str = ""
+    lost: set[str] = field(default_factory=set)  # servers that no longer answer
 
     def stop_reason(self) -> str:
         """A failure stops the roll, unless it is that of an agent which no later host depends on."""
@@ -48,7 +49,7 @@ class Progress:
     def api_server(self) -> Server | None:
         """A server that can be asked; None when a new cluster did not come up."""
         usable = [s for s in self.plan.servers if s["api"] and (s["member"] or s["host"] in self.done)]
-        return min(usable, key=lambda server: server["host"] in self.failures, default=None)
+        return min(usable, key=lambda s: (s["host"] in self.lost, s["host"] in self.failures), default=None)
 
     def metadata(self) -> list[Metadata]:
         hosts = self.to_verify()

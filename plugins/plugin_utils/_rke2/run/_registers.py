@@ -18,6 +18,7 @@ from ..settings._settings import Settings
 from ._progress import Progress
 
 SETTINGS, OBSERVATION, OUTCOME = "__rke2_settings", "__rke2_observation", "__rke2_outcome"
+ANSWERS = "__rke2_answers"
 OTHER_SERVERS, PLANNED, TOKENS = "__rke2_other_servers", "__rke2_planned", "__rke2_tokens"
 
 
@@ -56,7 +57,10 @@ def progress_of(args: Vars, variables: Variables) -> Progress:
     outcomes = {host: found.get(OUTCOME, {}) for host, found in variables.registered(involved, OUTCOME).items()}
     failures = {host: "the connection was lost during the run" for host in involved if host not in present}
     failures.update({host: outcome["failure"] for host, outcome in outcomes.items() if "failure" in outcome})
-    return Progress(plan, failures, {host for host, outcome in outcomes.items() if outcome.get("done")}, stopped)
+    answers = plain(variables.raw.get(ANSWERS, {}).get("results", []))
+    lost = {answer["lost"]: "the connection was lost during the run" for answer in answers if "lost" in answer}
+    done = {host for host, outcome in outcomes.items() if outcome.get("done")}
+    return Progress(plan, {**lost, **failures}, done, stopped, set(lost))
 
 
 def addon_result(variables: Variables, name: str) -> Vars | None:

@@ -85,7 +85,7 @@ def problems(progress: Progress, checks: Checks) -> list[tuple[str, str]]:
     found += [("", f"{what}: the check did not run, so nothing is known of its health.") for what in checks.missing]
     for what, result in checks.results.items():
         if failure := failure_of(result, "node_problems" if what == "labels" else "problems"):
-            found.append(("", f"{what}: {failure}"))
+            found.append((result.get("lost", ""), f"{what}: {failure}"))
         elif what == "Cilium":
             found += [("", f"Cilium: {problem}") for problem in cast(Health, result)["cluster_problems"]]
             found += [

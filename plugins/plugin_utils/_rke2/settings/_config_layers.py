@@ -156,9 +156,7 @@ def _combinations(config: Config) -> list[str]:
     if config.get("cloud-provider-config") and not config.get("cloud-provider-name"):
         problems.append('RKE2 refuses "cloud-provider-config" without "cloud-provider-name". Set both, or neither.')
     if config.get("etcd-s3") and not (config.get("etcd-s3-bucket") or config.get("etcd-s3-config-secret")):
-        problems.append(
-            'With "etcd-s3" alone, nothing reaches S3. Set "etcd-s3-bucket" or "etcd-s3-config-secret".'
-        )
+        problems.append('With "etcd-s3" alone, nothing reaches S3. Set "etcd-s3-bucket" or "etcd-s3-config-secret".')
     if config.get("profile") == "cis" and config.get("protect-kernel-defaults") is False:
         problems.append('RKE2 refuses "protect-kernel-defaults: false" with "profile: cis". Remove it.')
     return [*problems, *_kubelet_problems(config), *_shapes.server_problems(config)]

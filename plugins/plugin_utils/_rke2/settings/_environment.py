@@ -41,9 +41,7 @@ def _text(name: str, value: Any) -> str:
         return ",".join(_entries(",".join(map(str, value)) if isinstance(value, list) else value))
     text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     if isinstance(value, float):
-        raise InvalidValue(
-            f'has "{name}", whose value was read as a decimal number. Put it in quotes.'
-        )
+        raise InvalidValue(f'has "{name}", whose value was read as a decimal number. Put it in quotes.')
     if isinstance(value, (list, dict)) or re.search(r"[\r\n\0]", text):
         raise InvalidValue(f'has "{name}", whose value is not one line of text. Write it as that.')
     return text

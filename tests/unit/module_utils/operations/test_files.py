@@ -9,18 +9,17 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from ansible_collections.kubemesh.cluster.plugins.module_utils._operations import _kept_snapshots
-from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _backups
-from ansible_collections.kubemesh.cluster.plugins.modules import rke2_snapshot
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base._errors import KubemeshError
 from ansible_collections.kubemesh.cluster.plugins.module_utils._operations import (
+    _kept_snapshots,
     _restore,
     _s3,
     _snapshot_file,
     _uninstall,
 )
-from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _inputs, _snapshots
+from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _backups, _snapshots
+from ansible_collections.kubemesh.cluster.plugins.modules import rke2_snapshot
 
 PAGE = 4096
 CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"

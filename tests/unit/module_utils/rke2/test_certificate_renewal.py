@@ -26,7 +26,7 @@ def commands(tmp_path, monkeypatch):
 
 
 def test_an_agent_is_only_restarted(commands, tmp_path):
-    assert _service.Service("agent", str(tmp_path)).start(False, 0)["changed"]
+    assert _service.Service("agent", str(tmp_path), etcd=False, api=False).start(False, 0)["changed"]
     assert "systemctl restart" in commands
     assert "rke2 certificate" not in commands
     assert not _certificates.requested()
@@ -34,6 +34,6 @@ def test_an_agent_is_only_restarted(commands, tmp_path):
 
 def test_a_server_whose_rotation_fails_is_started_again_and_blocks_no_later_run(commands, tmp_path):
     with pytest.raises(KubemeshError, match=r"without new certificates.*no such file"):
-        _service.Service("server", str(tmp_path)).start(False, 0)
+        _service.Service("server", str(tmp_path), etcd=True, api=True).start(False, 0)
     assert commands.index("systemctl restart") > commands.index("rke2 certificate")
     assert not _certificates.requested()

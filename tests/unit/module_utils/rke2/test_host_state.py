@@ -15,7 +15,7 @@ from ansible_collections.kubemesh.cluster.plugins.module_utils._base import _pat
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base._errors import KubemeshError
 from ansible_collections.kubemesh.cluster.plugins.module_utils._host import _network
 from ansible_collections.kubemesh.cluster.plugins.module_utils._kube import _nodes
-from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _config_store, _inputs, _release
+from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2 import _config_store, _inputs, _lock, _release
 
 OURS = _paths.HEADER
 
@@ -178,3 +178,24 @@ def test_a_tls_file_with_a_space_in_its_path_is_read(machine, tmp_path):
     machine.write(tmp_path / "my ca.pem", "PEM")
     machine.write(_paths.REGISTRIES, f"configs: {{r: {{tls: {{ca_file: {tmp_path}/my ca.pem}}}}}}  # ours")
     assert _inputs.on_disk()[f"{tmp_path}/my ca.pem"] == "PEM"
+
+
+def test_a_file_that_another_run_has_changed_is_not_replaced(machine):
+    seen, wanted = {_paths.CONFIG: OURS + "v: 1\n"}, {_paths.CONFIG: OURS + "v: 2\n"}
+    machine.write(_paths.CONFIG, wanted[_paths.CONFIG])
+    _config_store.require_unchanged(seen, wanted)
+    os.unlink(_paths.CONFIG)
+    with pytest.raises(KubemeshError, match="has changed since this run looked"):
+        _config_store.require_unchanged(seen, wanted)
+
+
+def test_the_lock_has_one_holder_until_it_is_released_replaced_or_expired(machine):
+    machine.write(_paths.LOCK, "damaged, and longer than a record " * 9)
+    _lock.hold("ann", 60, None)
+    _lock.release("bob")
+    with pytest.raises(KubemeshError, match="ann holds"):
+        _lock.hold("bob", 60, None)
+    _lock.hold("bob", 0, "ann")
+    _lock.hold("cy", 60, None)
+    _lock.release("cy")
+    assert _lock.holder() is None

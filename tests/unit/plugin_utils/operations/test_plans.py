@@ -223,7 +223,7 @@ class TestReset:
         site.stop("s2")
         site.etcd_members.pop(1)
         operation = reset(site, limit=["s2"])
-        assert (operation.refusal, operation.steps["ends"]) == ("", False)
+        assert (operation.refusal, operation.stats["whole_cluster"]) == ("", False)
 
     def test_two_clusters_are_reset_one_at_a_time(self):
         site = built()
@@ -463,3 +463,15 @@ def test_a_wipe_says_that_rke2s_selinux_package_goes_too(name):
     assert "rke2-selinux" not in CHANGING[name](site).notes
     site.seen["a1"]["machine"].update(package_manager="dnf", selinux_policy=True)
     assert "a1: RKE2's uninstall script also removes every rke2-* package" in CHANGING[name](site).notes
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_with_a_new_token_and_a_server_down_no_two_playbooks_point_at_each_other(staged):
+    site = built()
+    if staged:
+        for name, text in rotate(site, token="MARKER-new").secrets["credentials"].items():
+            site.rke2(name)["files"][_paths.CREDENTIALS] = text
+    site.stop("s3", etcd_too=False)
+    site.variables["rke2_token"] = "MARKER-new"
+    assert rotate(site).steps["mend_first"] if staged else "Bring it up with site.yml" in rotate(site).refusal
+    assert rotate(site.converge()).steps["rotator"]["host"] == "s1"

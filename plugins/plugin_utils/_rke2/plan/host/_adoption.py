@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from .....module_utils._base import _paths
 from .....module_utils._base._data import Config
-from .....module_utils._rke2 import _token
 from ...._base import _yaml
 from ...._base._errors import some
 from ...._base.kube import _labels
-from ...settings import _charts, _config, _environment, _keys, _registries
+from ...settings import _charts, _config, _keys, _registries
 from ...settings._config_layers import REFUSED, as_list, mentions
 from .._state import Cluster, Findings, Host, playbook
 from . import _node_config

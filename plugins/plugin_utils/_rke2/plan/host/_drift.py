@@ -7,12 +7,9 @@ from .....module_utils._base._data import Config
 from .....module_utils._rke2 import _token
 from ...._base import _yaml
 from ...._base._errors import some
-from ...._base.kube import _labels
-from ...settings import _charts, _config, _environment, _keys, _registries
+from ...settings import _config, _environment, _keys, _registries
 from ...settings._config_layers import uses_cilium
-from .._state import Cluster, Findings, Host, playbook
-from . import _node_config
-
+from .._state import Findings, Host
 
 
 def restart_reasons(host: Host, files: dict[str, str]) -> list[str]:
@@ -88,5 +85,3 @@ def check_drop_ins(host: Host, config: Config, files: dict[str, str], findings: 
         findings.refuse(
             host, f'a file in {_paths.DROP_IN_DIR} sets "server". Remove it: nodes find the servers themselves.'
         )
-
-

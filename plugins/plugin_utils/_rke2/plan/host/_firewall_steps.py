@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from .....module_utils._base._data import Config
 from .....module_utils._host._firewall import ANY, Rule, RuleFields, fields_of
 from ...settings import _charts, _config, _inventory
 from ...settings._config_layers import packaged_plugin

@@ -44,6 +44,13 @@ class RoleTasks(TypedDict):
     tasks: str
 
 
+class Via(TypedDict):
+    """A server on which to use the API."""
+
+    host: str
+    data_dir: str
+
+
 @dataclass
 class Steps:
     """Holds no secret."""
@@ -80,8 +87,7 @@ class Steps:
     enable: bool = False
     drain: bool = False
     may_roll_back: bool = False
-    api_host: str = ""
-    api_data_dir: str = ""
+    api_servers: list[Via] = field(default_factory=list)  # the next is asked when one is lost
 
 
 @dataclass

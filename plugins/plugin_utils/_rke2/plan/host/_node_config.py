@@ -15,7 +15,6 @@ from .._state import SUPERVISOR_PORT, Cluster, Host
 from . import _node_networks
 
 
-
 def url(address: str, port: int) -> str:
     return f"https://[{address}]:{port}" if ":" in address else f"https://{address}:{port}"
 

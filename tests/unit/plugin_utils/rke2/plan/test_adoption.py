@@ -113,11 +113,13 @@ def test_a_cluster_with_another_cni_is_refused_until_the_inventory_names_it():
 
 
 def test_values_and_arguments_are_compared_by_meaning():
-    site = by_hand(agent=AGENT + "kubelet-arg: [--v=2, max-pods=9]\n", rke2_agent_config={"kubelet-arg": ["max-pods=9", "v=2"]})
+    site = by_hand(
+        agent=AGENT + "kubelet-arg: [--v=2, max-pods=9]\n", rke2_agent_config={"kubelet-arg": ["max-pods=9", "v=2"]}
+    )
     site.api["chart_configs"] = [chart_config({"tolerations": [{"effect": "NoSchedule", "key": "Edge"}]})]
     site.variables["rke2_chart_values"] = {"rke2-cilium": {"tolerations": [{"key": "Edge", "effect": "NoSchedule"}]}}
     assert actions(site) == {"refresh"}
-    assert "Cilium's pods restart once, with this collection's values for rollOutCiliumPods" in site.plan().notes[0]
+    assert "Cilium's pods restart once, with this collection's values for rollOutCiliumPods" in str(site.plan().notes)
     site.variables["rke2_chart_values"]["rke2-cilium"]["tolerations"][0]["key"] = "edge"
     assert "It sets tolerations" in site.refusal()
 
@@ -184,7 +186,9 @@ def test_a_cilium_from_helm_in_the_place_of_canal_and_kube_proxy_is_left_alone()
 
 
 def test_keys_that_spell_out_a_default_need_no_restart():
-    spelt = f"private-registry: {_paths.REGISTRIES}\nsnapshotter: overlayfs\nlb-server-port: 6444\nwith-node-id: false\n"
+    spelt = (
+        f"private-registry: {_paths.REGISTRIES}\nsnapshotter: overlayfs\nlb-server-port: 6444\nwith-node-id: false\n"
+    )
     registries = "configs: {r.example: {auth: {password: 778899}, tls: {ca_file: '', insecure_skip_verify: false}}}"
     site = by_hand({_paths.CONFIG: SERVER + spelt, _paths.REGISTRIES: registries})
     site.host_variables["s1"] = {"rke2_registries": {"configs": {"r.example": {"auth": {"password": "778899"}}}}}

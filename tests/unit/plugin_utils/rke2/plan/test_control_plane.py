@@ -63,7 +63,7 @@ class TestSplit:
         assert {config(site, name)["server"] for name in ("s1", "s2")} == {"https://203.0.113.3:9345"}
         assert [member["node"] for member in site.etcd_members] == ["s3", "s4", "s5"]
         plan = site.plan()
-        assert (plan.has_work, {steps.api_host for steps in plan.hosts.values()}) == (False, {"s1", "s2"})
+        assert (plan.has_work, {steps.api_servers[0]["host"] for steps in plan.hosts.values()}) == (False, {"s1", "s2"})
 
     def test_an_upgrade_takes_a_snapshot_and_rolls_etcd_first(self):
         site = split().converge()

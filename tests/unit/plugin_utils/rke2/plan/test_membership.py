@@ -165,3 +165,25 @@ def test_an_api_address_reaches_the_certificates_before_the_agents():
     plan = site.plan()
     assert plan.hosts["s1"].config["tls-san"] == ["k8s.example"]
     assert (plan.hosts["a1"].action, plan.hosts["a1"].config["server"]) == ("refresh", "https://k8s.example:9345")
+
+
+def test_a_first_install_locks_the_same_server_whatever_the_order_and_keeps_a_second_out():
+    site = Site(3)
+    site.servers.reverse()
+    servers = site.plan(["s3"]).lock["servers"]
+    assert [(each["host"], each["state"], each["blank"]) for each in servers[:2]] == [
+        ("s1", "held", True),
+        ("s2", "checked", True),
+    ]
+    site.rke2("s1")["lock"] = {"identity": "ann@laptop abc 7", "seconds_left": 90}
+    assert "ann@laptop holds /run/kubemesh.lock" in site.refusal(["s3"])
+    assert site.plan(is_dead=lambda _holder: True).lock["replaces"] == "ann@laptop abc 7"
+
+
+def test_the_converge_of_an_operation_keeps_that_operations_lease():
+    site = Site(3).converge()
+    site.api["lease"] = site.rke2("s1")["lock"] = {"identity": "me", "seconds_left": 90}
+    assert not site.plan(identity="me").has_work
+    site.variables["rke2_config"] = {"debug": True}
+    plan = site.plan(identity="me")
+    assert (plan.lease["release"], plan.lock) == (False, None)

@@ -9,9 +9,9 @@ import time
 
 context = ssl.create_default_context(cafile="/root/ca.crt")
 context.load_cert_chain("/root/admin.pem")
-servers = itertools.cycle(sys.argv[1:])
+pause, servers = float(sys.argv[1]), itertools.cycle(sys.argv[2:])
 with open("/root/acknowledged", "a", buffering=1) as log:
-    for number in range(20000):
+    for number in itertools.count(time.time_ns()):
         body = json.dumps({"metadata": {"name": f"write-{number}"}})
         connection = http.client.HTTPSConnection(next(servers), 6443, context=context, timeout=5)
         try:
@@ -24,4 +24,4 @@ with open("/root/acknowledged", "a", buffering=1) as log:
             pass
         finally:
             connection.close()
-        time.sleep(0.1)
+        time.sleep(pause)
