@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from ....module_utils._base import _secrets
 from ....module_utils._base._data import Vars
 from ..._base import _spec
 from ..._base._errors import InvalidValue, suggestion
@@ -48,7 +49,8 @@ def parse(settings: Settings, local: LocalFiles) -> tuple[list[Tenant], list[str
         tenant = _tenant(
             {key: value for key, value in entry.items() if value not in (None, "")}, settings, local, found
         )
-        problems += [f"tenant {entry['name']}: {problem}" for problem in found]
+        secrets = list(_secrets.within(entry))
+        problems += [_secrets.blanked(f"tenant {entry['name']}: {problem}", *secrets) for problem in found]
         tenants += [] if found else [tenant]
     return tenants, [*problems, *_clashes(tenants, settings["flux_git_path"])]
 
