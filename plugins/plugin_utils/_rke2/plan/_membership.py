@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from ....module_utils._rke2 import _token
+from ..._base import _yaml
 from ..._base._errors import some
 from ..settings import _config
 from ._state import Cluster, Findings, Host, playbook, removal_command
@@ -138,7 +141,10 @@ def token_holder(cluster: Cluster, findings: Findings) -> Host | None:
 def _other_token(holder: Host, cluster: Cluster, findings: Findings) -> None:
     """A rotation sends the user to site.yml for a server that is down or not ours, so that must not send them back."""
     wrong = "rke2_token is not this cluster's token"
-    if not all(server.up and server.healthy for server in cluster.members):
+    asked = cluster.leading["rke2_token"]
+    if re.fullmatch(r"[-+]?\d[\d_:]*|0x[\da-fA-F_]+", asked) and str(_yaml.load(asked)) == holder.password:
+        findings.note(holder, "the cluster's token is the number that YAML makes of rke2_token. Write that in quotes.")
+    elif not all(server.up and server.healthy for server in cluster.members):
         findings.note(holder, f"{wrong}, and is not used. Once every server is up, run {playbook('rotate_token')}.")
     elif any(server.foreign or server.rke2["running"] is None for server in cluster.members):
         findings.refuse(holder, f"{wrong}. For this run, put it back or unset it.")

@@ -187,3 +187,9 @@ def test_the_converge_of_an_operation_keeps_that_operations_lease():
     site.variables["rke2_config"] = {"debug": True}
     plan = site.plan(identity="me")
     assert (plan.lease["release"], plan.lock) == (False, None)
+
+
+def test_a_cluster_that_was_founded_with_yamls_reading_of_its_token_is_still_taken():
+    site = Site(rke2_token="0123456").converge()
+    site.rke2("s1")["token"] = f"K10{'a' * 64}::server:42798"
+    assert (site.refusal(), "the number that YAML makes" in str(site.plan().notes)) == ("", True)
