@@ -9,7 +9,7 @@ from ..module_utils._slurm._slurm import Slurm
 from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._base.kube import _access
-from ..plugin_utils._sunk.run._repair import Repair
+from ..plugin_utils._sunk.run._repair import Repair, save_state
 from ..plugin_utils._sunk.run._steps import Target
 
 
@@ -17,8 +17,11 @@ class ActionModule(Action):
     def work(self, args: Vars, variables: Variables) -> Vars:
         cluster: Target = args["cluster"]
         api = _access.connect(cluster)
-        repair = Repair(api, Slurm.require(api), cluster["timeout"], cluster["drain_timeout"], cluster["kill_jobs"])
+        slurm = Slurm.require(api)
+        repair = Repair(api, slurm, cluster["timeout"], cluster["drain_timeout"], cluster["kill_jobs"])
         try:
+            if args.get("save_state") and not self._task.check_mode:
+                save_state(api, slurm, cluster["timeout"])
             done = repair.run(write=not self._task.check_mode)
         except KubemeshError as error:
             raise KubemeshError(_slurm_verify.with_causes(api, str(error))) from None

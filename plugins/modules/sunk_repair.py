@@ -14,6 +14,9 @@ options:
   cluster:
     description: The cluster and the time limits, from Slurm's plan.
     type: dict
+  save_state:
+    description: Have a new controller save its state, so that it survives a power cut.
+    type: bool
 """
 
 EXAMPLES = r"""

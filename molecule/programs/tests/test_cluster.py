@@ -18,7 +18,10 @@ def holders(lab, *servers):
 def a_job_runs():
     eventually(lambda: ada.attempt("sinfo -h -p all -o %T").stdout == "idle\n", 420)
     job = ada.sh("sbatch --parsable --gres=gpu:1 --wrap 'id -un; nvidia-smi -L'")
-    eventually(lambda: ada.attempt(f"sacct -XnP -j {job} -o state").stdout == "COMPLETED\n", 180)
+    try:
+        eventually(lambda: ada.attempt(f"sacct -XnP -j {job} -o state").stdout == "COMPLETED\n", 180)
+    finally:
+        print(ada.attempt(f"exec 2>&1; scontrol show job {job}; sacct -X; sinfo -R; sdiag | head -20").stdout)
     user, card = ada.sh(f"cat slurm-{job}.out").splitlines()
     return user == "ada" and "GB10" in card
 
@@ -29,7 +32,10 @@ def test_one_run_brings_it_all_up_and_a_user_runs_a_job(lab):
     assert a_job_runs()
 
 
-def test_the_controllers_state_is_closed_to_other_accounts(lab):
+def test_the_controllers_state_is_whole_and_closed_to_other_accounts(lab):
+    """Without these files, Slurm 26.05 does not start after a power cut."""
+    saved = in_pod(lab, "slurmctld", "ls /var/spool/slurmctld/slurm").split()
+    assert {"assoc_usage", "resv_state", "trigger_state", "fed_mgr_state", "job_state", "node_state"} <= set(saved)
     assert in_pod(lab, "slurmctld", "stat -c %U:%a /var/spool/slurmctld/slurm") == "slurm:700"
     assert "WORLD WRITABLE" not in lab.kubectl("logs -n slurm slurm-controller-0 --all-containers")
 

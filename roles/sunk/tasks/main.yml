@@ -43,9 +43,10 @@
       register: __sunk_users
       tags: [sunk_users]
 
-    - name: Compute nodes are registered rightly, and open to jobs
+    - name: The controller's state is saved, and compute nodes are registered and open to jobs
       kubemesh.cluster.sunk_repair:
         cluster: "{{ __sunk_cluster }}"
+        save_state: "{{ __sunk_stages | length > 0 and __sunk_planned.record.backend == 'slinky' }}"
       register: __sunk_repair
 
     - name: Set up monitoring

@@ -12,6 +12,23 @@ from ....module_utils._slurm import _drain as _slurm_drain
 from ....module_utils._slurm import _workloads as _slurm_workloads
 from ....module_utils._slurm._slurm import Node, Slurm, gpus_in
 
+# A reconfiguration saves all of the controller's state.
+_SAVE_STATE = """
+folder=$(scontrol show config | sed -n 's/^StateSaveLocation *= //p')
+[ -n "$folder" ] || exit
+[ -e "$folder/assoc_usage" ] && exit
+scontrol reconfigure
+echo "the controller has not saved its state in $folder" >&2
+exit 1
+"""
+
+
+def save_state(api: Api, slurm: Slurm, timeout: int) -> None:
+    """A new controller first saves after five minutes. Killed before that, it never starts again on the half it has."""
+    _slurm_workloads.patiently(
+        api, slurm.namespace, lambda: slurm.run("sh", "-c", _SAVE_STATE, roles=["controller"]), timeout
+    )
+
 
 def gres_conf(text: str, gpus: dict[str, str]) -> str:
     """The chart's lines, and one for each GPU pod. `gpus` has each one's Gres, `gpu:type:count`."""
