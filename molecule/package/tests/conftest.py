@@ -9,7 +9,11 @@ from lab_driver import ROOT
 from labcli.layout import CACHE, content_key
 
 # The ansible package brings ansible.posix in a release that suits its core.
-CORES = {"2.18": ("ansible==11.*",), "2.22": ("ansible==15.*", "galaxy-importer", "kubernetes", "jmespath")}
+CORES = {
+    "2.18": ("ansible==11.*",),
+    "2.21": ("ansible-core==2.21.*",),
+    "2.22": ("ansible==15.*", "galaxy-importer", "kubernetes", "jmespath"),
+}
 
 
 def _once(folder, build):

@@ -30,12 +30,15 @@ def test_ansible_test_finds_nothing_with_python_3_9_for_hosts(tarball, core, pyt
     folder = tmp_path / "ansible_collections/kubemesh/cluster"
     with tarfile.open(tarball) as archive:
         archive.extractall(folder, filter="data")
-    (source,) = core("2.22").parent.glob("lib/*/site-packages/ansible_test/_internal/python_requirements.py")
     (HOME / ".ansible/test/cache").mkdir(parents=True, exist_ok=True)
-    for version in re.findall(r"pip='([\d.]+)'", source.read_text()):
-        (HOME / f".ansible/test/cache/get_pip_{version.replace('.', '_')}.py").write_text(GET_PIP)
-    path = [core("2.22"), python("3.9")]
-    assert "validate-modules" in run("ansible-test", "sanity", "--python=3.13", cwd=folder, path=path)
+    for release in ("2.21", "2.22"):
+        (source,) = core(release).parent.glob("lib/*/site-packages/ansible_test/_internal/python_requirements.py")
+        for version in re.findall(r"pip='([\d.]+)'", source.read_text()):
+            (HOME / f".ansible/test/cache/get_pip_{version.replace('.', '_')}.py").write_text(GET_PIP)
+    path, sanity = [core("2.22"), python("3.9")], ("ansible-test", "sanity", "--python=3.13")
+    assert "validate-modules" in run(*sanity, "--skip-test=pylint", cwd=folder, path=path)
+    # That of 2.22 needs a package from GitHub, which a machine with only a package index cannot get.
+    assert "pylint" in run(*sanity, "--test=pylint", cwd=folder, path=[core("2.21")])
     run("ansible-test", "sanity", "--python=3.9", "--test=compile", "--test=import", cwd=folder, path=path)
 
 
