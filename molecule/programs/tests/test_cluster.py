@@ -17,6 +17,8 @@ def holders(lab, *servers):
 
 def a_job_runs():
     eventually(lambda: ada.attempt("sinfo -h -p all -o %T").stdout == "idle\n", 420)
+    # A controller that has restarted shows its nodes as it saved them, before it can reach them.
+    eventually(lambda: ada.attempt("timeout 20 srun --immediate=10 true").returncode == 0, 180)
     job = ada.sh("sbatch --parsable --gres=gpu:1 --wrap 'id -un; nvidia-smi -L'")
     try:
         eventually(lambda: ada.attempt(f"sacct -XnP -j {job} -o state").stdout == "COMPLETED\n", 180)
