@@ -106,7 +106,7 @@ def _filled(value: Any) -> Any:
     """Without the fields that are empty or false, and with numbers as the text that RKE2 takes them for."""
     if isinstance(value, dict):
         return {key: filled for key, item in value.items() if (filled := _filled(item))}
-    return str(value) if type(value) is int else value
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
 def problems(node_files: dict[str, str], config: Object) -> Iterator[str]:
