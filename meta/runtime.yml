@@ -52,6 +52,8 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_verify:
       action_plugin: kubemesh.cluster.long_step
+    slurm_health:
+      action_plugin: kubemesh.cluster.long_step
     slurm_drain:
       action_plugin: kubemesh.cluster.long_step
     slurm_lock:

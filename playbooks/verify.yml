@@ -11,3 +11,9 @@
         name: kubemesh.cluster.rke2
       vars:
         __rke2_parts: []
+
+    - name: Verify Slurm
+      ansible.builtin.include_role:
+        name: kubemesh.cluster.sunk
+        tasks_from: verify
+      when: __rke2_planned.plan.has_slurm

@@ -8,15 +8,6 @@ all:
         uid: 2001
         account: physics
         ssh_keys: ["{{ ansible_ssh_private_key_file }}.pub"]
-    # The lab's pods get no cgroups of their own.
-    sunk_chart_values:
-      slurm:
-        configFiles:
-          cgroup.conf: CgroupPlugin=disabled
-        controller:
-          extraConfMap:
-            ProctrackType: proctrack/linuxproc
-            TaskPlugin: task/none
   children:
     slurm_nodes:
       hosts:

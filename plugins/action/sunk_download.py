@@ -29,7 +29,11 @@ class ActionModule(Action):
             objects += charts.render(step, _sunk_air_gap.KUBERNETES, [])
             changed |= self._keep(step["archive"], os.path.join(folder, os.path.basename(step["archive"])))
         require(plan.refusals + charts.problems)
-        return {"changed": changed, "images": sorted(set(_sunk_air_gap.images_in(objects)))}
+        # Backups run in MySQL's image, also where the database is external.
+        return {
+            "changed": changed,
+            "images": sorted({*_sunk_air_gap.images_in(objects), settings["sunk_images"]["mysql"]}),
+        }
 
     def _keep(self, archive: str, path: str) -> bool:
         changed = _download.digest(archive) != _download.digest(path)

@@ -18,7 +18,7 @@ class ActionModule(Action):
         cluster: Target = args["cluster"]
         api = _access.connect(cluster)
         slurm = Slurm.require(api)
-        repair = Repair(api, slurm, cluster["timeout"], cluster["drain_timeout"], cluster["kill_jobs"])
+        repair = Repair(api, slurm, cluster)
         try:
             if args.get("save_state") and not self._task.check_mode:
                 save_state(api, slurm, cluster["timeout"])

@@ -7,12 +7,12 @@ import os
 from ..module_utils._base import _files
 from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
-from ..module_utils._slurm import _verify as _slurm_verify
+from ..module_utils._slurm._login import Login, login_address
 from ..module_utils._slurm._slurm import Slurm
-from ..module_utils._slurm._verify import Login
 from ..plugin_utils._base._action import Action, readable
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._base.kube import _access
+from ..plugin_utils._sunk.plan import _volumes
 from ..plugin_utils._sunk.run import _action as _sunk_action
 from ..plugin_utils._sunk.run import _login
 from ..plugin_utils._sunk.run._steps import Target
@@ -22,12 +22,16 @@ class ActionModule(Action):
     def work(self, args: Vars, variables: Variables) -> Vars:
         cluster: Target = args["cluster"]
         api, record = _access.connect(cluster), args["record"]
-        login = _slurm_verify.login_address(api, Slurm.require(api))
+        login = login_address(api, Slurm.require(api))
         user, key_file = _login.whose(
             list(record["users"].values()), _sunk_action.own_keys(variables, self._play_context.private_key_file)
         )
         passed = args["passed"]
         lines = [f"Slurm passed: {', '.join(passed)}." if passed else "Slurm was not verified."]
+        if args["changed"]:
+            lines += [
+                f"{line}." for line in _volumes.where(api.items("/api/v1/persistentvolumes"), record["namespace"])
+            ]
         lines += [f"Note: {note}" for note in args["notes"]]
         path = cluster["skypilot_config"]
         changed = bool(path and login and self._write(path, record["cluster_name"], login, user, key_file))

@@ -13,9 +13,10 @@ from ._cilium import _l2
 from ._gpu import _cluster as _gpu_cluster
 from ._gpu import _host as _gpu_host
 from ._host import _machine
-from ._kube import _lease, _nodes
-from ._kube._kubectl import Kubectl
+from ._kube import _lease, _nodes, _volumes
+from ._kube._api import ServerApi
 from ._rke2 import _etcd, _installation, _release
+from ._slurm import _residents
 
 _HELM = "/apis/helm.cattle.io/v1"
 
@@ -29,6 +30,8 @@ class Api(TypedDict):
     lease: _lease.Holder | None
     l2: _l2.Observed
     gpu_workloads: list[_gpu_cluster.Workload]
+    local_volumes: list[_volumes.LocalVolume]
+    slurm_effects: dict[str, list[str]]  # of a drain, by node
     lists: dict[str, list[Object]]  # the collections that add-ons asked for, by path
 
 
@@ -69,18 +72,22 @@ def observe(
         "rke2": rke2,
         "gpu": _gpu_host.observe(gpu_host, rke2["data_dir"]),
         "etcd": etcd,
-        "cluster": _cluster(Kubectl(rke2["data_dir"]), gpu_cluster, lists) if serves else None,
+        "cluster": _cluster(ServerApi(rke2["data_dir"]), gpu_cluster, lists) if serves else None,
         "missing_files": [path for path in needed_files if not os.path.isfile(path)],
         "time": time.time(),
     }
 
 
-def _cluster(kubectl: Kubectl, gpus: bool, lists: list[str]) -> Api | None:
+def _cluster(kubectl: ServerApi, gpus: bool, lists: list[str]) -> Api | None:
     paths = ("/api/v1/nodes", f"{_HELM}/helmcharts", f"{_HELM}/namespaces/kube-system/helmchartconfigs", *lists)
     try:
-        with ThreadPoolExecutor(len(paths) + 3) as pool:
+        with ThreadPoolExecutor(len(paths) + 5) as pool:
             lease, l2 = pool.submit(kubectl.get, _lease.PATH), pool.submit(_l2.observe, kubectl)
             workloads = pool.submit(_gpu_cluster.workloads, kubectl) if gpus else None
+            volumes, effects = (
+                pool.submit(kubectl.items, "/api/v1/persistentvolumes"),
+                pool.submit(_residents.effects, kubectl),
+            )
             nodes, charts, chart_configs, *listed = pool.map(kubectl.items, paths)
         return {
             "nodes": {node["name"]: node for node in map(_nodes.summary, nodes)},
@@ -89,6 +96,8 @@ def _cluster(kubectl: Kubectl, gpus: bool, lists: list[str]) -> Api | None:
             "lease": _lease.holder(lease.result()),
             "l2": l2.result(),
             "gpu_workloads": workloads.result() if workloads else [],
+            "local_volumes": list(filter(None, map(_volumes.local, volumes.result()))),
+            "slurm_effects": effects.result(),
             "lists": dict(zip(lists, listed)),
         }
     except KubemeshError:

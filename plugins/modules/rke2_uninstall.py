@@ -17,9 +17,11 @@ options:
     type: str
     default: ""
   state:
-    description: V(stopped) only stops and disables the service, which leaves pods and etcd running.
+    description: >-
+      V(stopped) only stops and disables the service, which leaves pods and etcd running. V(unmounted) also ends the
+      pods that mount NFS.
     type: str
-    choices: [absent, stopped]
+    choices: [absent, stopped, unmounted]
     default: absent
   keep_snapshots:
     description: Move the snapshots and their tokens to C(/var/backups/kubemesh). When false, that folder goes too.
@@ -41,13 +43,13 @@ import os
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
-from ..module_utils._operations import _uninstall
+from ..module_utils._operations import _nfs_clients, _uninstall
 from ..module_utils._rke2 import _backups
 
 OPTIONS = {
     "snapshot_dir": {"type": "str", "default": ""},
     **DATA_DIR,
-    "state": {"type": "str", "choices": ["absent", "stopped"], "default": "absent"},
+    "state": {"type": "str", "choices": ["absent", "stopped", "unmounted"], "default": "absent"},
     "keep_snapshots": {"type": "bool", "default": True},
     "timeout": {"type": "int", "default": 600},
 }
@@ -57,8 +59,9 @@ def work(args: Vars, check_mode: bool) -> Vars:
     if check_mode:
         unwanted = not args["keep_snapshots"] and os.path.exists(_backups.FOLDER)
         return {"changed": bool(_uninstall.traces(args["data_dir"]) or unwanted)}
-    if args["state"] == "stopped":
-        return {"changed": _uninstall.stop(args["timeout"])}
+    if args["state"] != "absent":
+        stopped = _uninstall.stop(args["timeout"])
+        return {"changed": (args["state"] == "unmounted" and _nfs_clients.release(args["timeout"])) or stopped}
     return _uninstall.uninstall(args["data_dir"], args["snapshot_dir"], args["keep_snapshots"], args["timeout"])
 
 

@@ -10,7 +10,8 @@ version_added: 0.1.0
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description:
   - Checks the pods, C(sinfo), a user's home and the metrics, and waits through start-up delays.
-  - Nodes that are not Ready, or that an administrator has drained, are noted and left out.
+  - Fails if other users can replace a home, if a mount is missing, or if SSH is not at its fixed address.
+  - Nodes that are not Ready, or that an administrator or the GPU check has drained, are noted and left out.
   - A failure says what was seen, and what that usually means. It never reports a change.
 extends_documentation_fragment: kubemesh.cluster.slurm
 attributes:
@@ -28,7 +29,7 @@ options:
     type: bool
     default: false
   user:
-    description: Whose home and jobs to check. Unset, the first of the role's users by name.
+    description: Whose home and jobs to check. Unset, the first user by name who has no limits of their own.
     type: str
   timeout:
     description: Seconds to wait, for all checks together.
@@ -50,7 +51,7 @@ passed:
   type: list
   elements: str
   returned: when the cluster has Slurm
-  sample: [pods, sinfo, user, srun as alice in cpu, shared /home in cpu, metrics]
+  sample: [pods, sinfo, user, srun as alice in cpu, shared /home in cpu, login, metrics]
 notes:
   description: What was left out, and why.
   type: list
@@ -78,6 +79,7 @@ from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import run_module
 from ..module_utils._kube._api import CONNECTION, Api
+from ..module_utils._slurm import _login
 from ..module_utils._slurm import _verify as _slurm_verify
 
 OPTIONS = {
@@ -94,7 +96,7 @@ def work(args: Vars, check_mode: bool) -> Vars:
     report = verifier.run(args["jobs"] and not check_mode, args["user"])
     if report.problems:
         raise KubemeshError("\n- ".join(["Slurm is not healthy.", *report.problems]), **asdict(report))
-    return {**asdict(report), "login": _slurm_verify.login_address(api, verifier.slurm)}
+    return {**asdict(report), "login": _login.login_address(api, verifier.slurm)}
 
 
 def main() -> None:

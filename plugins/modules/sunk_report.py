@@ -17,6 +17,9 @@ options:
   record:
     description: The plan's record of what is ours.
     type: dict
+  changed:
+    description: Whether the run changed Slurm. The report then says where its volumes are.
+    type: bool
   passed:
     description: The checks that passed.
     type: list

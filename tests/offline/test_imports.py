@@ -19,7 +19,7 @@ BELOW = {
         "_slurm": ["_kube"],
         "_gke": ["_base"],
         "_operations": ["_rke2"],
-        "_observe": ["_rke2", "_cilium", "_gpu"],
+        "_observe": ["_rke2", "_cilium", "_gpu", "_slurm"],
     },
     "plugin_utils": {
         "_base": [],
@@ -37,6 +37,7 @@ BELOW = {
         "_sunk/values": ["_sunk/settings", "_monitoring"],
         "_sunk/plan": ["_sunk/values"],
         "_sunk/run": ["_sunk/plan"],
+        "_sunk/operations": ["_sunk/run"],
         "_gke": ["_sunk/run"],
         "_flux": ["_base", "_rke2/_cluster_access"],
         "_flux/tenants": ["_flux"],

@@ -92,7 +92,7 @@ class Site:
         self.unreachable, self.etcd_running = set(), set()
         self.etcd_members, self.nodes = [], {}
         self.api = {"charts": [], "chart_configs": [], "lease": None, "l2": {"versions": {}, "objects": []}}
-        self.api.update(gpu_workloads=[], lists={})
+        self.api.update(gpu_workloads=[], lists={}, local_volumes=[], slurm_effects={})
 
     def role(self, name):
         return "server" if name in self.servers else "agent"

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import IO, Any, NamedTuple, Protocol
 
 from .._base._data import Object
 from .._base._process import Finished
+from . import _exec
 from ._client import Client
 from ._kubectl import Kubectl
 
@@ -16,13 +17,14 @@ CONNECTION = {"kubeconfig": {"type": "path", "required": True}, "context": {"typ
 
 MANAGER = "kubemesh"
 _APPLY = "application/apply-patch+yaml"
-_ERROR_CHANNEL = 3
 
 
 class Reader(Protocol):
     def get(self, path: str) -> Object | None: ...
 
     def items(self, path: str) -> list[Object]: ...
+
+    def text(self, path: str) -> str | None: ...
 
     def execute(self, pod: Object, container: str, argv: Sequence[str], timeout: float = 60) -> Finished: ...
 
@@ -69,8 +71,21 @@ def title(item: Object) -> str:
     return "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
 
 
+def _items(found: Object | None) -> list[Object]:
+    """Of a collection, each with its kind."""
+    listed = found or {}
+    kind = {"apiVersion": listed.get("apiVersion"), "kind": listed.get("kind", "").removesuffix("List")}
+    return [{**kind, **item} for item in listed.get("items") or []]
+
+
 class ServerApi(Kubectl):
     """Needs only SSH to a server."""
+
+    def items(self, path: str, timeout: float = 30) -> list[Object]:
+        return _items(self.get(path, timeout))
+
+    def text(self, path: str) -> str | None:
+        return self.run("get", "--raw", path)
 
     def execute(self, pod: Object, container: str, argv: Sequence[str], timeout: float = 60) -> Finished:
         where = (pod["metadata"]["name"], "--namespace", pod["metadata"]["namespace"], "--container", container)
@@ -96,9 +111,7 @@ class Api:
 
     def items(self, path: str) -> list[Object]:
         """The objects of a collection, each with its kind; none where the cluster does not serve that kind."""
-        found = self.get(path) or {}
-        kind = {"apiVersion": found.get("apiVersion"), "kind": found.get("kind", "").removesuffix("List")}
-        return [{**kind, **item} for item in found.get("items") or []]
+        return _items(self.get(path))
 
     def names(self, path: str) -> list[Object]:
         """The metadata alone, for collections of large objects."""
@@ -128,24 +141,18 @@ class Api:
     def delete(self, path: str) -> bool:
         return self.text(path, "DELETE") is not None
 
-    def execute(self, pod: Object, container: str, argv: Sequence[str], timeout: float = 60) -> Finished:
-        """A failure to get into the pod has the status 255, and a timeout 124."""
-        from kubernetes import client, stream
+    def execute(
+        self,
+        pod: Object,
+        container: str,
+        argv: Sequence[str],
+        timeout: float = 60,
+        source: IO[bytes] | None = None,
+        sink: IO[bytes] | None = None,
+    ) -> Finished:
+        """A failure to get into the pod has the status 255, and a timeout 124.
 
-        call = client.CoreV1Api(self._client.raw).connect_get_namespaced_pod_exec
+        The command reads `source`, and is not told where that ends. With a `sink`, its output goes there.
+        """
         where = {"name": pod["metadata"]["name"], "namespace": pod["metadata"]["namespace"], "container": container}
-        try:
-            socket = stream.stream(call, **where, command=list(argv), stdout=True, stderr=True, _preload_content=False)
-            socket.run_forever(timeout=timeout)
-            if socket.is_open():
-                socket.close()
-                return Finished(124, "", f"{argv[0]} gave no answer within {timeout:.0f} s")
-            stdout, stderr, status = (socket.read_channel(channel) or "" for channel in (1, 2, _ERROR_CHANNEL))
-        except Exception as error:  # the client wraps, or does not wrap, whatever the socket raises
-            return Finished(255, "", f"cannot run a command in {title(pod)}: {getattr(error, 'reason', error)}")
-        outcome = json.loads(status or '{"message": "the connection was lost"}')
-        if outcome.get("status") == "Success":
-            return Finished(0, stdout, stderr)
-        if outcome.get("reason") == "NonZeroExitCode":
-            return Finished(int(outcome["details"]["causes"][0]["message"]), stdout, stderr)
-        return Finished(255, stdout, f"cannot run a command in {title(pod)}: {outcome.get('message')}")
+        return _exec.run(self._client.raw, where, argv, timeout, source, sink)

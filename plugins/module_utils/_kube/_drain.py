@@ -10,10 +10,15 @@ from .._base._errors import KubemeshError
 from . import _helm_charts, _nodes
 from ._kubectl import Kubectl
 
+# How the name of the server for Slurm's /home starts.
+NFS_SERVER = "slurm-nfs"
+_NAME = "app.kubernetes.io/name"
+
 
 def drain(kubectl: Kubectl, name: str, timeout: int) -> None:
     """Evict the node's pods, with disruption budgets respected. A failure names the pods that stay."""
-    bare = [_name(pod) for pod in _wait.retry(lambda: _evictable(kubectl, name)) if not _controller(pod)]
+    pods = _wait.retry(lambda: _evictable(kubectl, name))
+    bare = [_name(pod) for pod in pods if not _controller(pod)]
     if bare:
         raise KubemeshError(
             f"cannot drain {name}: no controller would recreate {', '.join(bare)}. "
@@ -25,7 +30,13 @@ def drain(kubectl: Kubectl, name: str, timeout: int) -> None:
         kubectl.patch("node", name, {"metadata": {"annotations": mark}, "spec": {"unschedulable": True}})
     _helm_charts.wait_for_jobs(kubectl, name, timeout)
     options = ("--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={timeout}s")
-    done = kubectl.attempt("drain", name, *options, timeout=timeout + 60)
+    # A pod cannot unmount NFS once the server has gone, and would never end. So servers leave last.
+    servers = sorted(
+        {own for pod in pods if (own := pod["metadata"].get("labels", {}).get(_NAME, "")).startswith(NFS_SERVER)}
+    )
+    for chosen in ([f"--pod-selector={_NAME} notin ({','.join(servers)})"], []) if servers else ([],):
+        if (done := kubectl.attempt("drain", name, *options, *chosen, timeout=timeout + 60)).rc:
+            break
     if done.rc:
         uncordon(kubectl, name)
         staying = ", ".join(map(_name, _evictable(kubectl, name)))

@@ -14,7 +14,7 @@ from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._host import _firewall
 from .._rke2 import _backups, _inputs, _vip
-from . import _kept_snapshots
+from . import _kept_snapshots, _nfs_clients
 
 SERVICES = ("rke2-server", "rke2-agent")
 SET_ASIDE = "before-restore-"
@@ -56,6 +56,7 @@ def stop(timeout: int) -> bool:
 
 
 def kill_pods(data_dir: str, timeout: int) -> None:
+    _nfs_clients.release(timeout)
     if script := _script("rke2-killall.sh"):
         _process.run([script], timeout, env={"RKE2_DATA_DIR": data_dir})
     _vip.release(data_dir)

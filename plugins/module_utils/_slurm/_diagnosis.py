@@ -54,6 +54,21 @@ _TABLE = (
     ),
     (r"[Ss]tate.*[Pp]ermission denied|[Pp]ermissions on state", "Give uid and gid 401 the controller's state volume."),
     (
+        r"socket boundaries",
+        "A GPU is local to a part of a socket. SlurmdParameters needs numa_node_as_socket, or l3cache_as_socket.",
+    ),
+    (r"Low RealMemory", "The node has less memory than Slurm has on record. playbooks/sunk.yml registers it anew."),
+    (
+        r"unrecognized key|Parse error in file|Unable to process configuration",
+        "Slurm refuses slurm.conf. Correct sunk_slurm_conf, or that key in sunk_chart_values.",
+    ),
+    (r"cgroup/v2|cgroup v2", "The host has no cgroup v2. Boot it with systemd.unified_cgroup_hierarchy=1."),
+    (r"PostStartHook", "A script of sunk_startup_scripts failed. Correct it."),
+    (
+        r"cannot find name for user",
+        "The compute pod cannot read the directory. For ldaps://, give sunk_ldap a ca_file: the image trusts no CA.",
+    ),
+    (
         r"gres/gpu count|INVALID_REG|\binval\b|Invalid generic resource",
         "Slurm found other GPUs than the group declares. Compare `nvidia-smi -L` in the pod with the group's Gres.",
     ),
@@ -62,7 +77,7 @@ _TABLE = (
         "The pod lacks the NVIDIA driver's files. Check the container toolkit, and for SUNK the default runtime.",
     ),
     (
-        r"node configuration is not available|Memory specification can not|Low RealMemory",
+        r"node configuration is not available|Memory specification can not",
         "The job needs more memory than a node offers. Check the group's memory and sunk_reserved_memory.",
     ),
     (r"Source map empty", "The directory search found nobody. Check the base in sunk_ldap."),

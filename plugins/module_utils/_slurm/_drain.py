@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import Callable
 
 from .._base import _wait
 from .._base._data import Object
 from .._base._errors import KubemeshError
-from ._slurm import Slurm, is_ready
+from . import _others_drains
+from ._slurm import OUR_REASON, Job, Node, Slurm, is_ready
 
-PREFIX = "kubemesh:"
 # How long Slurm may be away, as it is while its controller moves, before the compute pods are asked instead.
 PATIENCE = 60
 # A job's step shows as "slurmstepd: [12.batch]".
@@ -26,8 +27,8 @@ def _set(slurm: Slurm, names: list[str], *settings: str) -> None:
         slurm.run("scontrol", "update", f"NodeName={','.join(names)}", *settings)
 
 
-def _listed(jobs: dict[str, str]) -> str:
-    shown = [f"{job} ({user})" for job, user in jobs.items()]
+def _listed(jobs: dict[str, Job]) -> str:
+    shown = [f"{number} ({job.user}) on {job.nodes}" for number, job in jobs.items()]
     return ", ".join(shown[:10]) + (f" and {len(shown) - 10} more" if len(shown) > 10 else "")
 
 
@@ -37,8 +38,23 @@ def _busy_without_controller(slurm: Slurm, pods: list[Object]) -> list[str]:
     return [slurm.node_name(pod) for pod, count in answers if count != "0" and (count or is_ready(pod))]
 
 
-def drain(slurm: Slurm, hosts: Collection[str] | None, reason: str, timeout: int, kill: bool) -> list[str]:
-    """Return once no job runs on these Kubernetes nodes (None: on any), with the Slurm nodes that they hold."""
+def _is_idle(slurm: Slurm, node: Node) -> bool:
+    """A suspended job leaves its node looking idle."""
+    return not node.state.startswith(("draining", "mix", "alloc", "comp")) and not slurm.jobs([node.name])
+
+
+def drain(
+    slurm: Slurm,
+    hosts: Collection[str] | None,
+    reason: str,
+    timeout: int,
+    kill: bool,
+    when_idle: Callable[[list[str]], None] | None = None,
+) -> list[str]:
+    """Return once no job runs on these Kubernetes nodes (None: on any), with the Slurm nodes that they hold.
+
+    `when_idle` gets the Slurm nodes as they fall idle, each once. Those are not drained again.
+    """
     pods = _compute_pods(slurm, hosts)
     if not pods:
         return []
@@ -57,11 +73,19 @@ def drain(slurm: Slurm, hosts: Collection[str] | None, reason: str, timeout: int
     if not names:
         return []
 
-    def jobs() -> dict[str, str]:
+    waiting = list(names)
+
+    def jobs() -> dict[str, Job]:
         # On every look, since a node that was down may have come back. Other people's drains keep their reason.
-        usable = [node.name for node in slurm.nodes().values() if node.name in names and node.usable]
-        _set(slurm, usable, "State=DRAIN", f"Reason={PREFIX} {reason}")
-        return slurm.jobs(names)
+        nodes = [node for node in slurm.nodes().values() if node.name in waiting]
+        _set(slurm, [node.name for node in nodes if node.usable], "State=DRAIN", f"Reason={OUR_REASON} {reason}")
+        found = slurm.jobs(waiting) if waiting else {}
+        idle = waiting[:] if not found else [n.name for n in nodes if when_idle and _is_idle(slurm, n)]
+        _others_drains.keep(slurm, [node for node in nodes if node.name in idle])
+        if when_idle and idle:
+            when_idle(idle)
+            waiting[:] = [name for name in waiting if name not in idle]
+        return found
 
     left = _wait.poll(jobs, lambda found: not found, timeout, 3)
     if left and kill:
@@ -71,26 +95,32 @@ def drain(slurm: Slurm, hosts: Collection[str] | None, reason: str, timeout: int
         resume(slurm, hosts, 30)
         fix = "Raise sunk_drain_timeout, or set sunk_kill_jobs=true to cancel what outlasts it."
         raise KubemeshError(
-            f"jobs still run on {', '.join(names)} after {timeout} s: {_listed(left)}. The nodes are open to jobs "
+            f"these jobs still run after {timeout} s: {_listed(left)}. The nodes are open to jobs "
             f"again. {'They did not end when cancelled.' if kill else fix}"
         )
     return names
 
 
+def _elsewhere(slurm: Slurm, hosts: Collection[str] | None) -> set[str]:
+    """The Slurm nodes that run on other Kubernetes nodes than `hosts`."""
+    pods = [] if hosts is None else slurm.pods("compute")
+    return {slurm.node_name(pod) for pod in pods if pod["spec"].get("nodeName") not in (hosts or ())}
+
+
 def held(slurm: Slurm, hosts: Collection[str] | None = None) -> list[str]:
-    """The Slurm nodes that we drained, less those that run on other Kubernetes nodes than `hosts`."""
-    elsewhere = set()
-    if hosts is not None:
-        elsewhere = {slurm.node_name(pod) for pod in slurm.pods("compute") if pod["spec"].get("nodeName") not in hosts}
-    return sorted(
-        name for name, node in slurm.nodes().items() if node.reason.startswith(PREFIX) and name not in elsewhere
-    )
+    """The Slurm nodes that we drained there."""
+    elsewhere = _elsewhere(slurm, hosts)
+    return sorted(n for n, node in slurm.nodes().items() if node.reason.startswith(OUR_REASON) and n not in elsewhere)
 
 
 def resume(slurm: Slurm, hosts: Collection[str] | None, timeout: int) -> list[str]:
+    """Lifts our drains, and puts back those of others that a new pod has lifted."""
+
     def attempt() -> list[str]:
         names = held(slurm, hosts)
         _set(slurm, names, "State=RESUME")
         return names
 
-    return _wait.retry(attempt, timeout)
+    names = _wait.retry(attempt, timeout)
+    _wait.retry(lambda: _others_drains.put_back(slurm, _elsewhere(slurm, hosts), timeout), timeout)
+    return names

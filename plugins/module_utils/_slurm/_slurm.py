@@ -18,6 +18,8 @@ from ._record import Record
 FORMAT = 1
 RECORD = "/api/v1/namespaces/kube-system/configmaps/kubemesh-slurm"
 GROUP_LABEL = "kubemesh.cluster/slurm-group"
+# How the reasons start with which we, the GPU check and Slinky's operator drain a node.
+OUR_REASON, GPU_FAULT, OPERATORS_REASON = "kubemesh:", "GPU check:", "slurm-operator:"
 _ACTIVE = "CONFIGURING,RUNNING,SUSPENDED,STOPPED,COMPLETING"
 
 
@@ -36,6 +38,15 @@ class Node(NamedTuple):
     @property
     def drained(self) -> bool:
         return self.state.startswith("drain")
+
+    @property
+    def drained_by_others(self) -> bool:
+        return self.drained and not self.reason.startswith((OUR_REASON, OPERATORS_REASON))
+
+
+class Job(NamedTuple):
+    user: str
+    nodes: str  # as Slurm writes a list of them
 
 
 def gpus_in(gres: str) -> int:
@@ -77,6 +88,26 @@ def role_of(pod: Object) -> str:
     return "controller" if name == "slurmctld" or pod["metadata"]["name"].startswith("slurm-controller-") else ""
 
 
+def container_of(pod: Object) -> Object:
+    """The one with Slurm's commands."""
+    containers = pod["spec"]["containers"]
+    own = (each for each in containers if each["name"] in ("sshd", "login", "slurmctld", "slurmd"))
+    found: Object = next(own, containers[0])
+    return found
+
+
+def claims_of(pod: Object) -> dict[str, str]:
+    """Where that container mounts each claim."""
+    claims = {
+        each["name"]: each.get("persistentVolumeClaim", {}).get("claimName") for each in pod["spec"].get("volumes", [])
+    }
+    return {
+        claims[at["name"]]: at["mountPath"]
+        for at in container_of(pod).get("volumeMounts", [])
+        if claims.get(at["name"])
+    }
+
+
 class Slurm:
     def __init__(self, api: Reader, record: Record) -> None:
         self.api, self.record = api, record
@@ -105,15 +136,29 @@ class Slurm:
         return str(pod["spec"].get("hostname") or pod["metadata"]["name"])
 
     def execute(self, pod: Object, *argv: str, timeout: float = 60) -> Finished:
-        names = [container["name"] for container in pod["spec"]["containers"]]
-        container = next((name for name in names if name in ("sshd", "login", "slurmctld", "slurmd")), names[0])
-        return self.api.execute(pod, container, argv, timeout)
+        return self.api.execute(pod, container_of(pod)["name"], argv, timeout)
+
+    def lacks(self, pod: Object) -> list[str]:
+        """The shared folders that a login or compute pod does not mount as the record has them."""
+        mounted = {at["mountPath"] for at in container_of(pod).get("volumeMounts", [])}
+        claim = self.record.get("home_claim")
+        home = ["/home"] if claim and claim not in claims_of(pod) else []
+        return home + [path for path in self.record.get("mounts", []) if path not in mounted]
+
+    def ready_pod(self, *roles: str) -> Object:
+        """The newest, since it outlasts a roll."""
+        for role in roles:
+            if ready := list(filter(is_ready, self.pods(role))):
+                return max(ready, key=lambda pod: pod["metadata"].get("creationTimestamp", ""))
+        raise KubemeshError(f"no {' or '.join(roles)} pod is Ready in {self.namespace}")
 
     def attempt(self, *argv: str, roles: Iterable[str] = ("login", "controller"), timeout: float = 60) -> Finished:
-        pod = next(filter(is_ready, self.pods(*roles)), None)
-        if pod is None:
-            raise KubemeshError(f"no {' or '.join(roles)} pod is Ready in {self.namespace}")
-        return self.execute(pod, *argv, timeout=timeout)
+        return self.execute(self.ready_pod(*roles), *argv, timeout=timeout)
+
+    def as_user(self, user: str, script: str, *args: str, timeout: float = 180) -> Finished:
+        """In the login pod, and in the user's home."""
+        argv = ("runuser", "-u", user, "--", "sh", "-c", f"cd || exit\n{script}", "sh", *args)
+        return self.attempt(*argv, roles=["login"], timeout=timeout)
 
     def run(self, *argv: str, roles: Iterable[str] = ("login", "controller"), timeout: float = 60) -> str:
         done = self.attempt(*argv, roles=roles, timeout=timeout)
@@ -127,8 +172,8 @@ class Slurm:
         rows = [row for row in (line.split("|", 4) for line in listed.splitlines()) if len(row) == 5]
         return {row[0]: Node(row[0], row[1], row[2], tuple(row[3].split(",")), row[4]) for row in rows}
 
-    def jobs(self, nodes: Iterable[str]) -> dict[str, str]:
-        """The user of each job that holds one of these nodes, by job id."""
+    def jobs(self, nodes: Iterable[str]) -> dict[str, Job]:
+        """Those that hold one of these nodes, by id."""
         where = f"--nodelist={','.join(nodes)}"
-        listed = self.run("squeue", "--all", "--noheader", f"--states={_ACTIVE}", where, "--format=%A|%u")
-        return dict(line.split("|", 1) for line in listed.splitlines() if "|" in line)
+        listed = self.run("squeue", "--all", "--noheader", f"--states={_ACTIVE}", where, "--format=%A|%u|%N")
+        return {row[0]: Job(*row[1:]) for row in (line.split("|") for line in listed.splitlines()) if len(row) == 3}

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Callable, TypedDict
+from typing import Callable
 
 from .._base import _wait
-from .._base._data import Object
 from .._base._errors import KubemeshError
-from .._base._process import Finished
 from .._kube import _stuck
-from .._kube._api import Api, path_of, title
-from . import _drain, _workloads
+from .._kube._api import Reader, path_of, title
+from . import _login, _workloads
 from ._diagnosis import advice, explained
-from ._slurm import Node, Slurm, gpus_in, is_ready, role_of
+from ._record import User
+from ._slurm import GPU_FAULT, OUR_REASON, Node, Slurm, gpus_in, is_ready, role_of
 
 # New users reach SUNK's pods with the directory's next sync, a minute away.
 _JOB_PATIENCE = 120
 _SRUN = ("srun", "--job-name=kubemesh-verify", "--nodes=1", "--time=2", "--immediate=30")
+# What srun says of a job that the site's own rules keep from running.
+_POLICY = re.compile(
+    r"accounting/QOS policy|(Assoc|QOS)(Grp|Max)|Invalid qos|not permitted to use this partition"
+    r"|Access/permission denied|User's group not permitted|Requested time limit is invalid"
+)
+_MOUNTED = 'for path; do mountpoint -q "$path" || { echo "$path is not mounted" >&2; exit 1; }; done'
 # Written on the login pod and read by the job, then the other way round.
 _SHARE = """
 file=$(mktemp "$HOME/.kubemesh-verify.XXXXXX") || exit
@@ -37,6 +42,22 @@ exit 1
 """
 
 
+class _Forbidden(Exception):
+    """The site's limits do not allow a test job."""
+
+
+def is_open(mode: str) -> bool:
+    """Whether others can rename what is in a folder of this mode."""
+    return int(mode, 8) & 0o1002 == 0o002
+
+
+def is_policy(slurm: Slurm, complaint: str, user: str) -> bool:
+    """Slurm says the same of a partition that is not for the user's account, and of a user whom it does not know."""
+    if "Invalid account" in complaint:
+        return bool(slurm.as_user(user, "sshare --noheader --Users").stdout.strip())
+    return bool(_POLICY.search(complaint))
+
+
 @dataclass
 class Report:
     passed: list[str] = field(default_factory=list)
@@ -47,20 +68,26 @@ class Report:
 
 
 class Verifier:
-    def __init__(self, api: Api, timeout: int) -> None:
+    """`strict` also fails for hardware that is out of service, which must not hold up a change."""
+
+    def __init__(self, api: Reader, timeout: int, strict: bool = False) -> None:
+        self.strict = strict
         self.api, self.slurm, self.report = api, Slurm.require(api), Report()
         self.record, self.deadline = self.slurm.record, time.monotonic() + timeout
         self.absent: set[str] = set()
         self.idle: set[str] = set()
+        self.out_of_service: list[str] = []
         self.watch = _stuck.Watch()
 
     def run(self, jobs: bool, user: str | None) -> Report:
-        user = user or next(iter(self.record["users"]), "root")
+        user = user or chosen_user(self.record["users"])
         if self._check("pods", self._pods) and self._check("sinfo", self._nodes):
             if self._check("user", lambda: self._user(user), _JOB_PATIENCE) and jobs:
                 self._jobs(user)
+            self._check("login", self._login, _JOB_PATIENCE)
             if self.record["metrics"]:
                 self._check("metrics", self._metrics)
+        self.report.problems += self.out_of_service
         return self.report
 
     def _check(self, name: str, look: Callable[[], Iterator[str]], patience: float = float("inf")) -> bool:
@@ -92,6 +119,9 @@ class Verifier:
         yield from (_workloads.why_not_rolled_out(self.api, item) for item in late)
         if not any(role_of(pod) == "login" for pod in pods):
             yield f"there is no login pod in {self.slurm.namespace}. Check the operator's log"
+        for ready in filter(is_ready, pods):
+            if lacking := ", ".join(self.slurm.lacks(ready)):
+                yield f"the pod {title(ready)} lacks {lacking}. Check sunk_chart_values, and run playbooks/sunk.yml"
         compute = {pod["spec"].get("nodeName"): pod for pod in pods if role_of(pod) == "compute"}
         for name in (name for group in self.record["groups"].values() for name in group["nodes"]):
             pod = compute.get(name) or compute.get(None)
@@ -103,7 +133,7 @@ class Verifier:
                 yield _workloads.why_not_ready(self.api, pod)
 
     def _nodes(self) -> Iterator[str]:
-        known, usable = self.slurm.nodes(), 0
+        known, usable = self.slurm.nodes(), dict.fromkeys(self.record["groups"], 0)
         names = {pod["spec"].get("nodeName"): self.slurm.node_name(pod) for pod in self.slurm.pods("compute")}
         self.idle = set()
         for name, group in self.record["groups"].items():
@@ -118,19 +148,42 @@ class Verifier:
                 elif gpus_in(node.gres) != group["gpus"]:
                     yield f"{node.name} has Gres {node.gres}, and its group a gres/gpu count of {group['gpus']}"
                 else:
-                    usable += 1
+                    usable[name] += 1
                     self.idle |= {name} if node.state == "idle" else set()
-        if not usable:
+        if self.strict:
+            self.out_of_service = [f"no node of {name} can take a job" for name, count in usable.items() if not count]
+            failed = [node for node in known.values() if node.drained and node.reason.startswith(GPU_FAULT)]
+            self.out_of_service += [
+                f"{node.name} is drained ({node.reason}). Once it is repaired, run: "
+                f"scontrol update NodeName={node.name} State=RESUME"
+                for node in failed
+            ]
+        elif not any(usable.values()) and not any(map(_is_in_maintenance, known.values())):
             yield "no node can take a job"
 
-    def _as_user(self, user: str, script: str, *args: str) -> Finished:
-        argv = ("runuser", "-u", user, "--", "sh", "-c", f"cd || exit\n{script}", "sh", *args)
-        return self.slurm.attempt(*argv, roles=["login"], timeout=180)
-
     def _user(self, user: str) -> Iterator[str]:
-        done = self._as_user(user, 'test -w . || { echo "cannot write to $HOME" >&2; exit 1; }')
+        done = self.slurm.as_user(user, 'test -w . || { echo "cannot write to $HOME" >&2; exit 1; }')
         if done.rc:
             yield f"{user}: {done.complaint}"
+
+    def _login(self) -> Iterator[str]:
+        """What would keep people out, or let them at each other's files."""
+        users = self.record["users"].values()
+        shells, sudoers = (
+            {user["shell"] for user in users if "shell" in user},
+            [u["name"] for u in users if u.get("sudo")],
+        )
+        script = 'stat -c %a /home; for shell; do [ -x "$shell" ] || echo "$shell"; done'
+        mode, *lacking = self.slurm.run("sh", "-c", script, "sh", *shells, roles=["login"]).split()
+        if is_open(mode):
+            yield f"/home has the mode {mode}, so any user can replace another's home. Run `chmod +t` on its server"
+        for shell in lacking:
+            yield f"the login image has no {shell}. Choose another shell in sunk_users, or an image that has it"
+        if sudoers and (done := self.slurm.as_user(sudoers[0], "sudo -n true")).rc:
+            yield f"{sudoers[0]} cannot use sudo: {done.complaint}"
+        address = self.record.get("login_address")
+        if address and (has := _login.login_address(self.api, self.slurm).get("host")) != address:
+            yield f"SSH is at {has}, and sunk_login_address is {address}. Check that it is free in the pool"
 
     def _jobs(self, user: str) -> None:
         for name, group in self.record["groups"].items():
@@ -142,10 +195,11 @@ class Verifier:
 
     def _jobs_in(self, group: str, gpus: int, user: str) -> None:
         srun = (*_SRUN, f"--partition={group}")
-        uid = self._as_user(user, "id -u").stdout.strip()
 
         def job(script: str, argv: tuple[str, ...], wanted: str, right: Callable[[str], bool]) -> Iterator[str]:
-            done = self._as_user(user, script, *argv)
+            done = self.slurm.as_user(user, script, *argv)
+            if done.rc and is_policy(self.slurm, done.complaint, user):
+                raise _Forbidden
             if done.rc or not right(done.stdout):
                 yield done.complaint if done.rc else f"expected {wanted}, and got: {done.stdout.strip()}"
 
@@ -153,10 +207,16 @@ class Verifier:
             return len(re.findall(r"^GPU \d+", text, re.M)) >= gpus
 
         def check(name: str, *how: object) -> bool:
-            return self._check(f"{name} in {group}", lambda: job(*how), _JOB_PATIENCE)  # type: ignore[arg-type]
+            try:
+                return self._check(f"{name} in {group}", lambda: job(*how), _JOB_PATIENCE)  # type: ignore[arg-type]
+            except _Forbidden:
+                self._note(f"The limits on {user} do not allow this test in {group}: {name}.")
+                return False
 
-        if check(f"srun as {user}", '"$@"', (*srun, "id", "-u"), f"uid {uid}", lambda text: text.strip() == uid):
+        if check(f"srun as {user}", '"$@"', (*srun, "id", "-un"), user, lambda text: text.strip() == user):
             check("shared /home", _SHARE, srun, "", lambda __: True)
+            if mounts := self.record.get("mounts"):
+                check("mounts", '"$@"', (*srun, "sh", "-c", _MOUNTED, "sh", *mounts), "", lambda __: True)
             if gpus:
                 check("GPU job", '"$@"', (*srun, f"--gres=gpu:{gpus}", "nvidia-smi", "-L"), f"{gpus} GPUs", lists_gpus)
 
@@ -172,48 +232,25 @@ class Verifier:
                 yield f"{title(pod)} serves no metric {probe['metric']} at {probe['path']}"
 
 
-def with_causes(api: Api, failure: str) -> str:
+def with_causes(api: Reader, failure: str) -> str:
     """A command in Slurm's pods fails for a reason that is usually another pod's."""
     verifier = Verifier(api, 0)
     verifier._check("pods", verifier._pods)
-    return "\n- ".join([explained(failure), *verifier.report.problems])
+    # A NodeSet that is only waiting for its pods to be replaced is no cause.
+    causes = [
+        problem
+        for problem in verifier.report.problems
+        if not re.fullmatch(r"pods: NodeSet \S+ is not ready\.", problem)
+    ]
+    return "\n- ".join([explained(failure), *causes])
 
 
 def _is_in_maintenance(node: Node) -> bool:
     """Drained by somebody's choice, and not by a failure or by software that is to undo it."""
-    passing = node.reason.startswith((_drain.PREFIX, "slurm-operator: Pod"))
-    return node.drained and not passing and not advice(node.reason)
+    passing = node.reason.startswith((OUR_REASON, "slurm-operator: Pod"))
+    return node.drained and not passing and (node.reason.startswith(GPU_FAULT) or not advice(node.reason))
 
 
-class Login(TypedDict, total=False):
-    """Empty where there is no way in."""
-
-    service: str
-    namespace: str
-    host: str
-    port: int
-    forward: bool
-
-
-def login_address(api: Api, slurm: Slurm) -> Login:
-    """Where SSH is served. Without an outside address, `service` is what to forward a port to."""
-    pods = [pod["metadata"].get("labels", {}).items() for pod in slurm.pods("login")]
-    for service in api.items(f"/api/v1/namespaces/{slurm.namespace}/services"):
-        spec = service["spec"]
-        port = next((port for port in spec.get("ports", []) if port["port"] == 22), None)
-        if port and spec.get("selector") and any(spec["selector"].items() <= labels for labels in pods):
-            found: Login = {"service": service["metadata"]["name"], "namespace": slurm.namespace}
-            for ingress in service["status"].get("loadBalancer", {}).get("ingress", []):
-                return {**found, "host": ingress.get("ip") or ingress["hostname"], "port": 22}
-            if "nodePort" in port:
-                return {**found, "host": _node_address(api, slurm, spec), "port": port["nodePort"]}
-            return {**found, "host": "localhost", "port": 2222, "forward": True}
-    return {}
-
-
-def _node_address(api: Api, slurm: Slurm, service: Object) -> str:
-    local = service.get("externalTrafficPolicy") == "Local"
-    hosting = {pod["spec"].get("nodeName") for pod in slurm.pods("login")}
-    nodes = [node for node in api.items("/api/v1/nodes") if not local or node["metadata"]["name"] in hosting]
-    addresses = {each["type"]: each["address"] for each in max(nodes, key=is_ready)["status"]["addresses"]}
-    return str(addresses.get("ExternalIP") or addresses["InternalIP"])
+def chosen_user(users: Mapping[str, User]) -> str:
+    """The first whom no limit of their own holds back."""
+    return min(users, key=lambda name: ("max_gpus" in users[name], "qos" in users[name], name), default="root")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Callable, TypeVar
 
@@ -9,33 +10,33 @@ from .._base import _wait
 from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._kube import _stuck
-from .._kube._api import Api, path_of, title
+from .._kube._api import Reader, path_of, title
 from .._kube._kubectl import condition
 from ._diagnosis import explained
-from ._slurm import is_ready, role_of
+from ._slurm import Slurm, is_ready, role_of
 
 T = TypeVar("T")
 
 KINDS = ("deployments", "statefulsets", "daemonsets")
 
 
-def absent_nodes(api: Api) -> set[str]:
+def absent_nodes(api: Reader) -> set[str]:
     """No wait includes these."""
     return {node["metadata"]["name"] for node in api.items("/api/v1/nodes") if not is_ready(node)}
 
 
-def listed(api: Api, namespace: str) -> list[Object]:
+def listed(api: Reader, namespace: str) -> list[Object]:
     return [item for kind in KINDS for item in api.items(f"/apis/apps/v1/namespaces/{namespace}/{kind}")]
 
 
-def of_release(api: Api, namespace: str, release: str) -> list[Object]:
+def of_release(api: Reader, namespace: str, release: str) -> list[Object]:
     def name(item: Object) -> str | None:
         return dict(item["metadata"].get("annotations", {})).get("meta.helm.sh/release-name")
 
     return [item for item in listed(api, namespace) if name(item) == release]
 
 
-def node_sets(api: Api, namespace: str) -> list[Object]:
+def node_sets(api: Reader, namespace: str) -> list[Object]:
     """Either operator's."""
     groups = [api.get(f"/apis/{name}") for name in ("slinky.slurm.net", "sunk.coreweave.com")]
     versions = [group["preferredVersion"]["groupVersion"] for group in groups if group]
@@ -69,7 +70,7 @@ def rolled_out(item: Object, absent: int = 0) -> bool:
     return bool(updated and status.get("readyReplicas", 0) >= wanted)
 
 
-def why_not_ready(api: Api, pod: Object) -> str:
+def why_not_ready(api: Reader, pod: Object) -> str:
     status, metadata = pod["status"], pod["metadata"]
     parts = [condition(pod, "PodScheduled").get("message", "")]
     for container in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
@@ -77,7 +78,8 @@ def why_not_ready(api: Api, pod: Object) -> str:
         if waiting and waiting.get("reason") not in ("PodInitializing", "ContainerCreating"):
             parts.append(f"{container['name']}: {waiting.get('reason')} {waiting.get('message', '')}".strip())
         if container.get("restartCount") and not container.get("ready"):
-            parts.append(f"its log ends: {_log(api, pod, container['name'])}")
+            log = log_of(api, pod, container["name"])
+            parts.append(f"its log ends: {' | '.join(complaints(log) or log[-3:]) or 'unreadable'}")
     about = f"fieldSelector=involvedObject.name={metadata['name']},type=Warning"
     events = api.items(f"/api/v1/namespaces/{metadata['namespace']}/events?{about}")
     events.sort(key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "")
@@ -86,27 +88,55 @@ def why_not_ready(api: Api, pod: Object) -> str:
     return f"pod {title(pod)} is {status.get('phase')} and not Ready" + (f": {causes}" if causes else "")
 
 
-def _log(api: Api, pod: Object, container: str) -> str:
+def log_of(api: Reader, pod: Object, container: str) -> list[str]:
+    """Its last lines; none while it cannot be read."""
     try:
-        return " | ".join((api.text(f"{path_of(pod)}/log?container={container}&tailLines=3") or "").splitlines())
+        return (api.text(f"{path_of(pod)}/log?container={container}&tailLines=60") or "").splitlines()
     except KubemeshError:
-        return "unreadable"
+        return []
 
 
-def unready_pods(api: Api, item: Object) -> list[Object]:
+def complaints(log: list[str]) -> list[str]:
+    """What one of Slurm's programs said before it last gave up. The cause is in the errors before `fatal`."""
+    said = [found[0].strip() for line in log if (found := re.search(r"\b(error|fatal): .*", line))]
+    last = max((place for place, line in enumerate(said) if line.startswith("fatal")), default=-1)
+    return list(dict.fromkeys(said[max(0, last - 5) : last + 1]))
+
+
+def outdated_pods(slurm: Slurm) -> list[Object]:
+    """Slinky's compute pods that are not as their NodeSet now has them, on nodes that are there."""
+    if slurm.record["backend"] != "slinky":
+        return []
+    hashes = {
+        each["metadata"]["name"]: each.get("status", {}).get("nodeSetHash")
+        for each in node_sets(slurm.api, slurm.namespace)
+    }
+
+    def is_outdated(labels: Object) -> bool:
+        wanted = hashes.get(labels.get("app.kubernetes.io/instance"))
+        return bool(wanted) and labels.get("controller.kubernetes.io/hash") != wanted
+
+    found = [pod for pod in slurm.pods("compute") if is_outdated(pod["metadata"]["labels"])]
+    absent = absent_nodes(slurm.api) if found else set()
+    return [
+        pod for pod in found if "deletionTimestamp" not in pod["metadata"] and pod["spec"].get("nodeName") not in absent
+    ]
+
+
+def unready_pods(api: Reader, item: Object) -> list[Object]:
     metadata = item["metadata"]
     pods = api.items(f"/api/v1/namespaces/{metadata['namespace']}/pods")
     selector = item["spec"].get("selector", {}).get("matchLabels") or {"app.kubernetes.io/instance": metadata["name"]}
     return [pod for pod in pods if selector.items() <= pod["metadata"].get("labels", {}).items() and not is_ready(pod)]
 
 
-def why_not_rolled_out(api: Api, item: Object) -> str:
+def why_not_rolled_out(api: Reader, item: Object) -> str:
     own = unready_pods(api, item)
     cause = why_not_ready(api, own[0]) if own else condition(item, "ReplicaFailure").get("message", "")
     return f"{item['kind']} {title(item)} is not ready" + (f": {cause}" if cause else "")
 
 
-def wait(api: Api, items: Iterable[Object], timeout: int) -> None:
+def wait(api: Reader, items: Iterable[Object], timeout: int) -> None:
     paths, watch = [path_of(item) for item in items], _stuck.Watch()
 
     def pending() -> list[Object]:
@@ -128,7 +158,7 @@ def _runs_commands(pod: Object) -> bool:
     return accounting or role_of(pod) in ("login", "controller")
 
 
-def patiently(api: Api, namespace: str, command: Callable[[], T], timeout: int) -> T:
+def patiently(api: Reader, namespace: str, command: Callable[[], T], timeout: int) -> T:
     """Repeat a command in Slurm's pods while they start, and no longer than they can."""
     watch, path = _stuck.Watch(), f"/api/v1/namespaces/{namespace}/pods"
     try:

@@ -54,7 +54,7 @@ JOBS = (
         "playbooks/remove_node.yml",
         "Take one node out of the cluster, and RKE2 off its host.",
         ("rke2_remove_node", "rke2_confirm"),
-        _LEASE,
+        ("rke2_abandon_volumes", *_LEASE),
     ),
     Job(
         "Reset",

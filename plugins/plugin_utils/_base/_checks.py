@@ -39,6 +39,16 @@ def number(lowest: int, highest: int = 2**31 - 1) -> Check:
     return check
 
 
+def each(check: Check) -> Check:
+    """For a list, or for its items with commas between them. Their order stays."""
+
+    def listed(value: Any) -> list[Any]:
+        items = value if isinstance(value, list) else [part.strip() for part in str(value).split(",")]
+        return list(dict.fromkeys(map(check, items)))
+
+    return listed
+
+
 def size(value: Any) -> str:
     if str(value) != "0" and (not _quantities.mib(value) or str(value)[-1].isdigit()):
         raise InvalidValue(f'is "{value}". Write a size with its unit, such as 512Mi or 16Gi.')
@@ -73,17 +83,17 @@ def fields(written: Any, checks: Mapping[str, Check], required: Iterable[str] = 
     return found
 
 
-def named(written: list[Any], checks: Mapping[str, Check]) -> list[Vars]:
+def named(written: list[Any], checks: Mapping[str, Check], by: str = "name") -> list[Vars]:
     """A list of such maps with distinct names, sorted by name."""
     found: dict[str, Vars] = {}
     for place, entry in enumerate(written, 1):
         try:
-            item = fields(entry, checks, ["name"])
+            item = fields(entry, checks, [by])
         except InvalidValue as error:
-            which = f'"{entry["name"]}"' if isinstance(entry, dict) and "name" in entry else place
+            which = f'"{entry[by]}"' if isinstance(entry, dict) and by in entry else place
             raise InvalidValue(f"entry {which} {error}") from None
-        if found.setdefault(item["name"], item) is not item:
-            raise InvalidValue(f'has "{item["name"]}" twice. Keep one.')
+        if found.setdefault(item[by], item) is not item:
+            raise InvalidValue(f'has "{item[by]}" twice. Keep one.')
     return [found[name] for name in sorted(found)]
 
 

@@ -55,7 +55,7 @@ def platform(project: Project) -> Platform:
 def needs(settings: Settings, slurm: SlurmSettings) -> SlurmNeeds:
     """From the settings of the role sunk, which hold secrets, the little that the plan uses."""
     own_nfs = not (settings["gke_filestore"] or slurm["sunk_home_nfs"] or slurm["sunk_home_claim"])
-    sizes = _sunk_profile.volumes(slurm["sunk_profile"])
+    sizes = _sunk_profile.volumes(slurm["sunk_profile"], billed=True)
     sizes["home"] = (slurm["sunk_home_size"] or sizes["home"]) if own_nfs else "0"
     if slurm["sunk_database"]:
         del sizes["mysql"]

@@ -142,7 +142,7 @@ def _jobs(backend: str) -> Dashboard:
     )
 
 
-def _per_gpu(field: str) -> str:
+def per_gpu(field: str) -> str:
     """The exporter's label is Hostname up to release 4.8.2, and hostname after it."""
     return f'max by (host, gpu) (label_join(<DCGM_FI_{field}>, "host", "", "Hostname", "hostname"))'
 
@@ -150,7 +150,7 @@ def _per_gpu(field: str) -> str:
 def _gpus() -> Dashboard:
     """Only fields that the exporter's chart turns on by default."""
     gpu = "{host} GPU {gpu}"
-    traffic = (Query(_per_gpu("PROF_PCIE_TX_BYTES"), f"{gpu} out"), Query(_per_gpu("PROF_PCIE_RX_BYTES"), f"{gpu} in"))
+    traffic = (Query(per_gpu("PROF_PCIE_TX_BYTES"), f"{gpu} out"), Query(per_gpu("PROF_PCIE_RX_BYTES"), f"{gpu} in"))
     return Dashboard(
         "gpus",
         "Slurm GPUs",
@@ -158,26 +158,26 @@ def _gpus() -> Dashboard:
             (
                 _number("GPUs in Slurm", "sum(max by (node) (<node_gpus>))"),
                 _number("Allocated to jobs", "sum(max by (node) (<node_gpus_used>))"),
-                _number("Mean utilisation", f"avg({_per_gpu('DEV_GPU_UTIL')})", "percent"),
-                _number("Power", f"sum({_per_gpu('DEV_POWER_USAGE')})", "watts"),
+                _number("Mean utilisation", f"avg({per_gpu('DEV_GPU_UTIL')})", "percent"),
+                _number("Power", f"sum({per_gpu('DEV_POWER_USAGE')})", "watts"),
             ),
             (
-                _lines("Utilisation", _per_gpu("DEV_GPU_UTIL"), gpu, "percent"),
-                _lines("Memory used", f"1048576 * {_per_gpu('DEV_FB_USED')}", gpu, "bytes"),
-                _lines("Tensor cores active", f"100 * {_per_gpu('PROF_PIPE_TENSOR_ACTIVE')}", gpu, "percent"),
+                _lines("Utilisation", per_gpu("DEV_GPU_UTIL"), gpu, "percent"),
+                _lines("Memory used", f"1048576 * {per_gpu('DEV_FB_USED')}", gpu, "bytes"),
+                _lines("Tensor cores active", f"100 * {per_gpu('PROF_PIPE_TENSOR_ACTIVE')}", gpu, "percent"),
             ),
             (
-                _lines("Temperature", _per_gpu("DEV_GPU_TEMP"), gpu, "celsius"),
-                _lines("Power draw", _per_gpu("DEV_POWER_USAGE"), gpu, "watts"),
+                _lines("Temperature", per_gpu("DEV_GPU_TEMP"), gpu, "celsius"),
+                _lines("Power draw", per_gpu("DEV_POWER_USAGE"), gpu, "watts"),
                 Panel("PCIe traffic", "lines", traffic, "bytes/s"),
-                _lines("Last XID error", _per_gpu("DEV_XID_ERRORS"), gpu),
+                _lines("Last XID error", per_gpu("DEV_XID_ERRORS"), gpu),
             ),
         ),
     )
 
 
-def dashboards(backend: str, gpus: bool, scope: Mapping[str, str] | None = None) -> list[Dashboard]:
-    """`scope` holds the labels that tell this cluster's series from others in the same store."""
+def resolved(promql: str, backend: str, scope: Mapping[str, str] | None = None) -> str:
+    """With the backend's metrics in place of our names for them."""
     column = _BACKENDS.index(backend)
     ours = [f"{label}={json.dumps(value)}" for label, value in (scope or {}).items()]
 
@@ -187,11 +187,17 @@ def dashboards(backend: str, gpus: bool, scope: Mapping[str, str] | None = None)
         matchers = ", ".join(filter(None, [matcher, *ours]))
         return f"{metric}{{{matchers}}}" if matchers else metric
 
-    def resolved(panel: Panel) -> Panel:
-        queries = (Query(_PLACEHOLDER.sub(selector, query.promql), query.legend) for query in panel.queries)
+    return _PLACEHOLDER.sub(selector, promql)
+
+
+def dashboards(backend: str, gpus: bool, scope: Mapping[str, str] | None = None) -> list[Dashboard]:
+    """`scope` holds the labels that tell this cluster's series from others in the same store."""
+
+    def for_backend(panel: Panel) -> Panel:
+        queries = (Query(resolved(query.promql, backend, scope), query.legend) for query in panel.queries)
         return dataclasses.replace(panel, queries=tuple(queries))
 
     return [
-        dataclasses.replace(board, rows=tuple(tuple(map(resolved, row)) for row in board.rows))
+        dataclasses.replace(board, rows=tuple(tuple(map(for_backend, row)) for row in board.rows))
         for board in (_cluster(gpus), _jobs(backend), *([_gpus()] if gpus else []))
     ]

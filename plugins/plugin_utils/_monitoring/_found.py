@@ -83,15 +83,18 @@ def _labels_for(selector: Object) -> dict[str, str]:
     return labels
 
 
-def selected_by(prometheus: Object, target: str, found: Found, own_labels: Mapping[str, str]) -> Selected | str:
-    """How to have pods in the namespace `target` scraped, or why this Prometheus will not."""
+def selected_by(
+    prometheus: Object, target: str, found: Found, own_labels: Mapping[str, str], kind: str = "PodMonitor"
+) -> Selected | str:
+    """How to have it use a PodMonitor or a PrometheusRule for the namespace `target`, or why it will not."""
     spec, home = prometheus.get("spec") or {}, prometheus["metadata"]["namespace"]
-    selector, where = spec.get("podMonitorSelector"), spec.get("podMonitorNamespaceSelector")
+    key = "podMonitor" if kind == "PodMonitor" else "rule"
+    selector, where = spec.get(f"{key}Selector"), spec.get(f"{key}NamespaceSelector")
     if selector is None:
-        return "it selects no PodMonitor. Give it a podMonitorSelector"
+        return f"it selects no {kind}. Give it a {key}Selector"
     labels = {**own_labels, **_labels_for(selector)}
     if not _matches(selector, labels):
-        return f"its podMonitorSelector refuses the labels {labels}. Widen it"
+        return f"its {key}Selector refuses the labels {labels}. Widen it"
     known = {each["metadata"]["name"]: each["metadata"].get("labels") or {} for each in found.namespaces}
     # A PodMonitor reaches into other namespaces, unless the Prometheus forbids that.
     confined = spec.get("ignoreNamespaceSelectors") or spec.get("enforcedNamespaceLabel")
@@ -100,4 +103,4 @@ def selected_by(prometheus: Object, target: str, found: Found, own_labels: Mappi
         watched = name == home if where is None else _matches(where, {**known.get(name, {}), **name_label})
         if watched:
             return Selected(name, labels)
-    return f"it reads no PodMonitor from namespace {target}. Make its podMonitorNamespaceSelector match that namespace"
+    return f"it reads no {kind} from namespace {target}. Make its {key}NamespaceSelector match that namespace"

@@ -8,15 +8,13 @@ from dataclasses import dataclass, field
 
 from ...module_utils._base._data import Object, Values
 from ...module_utils._base._paths import OWNER_LABEL
-from . import _dashboard_formats, _dashboards
+from .._base import _yaml
+from . import _alerts, _dashboard_formats, _dashboards
 from ._found import Found, Selected, selected_by, title
 
 NAMESPACE = "monitoring"
 INTERVAL, TIMEOUT = "30s", "20s"
-# On every object made here, so that those no longer wanted can be found.
 LABELS = {**OWNER_LABEL, "app.kubernetes.io/component": "slurm-monitoring"}
-# The collections that can hold them.
-KINDS = ("/apis/monitoring.coreos.com/v1/podmonitors", "/api/v1/services", "/api/v1/configmaps")
 
 
 @dataclass(frozen=True)
@@ -87,6 +85,8 @@ class Wanted:
     runtime_class: str = ""
     storage_class: str = ""
     production: bool = False
+    grafana: bool = True
+    home_claim: str = ""
 
 
 @dataclass
@@ -143,6 +143,7 @@ def stack_values(wanted: Wanted, operator: bool = True) -> Values:
             # Two pods cannot share the disk.
             "deploymentStrategy": {"type": "Recreate"},
             "testFramework": {"enabled": False},
+            **({} if wanted.grafana else {"enabled": False}),
         },
         "prometheusOperator": {**placed, "enabled": operator, "admissionWebhooks": {"patch": placed}},
         "kube-state-metrics": placed,
@@ -201,7 +202,23 @@ def _dashboard_maps(wanted: Wanted, namespace: str) -> list[Values]:
             "data": {f"kubemesh-slurm-{board.name}.json": json.dumps(_dashboard_formats.grafana(board))},
         }
         for board in _dashboards.dashboards(wanted.backend, wanted.gpus is not None)
+        if wanted.grafana
     ]
+
+
+def _rules(wanted: Wanted, selected: Selected | None) -> Values:
+    """Where no Prometheus would select them, they are a file for the user to load."""
+    rules = _alerts.groups(wanted.backend, wanted.gpus is not None, wanted.slurm_namespace, wanted.home_claim)
+    if selected is None:
+        metadata = _metadata("alerts", wanted.slurm_namespace, LABELS)
+        return {
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": metadata,
+            "data": {"alerts.yml": _yaml.dump(rules)},
+        }
+    metadata = _metadata("alerts", selected.namespace, selected.labels)
+    return {"apiVersion": "monitoring.coreos.com/v1", "kind": "PrometheusRule", "metadata": metadata, "spec": rules}
 
 
 def _their_exporter(workload: Object) -> tuple[Source, str] | None:
@@ -216,8 +233,8 @@ def _their_exporter(workload: Object) -> tuple[Source, str] | None:
     return source, workload["metadata"]["namespace"]
 
 
-def _use_prometheus(made: Plan, theirs: Found, sources: list[tuple[Source, str]]) -> None:
-    """The first Prometheus that will take every scrape."""
+def _use_prometheus(made: Plan, theirs: Found, sources: list[tuple[Source, str]]) -> Selected | None:
+    """The first Prometheus that will take every scrape. Returns where it takes rules from, if it does."""
     for prometheus in theirs.prometheuses:
         places = [selected_by(prometheus, namespace, theirs, LABELS) for __, namespace in sources]
         usable = [place for place in places if isinstance(place, Selected)]
@@ -225,9 +242,11 @@ def _use_prometheus(made: Plan, theirs: Found, sources: list[tuple[Source, str]]
             made.objects += [_pod_monitor(*source, place) for source, place in zip(sources, usable)]
             made.notes.append(f"Using the cluster's Prometheus {title(prometheus)}")
             made.problems.clear()
-            return
+            rules = selected_by(prometheus, sources[0][1], theirs, LABELS, "PrometheusRule")
+            return rules if isinstance(rules, Selected) else None
         why = next(place for place in places if isinstance(place, str))
         made.problems.append(f"The cluster's Prometheus {title(prometheus)} cannot be given Slurm's metrics: {why}.")
+    return None
 
 
 def plan(wanted: Wanted, found: Found) -> Plan:
@@ -250,19 +269,25 @@ def plan(wanted: Wanted, found: Found) -> Plan:
     if len(theirs.prometheuses) < len(found.prometheuses) or not (theirs.prometheuses or plain):
         made.releases.insert(0, (STACK, stack_values(wanted, operator=not theirs.running("prometheus-operator"))))
         made.objects += [_pod_monitor(source, namespace, Selected(namespace, LABELS)) for source, namespace in sources]
-        made.objects += _dashboard_maps(wanted, NAMESPACE)
+        made.objects += [*_dashboard_maps(wanted, NAMESPACE), _rules(wanted, Selected(wanted.slurm_namespace, LABELS))]
         return made
+    rules = None
     if theirs.prometheuses:
-        _use_prometheus(made, theirs, sources)
+        rules = _use_prometheus(made, theirs, sources)
     else:
         made.objects += [service for source in sources for service in _annotated_services(*source)]
         made.notes.append(
             f"Using the cluster's Prometheus {title(plain[0])}, which must follow prometheus.io/scrape on Services"
         )
+    made.objects.append(_rules(wanted, rules))
+    if rules is None:
+        made.notes.append(
+            f"That Prometheus takes no rules from us. Load the ConfigMap {wanted.slurm_namespace}/kubemesh-alerts"
+        )
     # Grafana's own chart looks for dashboards in its own namespace only.
     grafanas = theirs.running("grafana", "grafana-enterprise", "grafana-oss")
     namespace = grafanas[0]["metadata"]["namespace"] if grafanas else wanted.slurm_namespace
     made.objects += _dashboard_maps(wanted, namespace)
-    if not grafanas:
+    if wanted.grafana and not grafanas:
         made.notes.append(f"No Grafana runs here. Import the ConfigMaps {namespace}/kubemesh-dashboard-* into yours")
     return made

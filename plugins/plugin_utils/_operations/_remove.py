@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TypedDict
 
+from ...module_utils._kube import _volumes
 from ...module_utils._rke2._etcd import Member
 from .._base._errors import some, suggestion
 from .._rke2.plan import _api_steps
@@ -54,6 +55,9 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
         findings.refuse(host, f"it belongs to another cluster than {api.name}. Remove it with that one's inventory.")
     if member:
         _check_quorum(member, rest, findings)
+    _check_volumes(node, rest, findings)
+    if interrupted := _slurm_steps.interruptions(rest, node):
+        findings.note(None, f"{node}: {interrupted}")
     wipe = host if host and host.reachable and not foreign else None
     _operation.package_notes([wipe] if wipe else [], findings)
     ready = bool(rest.is_ready(node)) and (host.wanted if host else cluster.leading)["rke2_drain"]
@@ -163,6 +167,24 @@ def _node(host: Host | None, name: str, rest: Cluster, findings: Findings) -> st
     if node in owners:
         findings.refuse(host, f'the node "{node}" is {owners[node]}. To remove that, name it in rke2_remove_node.')
     return node
+
+
+def _check_volumes(node: str, rest: Cluster, findings: Findings) -> None:
+    names = (node, rest.labels(node).get("kubernetes.io/hostname"))
+    held = [
+        _volumes.described(each) for each in (rest.api["local_volumes"] if rest.api else []) if each["node"] in names
+    ]
+    if not held or node not in rest.nodes:
+        return
+    about = f"{node} holds the only copy of the volumes {some(held, 12)}. Their pods cannot run on another node."
+    if rest.leading["rke2_abandon_volumes"]:
+        findings.note(None, about)
+    else:
+        findings.refuse(
+            None,
+            f"{about} Move that data first, as playbooks/sunk_backup.yml does for Slurm. "
+            "Or pass -e rke2_abandon_volumes=true.",
+        )
 
 
 def _check_quorum(member: Member, rest: Cluster, findings: Findings) -> None:

@@ -13,7 +13,7 @@ from .._base.kube._access import Access
 from .settings import _config_layers, _settings
 
 NAMES = (
-    "rke2_cluster_name", "rke2_kubeconfig_path", "rke2_artifacts_dir", "cilium_l2_pools",
+    "rke2_cluster_name", "rke2_kubeconfig_path", "rke2_artifacts_dir", "cilium_l2_pools", "cilium_l2_ingress_vip",
     "rke2_config", "rke2_server_config", "rke2_host_config", "rke2_extra_config_keys",
 )  # fmt: skip
 
@@ -61,6 +61,11 @@ def identities(variables: Variables, host: str) -> list[str]:
     )
     name = _plan(variables).get("nodes", {}).get(host, {}).get("name") or name
     return [plain(each).lower() for each in ([name] if name else [*guesses, host]) if isinstance(each, str)]
+
+
+def gpu_hosts(variables: Variables) -> list[str]:
+    """Empty unless this run has read the cluster's inventory."""
+    return list(plain(variables.raw.get("__rke2_inventory", {}).get("gpu_hosts", [])))
 
 
 def has_work(variables: Variables) -> bool:

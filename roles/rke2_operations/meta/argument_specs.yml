@@ -49,6 +49,10 @@ argument_specs:
       rke2_remove_node:
         description: The inventory host, or the node's name.
         type: str
+      rke2_abandon_volumes:
+        description: Remove the node even though it holds the only copy of local volumes.
+        type: bool
+        default: false
       rke2_keep_snapshots: &keep_snapshots
         description: Keep a wiped server's snapshots and their token in C(/var/backups/kubemesh).
         type: bool

@@ -10,6 +10,13 @@
     - name: Forget a cluster that ends
       ansible.builtin.import_tasks: forget.yml
 
+    # On every host before any is wiped, since one of them may run the NFS server.
+    - name: RKE2 is stopped, and no pod has NFS mounted
+      kubemesh.cluster.rke2_uninstall:
+        state: unmounted
+        timeout: "{{ __rke2_operations_timeout }}"
+      when: inventory_hostname in __rke2_operations_steps.data_dirs and not ansible_check_mode
+
     - name: Wipe the hosts
       ansible.builtin.import_tasks: uninstall.yml
   always:

@@ -16,6 +16,13 @@
     timeout: "{{ __rke2_operations_timeout }}"
   when: inventory_hostname in __rke2_operations_steps.agents
 
+# On every server before any loses its pods, since one of them may be the NFS server.
+- name: No pod on a server has NFS mounted
+  kubemesh.cluster.rke2_uninstall:
+    state: unmounted
+    timeout: "{{ __rke2_operations_timeout }}"
+  when: __rke2_operations_is_server
+
 - name: RKE2 and etcd are stopped on every server
   kubemesh.cluster.rke2_restore:
     step: stop

@@ -55,8 +55,8 @@ argument_specs:
         type: str
       sunk_chart_versions:
         description: >-
-          Versions by C(cert-manager), C(moco), C(local-path), C(prometheus), C(dcgm) or C(gcm). Unset, an installed
-          chart stays as it is.
+          Versions by C(cert-manager), C(moco), C(local-path), C(prometheus), C(dcgm), C(gcm), C(device-plugin) or
+          C(authentik). Unset, an installed chart stays as it is.
         type: dict
         default: {}
       sunk_chart_values:
@@ -64,7 +64,15 @@ argument_specs:
         type: dict
         default: {}
       sunk_images:
-        description: Other images for our own workloads, by C(directory), C(nfs), C(mysql) or C(busybox).
+        description: Other images, by C(login), C(compute), C(directory), C(nfs), C(mysql) or C(busybox).
+        type: dict
+        default: {}
+      sunk_image_pull_secrets:
+        description: Secrets in O(sunk_namespace) with which Slurm's pods pull their images.
+        type: list
+        default: []
+      sunk_startup_scripts:
+        description: Scripts that run as root when a pod starts, by C(login) or C(compute). Each is text, or a file on the controller.
         type: dict
         default: {}
       sunk_node_groups:
@@ -75,6 +83,14 @@ argument_specs:
             C(gpus) and C(gpu_type) are per node, and derived when unset.
         type: list
         default: []
+      sunk_cgroups:
+        description: Confine each job to its CPUs, memory and GPUs. This needs cgroup v2 on the compute hosts.
+        type: bool
+        default: true
+      sunk_device_plugin:
+        description: Install NVIDIA's device plugin where the cluster has none. For RKE2 hosts, use the group C(gpu_nodes).
+        type: bool
+        default: false
       sunk_reserved_memory:
         description: Memory of a compute pod that is kept from jobs. Unset, 0 for minimal and 4Gi for production.
         type: str
@@ -86,7 +102,10 @@ argument_specs:
         description: For the state, the database and in-cluster NFS. Unset, the cluster's own, or else local-path is installed.
         type: str
       sunk_home_size:
-        description: The size of in-cluster NFS. Unset, 10Gi for minimal and 100Gi for production.
+        description: The size of in-cluster NFS. Unset, 100Gi, or 10Gi for the minimal profile on GKE.
+        type: str
+      sunk_home_storage_class:
+        description: The StorageClass of in-cluster NFS. Unset, that of Slurm's other volumes.
         type: str
       sunk_home_nfs:
         description: An NFS export for C(/home), as C(server:/path), in place of in-cluster NFS.
@@ -94,25 +113,90 @@ argument_specs:
       sunk_home_claim:
         description: A ReadWriteMany claim in O(sunk_namespace) for C(/home), in place of in-cluster NFS.
         type: str
+      sunk_home_move:
+        description: >-
+          Lets a run put C(/home) in another place. V(copy) copies the files there, and V(switch) is for a place that
+          has them already.
+        type: str
+        choices: [copy, switch]
+      sunk_mounts:
+        description: >-
+          More folders for login and compute pods. Each has a C(path), one of C(nfs) (C(server:/path)), C(claim) and
+          C(host_path), and optionally C(read_only).
+        type: list
+        default: []
       sunk_database:
         description: An external MySQL or MariaDB in place of MOCO, with C(host), C(user), C(password), C(port) and C(name).
         type: dict
       sunk_users:
         description:
-          - Each has a C(name), C(ssh_keys) (keys, or files on the controller), and optionally C(uid), C(account) and C(admin).
+          - >-
+            Each has a C(name) and C(ssh_keys) (keys, or files on the controller). Optional for the login are C(uid),
+            C(groups), C(shell) and C(sudo), and for Slurm C(account), C(accounts), C(qos), C(max_gpus) and C(admin).
           - Unset, the first run makes one user, named after whoever runs Ansible and with that person's public key.
         type: list
       sunk_ldap:
         description: >-
           The site's directory in place of the built-in one, with C(uri) and C(base), and optionally C(bind_dn),
-          C(password), C(schema), C(start_tls), C(ca_file), C(group) and C(client).
+          C(password), C(schema), C(start_tls), C(ca_file), C(group), C(group_dn), C(everyone) and C(client).
         type: dict
+      sunk_authentik:
+        description: Install the identity provider authentik, to serve as the directory that O(sunk_ldap) names.
+        type: bool
+        default: false
       sunk_login_service:
         description: How SSH is reached. Unset, LoadBalancer for production or with C(cilium_l2_pools), and else NodePort.
         type: str
         choices: [ClusterIP, NodePort, LoadBalancer]
+      sunk_login_address:
+        description: A fixed address for SSH, from the load balancer's pool.
+        type: str
+      sunk_partitions:
+        description: >-
+          Each has a C(name), and optionally C(groups) (all by default), C(max_time), C(default), C(accounts), C(qos)
+          and C(priority). An entry named C(all), or after a node group, changes that partition.
+        type: list
+        default: []
+      sunk_accounts:
+        description: >-
+          Each has a C(name), and optionally C(parent), C(fair_share), C(qos), C(max_time), C(max_jobs) and C(max_gpus).
+        type: list
+        default: []
+      sunk_qos:
+        description: >-
+          Each has a C(name), and optionally C(priority), C(preempt), C(when_preempted) (C(requeue) or C(cancel)),
+          C(max_time), C(max_jobs) and C(max_gpus).
+        type: list
+        default: []
+      sunk_enforce_limits:
+        description: >-
+          Hold jobs to their limits, and refuse unknown accounts and QOS. Unset, this is on for a new Slurm, and one
+          that exists stays as it is.
+        type: bool
+      sunk_slurm_conf:
+        description: Keys of C(slurm.conf), such as C(MaxArraySize).
+        type: dict
+        default: {}
+      sunk_prolog:
+        description: A script that runs as root on a node before each job. It is text, or a file on the controller.
+        type: str
+      sunk_epilog:
+        description: The same as O(sunk_prolog), for after each job.
+        type: str
       sunk_monitoring:
-        description: Scrape Slurm and the GPUs with the cluster's Prometheus or one of ours, and add Grafana dashboards.
+        description: Scrape Slurm with the cluster's Prometheus or one of ours, and add alert rules.
+        type: bool
+        default: true
+      sunk_grafana:
+        description: With O(sunk_monitoring), add the dashboards, and Grafana where Prometheus is installed too.
+        type: bool
+        default: true
+      sunk_gpu_metrics:
+        description: With O(sunk_monitoring), scrape the GPUs, and install the DCGM exporter where none runs.
+        type: bool
+        default: true
+      sunk_gpu_check:
+        description: Check the GPUs every minute and before each GPU job, and drain a node on which one has failed.
         type: bool
         default: true
       sunk_pyxis:
@@ -127,9 +211,10 @@ argument_specs:
         type: bool
         default: false
       sunk_topology_label:
-        description: For Slinky, the node label that names a node's switch. SUNK generates its own topology.
+        description: >-
+          The node label that names a node's switch. Unset, Slinky takes C(topology.kubernetes.io/zone), and SUNK
+          generates its own topology.
         type: str
-        default: topology.kubernetes.io/zone
       sunk_health_checks:
         description: Run GCM's health checks on the GPU nodes. Needs the C(gcm) version in O(sunk_chart_versions).
         type: bool
@@ -157,12 +242,56 @@ argument_specs:
         description: Cancel the jobs that outlast O(sunk_drain_timeout). Otherwise the run fails and they go on.
         type: bool
         default: false
+      sunk_copy_timeout:
+        description: Seconds for one copy in a backup, a restore or a move of C(/home).
+        type: int
+        default: 86400
+  backup_variables:
+    short_description: Back up accounting, the controller's state, Slurm's keys and /home
+    options:
+      sunk_backup_dir: &backup_dir
+        description: The folder on the controller that holds the backups.
+        type: path
+        default: ~/slurm-backups
+      sunk_backup_mount: &backup_mount
+        description: In place of O(sunk_backup_dir), a folder under a path of O(sunk_mounts).
+        type: str
+      sunk_backup_home: &backup_home
+        description: Include C(/home).
+        type: bool
+        default: true
+      sunk_backup_keep:
+        description: After a backup, delete all but this many of the newest. V(0) keeps all.
+        type: int
+        default: 0
+  restore_variables:
+    short_description: Load a backup into this Slurm
+    options:
+      sunk_restore_backup:
+        description: The backup's name, or V(latest).
+        type: str
+      sunk_confirm: &confirm
+        description: The value of C(sunk_cluster_name).
+        type: str
+      sunk_backup_dir: *backup_dir
+      sunk_backup_mount: *backup_mount
+      sunk_backup_home: *backup_home
+  acceptance_variables:
+    short_description: Run a suite of real jobs, and print a table of the results
+    options:
+      sunk_acceptance_user:
+        description: Who runs the jobs. Unset, the user whose key the controller has, or else the first.
+        type: str
+      sunk_acceptance_image:
+        description: The image for the pyxis job. Unset, C(busybox) of O(sunk_images).
+        type: str
+      sunk_acceptance_nccl_image:
+        description: An image with C(all_reduce_perf), for the NCCL job. Unset, the compute image must have that program.
+        type: str
   remove_variables:
     short_description: Take Slurm off the cluster
     options:
-      sunk_confirm:
-        description: The value of C(sunk_cluster_name).
-        type: str
+      sunk_confirm: *confirm
       sunk_remove_data:
         description: Also delete in-cluster homes, the accounting database and the controller's state.
         type: bool

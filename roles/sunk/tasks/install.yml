@@ -47,6 +47,12 @@
         steps: "{{ __sunk_stages.moco }}"
       when: "'moco' in __sunk_stages"
 
+    - name: A volume whose claim was deleted waits for the new one
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.volumes }}"
+      when: "'volumes' in __sunk_stages"
+
     - name: Set the passwords and the directory's users
       when: "'services' in __sunk_stages and __sunk_secrets | length > 0"
       block:
@@ -101,7 +107,7 @@
           when: __sunk_waited.results | rejectattr('resources', 'defined') | length > 0
 
     # The kubelet mounts it by the Service's address, which is known only now.
-    - name: The volume for /home is bound to its claim
+    - name: The volume for /home is bound to its claim, and has the files
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.home }}"
@@ -118,3 +124,10 @@
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.slurm }}"
       when: "'slurm' in __sunk_stages"
+
+    - name: Check that the controller takes its settings, or put the earlier ones back
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.settings }}"
+      when: "'settings' in __sunk_stages"
+      tags: [sunk_verify]

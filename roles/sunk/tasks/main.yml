@@ -2,6 +2,10 @@
 - name: Plan
   ansible.builtin.import_tasks: plan.yml
 
+- name: Install the device plugin, and plan with the GPUs that it finds
+  ansible.builtin.include_tasks: gpus.yml
+  when: "'gpus' in __sunk_stages and not ansible_check_mode"
+
 - name: The nodes can mount and serve NFS
   kubemesh.cluster.slurm_nfs_host:
     server: "{{ __sunk_planned.nfs.server }}"
@@ -37,23 +41,29 @@
       ansible.builtin.include_tasks: install.yml
       when: __sunk_stages | length > 0
 
-    - name: Users have their homes and associations
+    - name: Users have their homes, and accounting has the accounts, QOS and limits
       kubemesh.cluster.sunk_users:
         cluster: "{{ __sunk_cluster }}"
       register: __sunk_users
       tags: [sunk_users]
 
-    - name: The controller's state is saved, and compute nodes are registered and open to jobs
+    - name: Compute pods are replaced as their jobs end, and their nodes are open to jobs
       kubemesh.cluster.sunk_repair:
         cluster: "{{ __sunk_cluster }}"
         save_state: "{{ __sunk_stages | length > 0 and __sunk_planned.record.backend == 'slinky' }}"
       register: __sunk_repair
 
+    - name: The volumes outlive their claims
+      kubemesh.cluster.sunk_apply:
+        cluster: "{{ __sunk_cluster }}"
+        steps: "{{ __sunk_stages.keep }}"
+      when: "'keep' in __sunk_stages"
+
     - name: Set up monitoring
       ansible.builtin.include_tasks: monitoring.yml
       when: __sunk_stages | length > 0
 
-    - name: Slurm works
+    - name: Check Slurm, and after a change run test jobs
       kubemesh.cluster.slurm_verify:
         kubeconfig: "{{ __sunk_cluster.kubeconfig }}"
         context: "{{ __sunk_cluster.context or omit }}"
@@ -73,6 +83,7 @@
       kubemesh.cluster.sunk_report:
         cluster: "{{ __sunk_cluster }}"
         record: "{{ __sunk_planned.record }}"
+        changed: "{{ __sunk_stages | length > 0 }}"
         passed: "{{ __sunk_verified.passed | default([]) }}"
         notes: "{{ __sunk_lock.notes | default([]) + __sunk_users.notes | default([]) + __sunk_verified.notes | default([]) }}"
       register: __sunk_report

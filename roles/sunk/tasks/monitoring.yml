@@ -9,7 +9,7 @@
         steps: "{{ __sunk_stages.monitoring }}"
       when: "'monitoring' in __sunk_stages"
 
-    - name: The scrapes and the dashboards are applied
+    - name: The scrapes, the alert rules and the dashboards are applied
       kubernetes.core.k8s:
         definition: "{{ __sunk_scrapes }}"
       register: __sunk_applied

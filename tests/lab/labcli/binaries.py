@@ -26,6 +26,8 @@ TOOL_PACKAGES = {
 }
 TOOL_PROGRAMS = ("helm", "flux", "sops", "age", "age-keygen", "actionlint")
 TOOLS = CACHE / f"tools-{content_key(str(TOOL_PACKAGES), *TOOL_PROGRAMS)}"
+MYSQL_PACKAGES = dict.fromkeys(("mysql-server", "mysql-client"), "8.4.2")
+MYSQL = CACHE / f"mysql-{content_key(str(MYSQL_PACKAGES))}"
 PROMTOOL = CACHE / "promtool"
 PATH = os.pathsep.join(map(str, [FOLDER / RELEASES[STABLE]["kubernetes"], TOOLS, PROMTOOL]))
 
@@ -48,7 +50,7 @@ def missing() -> list[Bundle]:
 
 
 def switch_to_venv_if_needed() -> None:
-    if not missing() or importlib.util.find_spec("rattler"):
+    if (not missing() and MYSQL.is_dir()) or importlib.util.find_spec("rattler"):
         return
     python = VENV / "bin" / "python"
     if Path(sys.prefix) == VENV or not python.exists():
@@ -62,7 +64,7 @@ def ensure() -> None:
         FOLDER.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             prefix, programs = Path(scratch, "prefix"), Path(scratch, "programs")
-            asyncio.run(_install(bundle.packages, prefix, Path(scratch, "cache")))
+            install(bundle.packages, prefix, Path(scratch, "cache"))
             programs.mkdir()
             for program in bundle.programs:
                 shutil.move((prefix / "bin" / program).resolve(), programs / program)
@@ -99,10 +101,14 @@ def ensure_promtool() -> None:
         (root / "usr/bin").rename(PROMTOOL)
 
 
-async def _install(packages: dict[str, str], prefix: Path, cache: Path) -> None:
+def install(packages: dict[str, str], prefix: Path, cache: Path, with_libraries: bool = False) -> None:
+    asyncio.run(_install(packages, prefix, cache, with_libraries))
+
+
+async def _install(packages: dict[str, str], prefix: Path, cache: Path, with_libraries: bool) -> None:
     import rattler  # Only a cold cache needs it.
 
     specs = [f"{name}=={version}" for name, version in packages.items()]
     records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
-    wanted = [record for record in records if record.name.normalized in packages]
+    wanted = [record for record in records if with_libraries or record.name.normalized in packages]
     await rattler.install(wanted, prefix, cache_dir=cache, show_progress=False)

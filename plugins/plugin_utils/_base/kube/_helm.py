@@ -121,5 +121,10 @@ class Helm:
             options.append("--server-side=false")
         self._run("upgrade", name, archive, *options, stdin=_yaml.dump(values), timeout=timeout + 120, give_up=give_up)
 
+    def roll_back(self, name: str, namespace: str, revision: int, timeout: int) -> None:
+        self._run(
+            "rollback", name, str(revision), f"--namespace={namespace}", f"--timeout={timeout}s", timeout=timeout + 120
+        )
+
     def uninstall(self, name: str, namespace: str, timeout: int) -> None:
         self._run("uninstall", name, f"--namespace={namespace}", f"--timeout={timeout}s", timeout=timeout + 120)

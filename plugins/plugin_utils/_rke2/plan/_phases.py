@@ -137,7 +137,8 @@ def plan_api_work(run: Planning, _addons: Addons) -> None:
     plan.metadata = _api_steps.node_metadata(cluster, plan.hosts)
     if run.servers_in_run and run.running[0].shape.api and "rke2_server" in run.parts and cluster.leading.kubeconfig:
         plan.kubeconfig = _api_steps.kubeconfig(cluster, run.running, run.request.kubeconfig, run.findings)
-    plan.first_slurm = bool(cluster.inventory.slurm.hosts) and not _slurm_steps.is_installed(cluster)
+    plan.has_slurm = _slurm_steps.is_installed(cluster)
+    plan.first_slurm = bool(cluster.inventory.slurm.hosts) and not plan.has_slurm
 
 
 def plan_addons(run: Planning, addons: Addons) -> None:

@@ -80,6 +80,7 @@ class Plan(BasePlan):
     addons: dict[str, Share] = field(default_factory=dict)  # of those that have anything to do or to verify
     addon_roles: list[str] = field(default_factory=list)  # those of them that run as roles, in order
     first_slurm: bool = False
+    has_slurm: bool = False
     lease: Lease | None = None
     lock: Lock | None = None
     servers: list[Server] = field(default_factory=list)  # those that run or will, the best for API work first

@@ -115,9 +115,7 @@ def _check_quorum(
         if reason := _quorum.against_join([m for m in members if m["node"] != server.node_name], healthy):
             findings.refuse(server, reason)
     if any(server.shape.etcd for server in restarts) and 0 < len(members) < 3:
-        gap = (
-            "The API is away while a server restarts: with fewer than three, etcd cannot spare one. Pods keep running."
-        )
+        gap = "The API is away while a server restarts: with fewer than three, etcd cannot spare one."
         findings.note(None, gap)
 
 

@@ -27,6 +27,10 @@ def blank_plan(settings: Settings, gpus: bool) -> Plan:
         "sunk_control_selector": {},
         "sunk_infiniband_resource": None,
         "sunk_storage_class": None,
+        "sunk_home_storage_class": None,
+        "sunk_partitions": [],
+        "sunk_mounts": [],
+        "sunk_device_plugin": settings["sunk_device_plugin"] and gpus,
     }
     if settings["sunk_home_claim"]:  # like a claim, an export needs no server of ours
         blank["sunk_home_claim"], blank["sunk_home_nfs"] = None, "server:/"

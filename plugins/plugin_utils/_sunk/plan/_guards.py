@@ -10,13 +10,13 @@ from ..settings._types import Settings
 from ._observe import Observed
 
 REMOVE = "playbooks/sunk_remove.yml"
+IN_CLUSTER = "in-cluster NFS"
 _OLDEST = {"sunk": (1, 28), "slinky": (1, 29)}
 # What cannot change under a running Slurm, and the variables behind it.
 _FIXED = {
     "backend": "sunk_backend",
     "namespace": "sunk_namespace",
     "cluster_name": "sunk_cluster_name",
-    "home": "/home (sunk_home_nfs, sunk_home_claim)",
     "database": "The database (sunk_database)",
 }
 
@@ -28,7 +28,7 @@ def identity(settings: Settings) -> Record:
         "generation": settings["sunk_generation"],
         "namespace": settings["sunk_namespace"],
         "cluster_name": settings["sunk_cluster_name"],
-        "home": settings["sunk_home_nfs"] or (f"the claim {claim}" if claim else "in-cluster NFS"),
+        "home": settings["sunk_home_nfs"] or (f"the claim {claim}" if claim else IN_CLUSTER),
         "database": "external" if settings["sunk_database"] else "MOCO",
     }
 
@@ -43,6 +43,11 @@ def problems(settings: Settings, seen: Observed) -> Iterator[str]:
                 f'{what} would change from "{before.get(key)}" to "{wanted.get(key)}", which leaves data behind. '
                 f"Change it back, or first run {REMOVE}, which keeps that data."
             )
+    if restore := before.get("restoring"):
+        yield (
+            f"The restore of {restore['backup']} was interrupted, and Slurm's data is half replaced. "
+            "Run playbooks/sunk_restore.yml again."
+        )
     if before.get("backend") == backend:
         yield from _versions(settings, seen)
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import itertools
 import operator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Callable
 
@@ -12,12 +15,14 @@ from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
 from ....module_utils._kube._api import Api
 from ....module_utils._slurm import _lock as _slurm_lock
-from ....module_utils._slurm import _slurm
+from ....module_utils._slurm import _slurm, _workloads
 from ....module_utils._slurm._record import Record
 from ..._base.kube import _differences
 from ..._base.kube._helm import Helm, Release
 from ..._monitoring._found import Found
+from ..settings._types import Settings
 from ..values._nodes import Node
+from . import _accounting
 
 WEBHOOK_PATIENCE = 90
 
@@ -37,6 +42,14 @@ class Observed:
     releases: list[Release] = field(default_factory=list)
     # Of our own releases, by the record's keys.
     values: dict[str, Object] = field(default_factory=dict)
+    volumes: list[Object] = field(default_factory=list)
+    # Of a Slurm that runs and answers.
+    accounting: _accounting.State | None = None
+    home_mode: str = ""
+    busy_partitions: set[str] = field(default_factory=set)
+    outdated: list[str] = field(default_factory=list)  # the nodes whose compute pods wait to be replaced
+    # Those of some nodes that have cgroup v1.
+    with_cgroup_v1: Callable[[list[str]], list[str]] = lambda _nodes: []
     # Any one object, by its path.
     get: Callable[[str], Object | None] = lambda _path: None
     # Whether a live object differs from the wanted one.
@@ -53,6 +66,11 @@ class Observed:
     def installed(self) -> Record:
         """The record, unless that Slurm was removed."""
         return {} if self.record.get("removed") else self.record
+
+    def runtime_class(self, settings: Settings) -> str:
+        """Where the platform mounts the driver itself, a RuntimeClass of this name has no handler behind it."""
+        usable = not settings["platform"]["driver_dir"] and self.get("/apis/node.k8s.io/v1/runtimeclasses/nvidia")
+        return "nvidia" if usable else ""
 
     def release(self, name: str, namespace: str) -> Release | None:
         return next((each for each in self.releases if (each.name, each.namespace) == (name, namespace)), None)
@@ -78,13 +96,39 @@ def observe(api: Api, helm: Helm) -> Observed:
         crds={each["name"] for each in api.names("/apis/apiextensions.k8s.io/v1/customresourcedefinitions")},
         apis=[each["groupVersion"] for group in (api.get("/apis") or {})["groups"] for each in group["versions"]],
         releases=helm.releases(),
+        volumes=api.items("/api/v1/persistentvolumes"),
+        with_cgroup_v1=functools.partial(_with_cgroup_v1, api),
         get=functools.cache(api.get),
         differs=functools.partial(_differs, api),
     )
     for key in seen.record.get("releases", {}):
         if release := seen.own_release(key):
             seen.values[key] = helm.values(release.name, release.namespace)
+    if seen.installed:
+        _ask(_slurm.Slurm(api, seen.record), seen)
     return seen
+
+
+def _ask(slurm: _slurm.Slurm, seen: Observed) -> None:
+    """A Slurm that does not answer is no reason to stop, since the run may be its repair."""
+    seen.outdated = sorted({pod["spec"].get("nodeName", "") for pod in _workloads.outdated_pods(slurm)} - {""})
+    with contextlib.suppress(KubemeshError):
+        seen.accounting = _accounting.read(slurm)
+        queued = slurm.run("squeue", "--all", "--noheader", "--format=%P", timeout=30)
+        seen.busy_partitions = set(queued.replace(",", " ").split())
+        seen.home_mode = slurm.run("stat", "-c", "%a", "/home", roles=["login"], timeout=10).strip()
+
+
+def _with_cgroup_v1(api: Api, nodes: list[str]) -> list[str]:
+    """The kubelet says so from Kubernetes 1.31 on."""
+
+    def has_it(node: str) -> bool:
+        with contextlib.suppress(KubemeshError):
+            return "\nkubelet_cgroup_version 1\n" in (api.text(f"/api/v1/nodes/{node}/proxy/metrics") or "")
+        return False
+
+    with ThreadPoolExecutor(8) as pool:
+        return list(itertools.compress(nodes, pool.map(has_it, nodes)))
 
 
 def _differs(api: Api, live: Object, wanted: Object) -> bool:

@@ -8,24 +8,35 @@ from collections.abc import Iterator
 from ....module_utils._base._data import Object
 from ....module_utils._kube._api import path_of, ref, title
 from ....module_utils._slurm import _slurm
-from ....module_utils._slurm._record import Storage, User
+from ....module_utils._slurm._record import Move, Storage, User
 from ..._base._errors import some
 from ..._base.kube._quantities import mib, millicores
 from ..._monitoring import _monitoring
 from ..settings._types import Settings
-from ..values import _charts, _directory, _sizing, _slinky_values, _support
+from ..values import _charts, _directory, _sizing, _slinky_values, _sunk_topology, _sunk_values, _support
 from ..values import _home as _sunk_home
-from ..values import _nodes as _sunk_nodes
-from ..values._design import DIRECTORY_SECRET, Design
-from . import _evictions, _guards, _record, _releases, _storage
+from ..values._design import DIRECTORY_SECRET, Design, of_home
+from . import (
+    _device_plugin,
+    _diffs,
+    _disruption,
+    _evictions,
+    _guards,
+    _prerequisites,
+    _record,
+    _releases,
+    _storage,
+    _volumes,
+)
 from . import _objects as _sunk_objects
 from ._observe import Observed
-from ._releases import Wanted, as_stored
-from ._stages import Apply, AwaitObjects, Drain, Install, MarkNodes, OnRelease, Plan, ShareHome, Stage
+from ._stages import Apply, AwaitObjects, AwaitSettings, MarkNodes, OnRelease, Patch, Plan, Stage
 
 _STAGE_OF: dict[str, Stage] = {
     _charts.LOCAL_PATH: "dependencies",
+    _charts.DEVICE_PLUGIN: "dependencies",
     "cert-manager": "dependencies",
+    "authentik": "operator",
     "moco": "moco",
     "operator-crds": "operator",
     "operator": "operator",
@@ -40,10 +51,12 @@ _WORKLOADS = ("Deployment", "DaemonSet", "MySQLCluster")
 def make(settings: Settings, seen: Observed, first_user: User | None, new_password: str) -> Plan:
     """`first_user` and `new_password` are for a cluster that has neither yet."""
     plan = Plan(refusals=list(_guards.problems(settings, seen)))
-    storage = _storage.decide(settings, seen, plan.refusals)
+    if not plan.refusals and (first := _device_plugin.first(settings, seen)):
+        return first
+    storage, move = _storage.decide(settings, seen, plan)
     design = _design(plan, settings, seen, storage, _users(plan, settings, seen, first_user), new_password)
     if not plan.refusals:
-        _Planner(plan, design, seen, storage).run()
+        _Planner(plan, design, seen, move, new_password).run()
     return Plan(refusals=plan.refusals) if plan.refusals else plan
 
 
@@ -65,36 +78,46 @@ def _users(plan: Plan, settings: Settings, seen: Observed, first: User | None) -
 def _design(
     plan: Plan, settings: Settings, seen: Observed, storage: Storage, users: list[User], password: str
 ) -> Design:
-    groups = _sizing.groups(settings, seen.nodes, plan.refusals, plan.notes)
-    control = {
-        "affinity": _sunk_nodes.control_affinity(settings["sunk_control_selector"]),
-        "tolerations": _sunk_nodes.tolerations(_sizing.control_nodes(settings, seen.nodes)),
-    }
+    memory = {name: group.get("memory", 0) for name, group in seen.record.get("groups", {}).items()}
+    groups = _sizing.groups(settings, seen.nodes, memory, plan.refusals, plan.notes)
+    control = _sizing.control_placement(settings, seen.nodes)
     namespace = settings["sunk_namespace"]
     if seen.get(f"/api/v1/namespaces/{namespace}/secrets/{_directory.NAME}"):
         kept = (seen.get(f"/api/v1/namespaces/{namespace}/secrets/{DIRECTORY_SECRET}") or {}).get("data", {})
         password = base64.b64decode(kept.get(_directory.PASSWORD_KEY, "")).decode() or password
     ldap = settings["sunk_ldap"] or _directory.built_in(namespace, password)
-    # Where the platform mounts the driver itself, a RuntimeClass of this name has no handler behind it.
-    nvidia = not settings["platform"]["driver_dir"] and seen.get("/apis/node.k8s.io/v1/runtimeclasses/nvidia")
     return Design(
-        settings, groups, control, storage["class"], storage["sizes"], users, ldap, "nvidia" if nvidia else ""
+        settings, groups, control, storage, users, ldap, seen.runtime_class(settings), _enforces(plan, settings, seen)
     )
 
 
+def _enforces(plan: Plan, settings: Settings, seen: Observed) -> bool | None:
+    """A Slurm that exists keeps its behaviour, since people may run jobs there without an association."""
+    if settings["sunk_enforce_limits"] is not None:
+        return settings["sunk_enforce_limits"]
+    before = seen.record.get("enforce_limits") if "storage" in seen.record else True
+    if before is None and settings["sunk_backend"] == "slinky":
+        plan.notes.append(
+            "This Slurm enforces no limits, and takes jobs for accounts that do not exist. Set sunk_enforce_limits to "
+            "true to change that, or to false to keep it."
+        )
+    return before
+
+
 class _Planner:
-    def __init__(self, plan: Plan, design: Design, seen: Observed, storage: Storage) -> None:
-        self.plan, self.design, self.seen, self.storage = plan, design, seen, storage
+    def __init__(self, plan: Plan, design: Design, seen: Observed, move: Move | None, seed: str) -> None:
+        self.plan, self.design, self.seen, self.move = plan, design, seen, move
         self.monitoring = self._monitoring()
         self.releases, self.used = _releases.wanted(design, seen, self.monitoring, plan.refusals)
         self.declared = _releases.backend_of(design).declared(self.releases["slurm"].values)
-        self.services = self._services()
+        self.services = self._services(seed)
         # An interrupted run may have made a change, and not seen it work.
         self.unfinished = bool(seen.record.get("unfinished"))
 
     def run(self) -> None:
         plan, design = self.plan, self.design
         plan.refusals += _releases.gres_problems(self.declared)
+        plan.refusals += _prerequisites.problems(design, self.seen, self.releases)
         plan.notes += [f"Using the cluster's own {key}, in {namespace}." for key, namespace in self.used.items()]
         if design.settings["sunk_health_checks"] and not design.gpu_groups:
             plan.notes.append("sunk_health_checks has nothing to check, since no group has GPUs.")
@@ -108,14 +131,17 @@ class _Planner:
         self._namespaces()
         moved = self._nodes()
         self._install()
-        changed = self._objects(self.services, "services", "services_ready")
-        home = self._home()
+        self._after_the_charts()
+        self._objects(self.services, "services", "services_ready")
+        home = _volumes.home(plan, design, self.seen, self.move)
         self._objects(self.monitoring.objects, "scrapes", "retire")
         _evictions.plan(plan, design, self.seen, self.used.values(), self.releases["slurm"].changes)
         if any(each.changes for each in self.releases.values()) or moved:
             plan.refusals += self._misfits()
-        self._drain(moved, any(item["metadata"]["name"] == DIRECTORY_SECRET for item in changed))
-        decided = (self.storage, self.releases, self.monitoring, self.declared)
+        _disruption.plan(plan, design, self.seen, self.releases, moved, bool(self.move))
+        _volumes.keep(plan, design, self.seen)
+        _diffs.add(plan, self.seen, self.releases)
+        decided = (self.move, self.releases, self.monitoring, self.declared)
         _record.Recorder(plan, design, self.seen, *decided).write([*self.services, *home, *self.monitoring.objects])
         plan.summary = {
             "backend": design.settings["sunk_backend"],
@@ -124,36 +150,54 @@ class _Planner:
             "version": self.releases["slurm"].chart.version,
             "groups": [f"{g.name}: {some(n.name for n in g.nodes)}; each {g.description}" for g in design.groups],
         }
-        if "drain" in plan.stages:
-            plan.notes.append("Should this run fail, Slurm stays drained until a run succeeds.")
+        if self.releases["slurm"].changes:
+            plan.notes += _prerequisites.notes(design, self.seen)
+        if not self.seen.installed:
+            plan.notes += _prerequisites.posture(design)
 
     def _monitoring(self) -> _monitoring.Plan:
         design = self.design
         if not design.settings["sunk_monitoring"] or design.settings["platform"]["own_monitoring"]:
             return _monitoring.Plan()
+        gpus = design.gpu_groups and design.settings["sunk_gpu_metrics"]
         wanted = _monitoring.Wanted(
             backend=design.settings["sunk_backend"],
             slurm_namespace=design.settings["sunk_namespace"],
             control=_monitoring.Placement(**design.control),
-            gpus=_monitoring.Placement(**_charts.gpu_placement(design)) if design.gpu_groups else None,
+            gpus=_monitoring.Placement(**_charts.gpu_placement(design)) if gpus else None,
             runtime_class=design.runtime_class,
             storage_class=design.storage_class,
-            production=self.storage["profile"] == "production",
+            production=design.storage["profile"] == "production",
+            grafana=design.settings["sunk_grafana"],
+            home_claim=design.home_claim,
         )
         made = _monitoring.plan(wanted, self.seen.found)
         self.plan.refusals += [f"{problem} Or set sunk_monitoring to false." for problem in made.problems]
         self.plan.notes += [f"{note}." for note in made.notes]
         return made
 
-    def _services(self) -> list[Object]:
+    def _services(self, seed: str) -> list[Object]:
         design, cilium = self.design, "ciliumnetworkpolicies.cilium.io" in self.seen.crds
+        deployments = f"/apis/apps/v1/namespaces/{design.settings['sunk_namespace']}/deployments"
+        nfs = self.seen.get(f"{deployments}/{of_home(_sunk_home.NAME, design.storage)}")
+        nfs_image = nfs["spec"]["template"]["spec"]["containers"][0]["image"] if nfs else ""
         return [
+            *self._authentiks_passwords(seed),
+            *_sunk_values.objects(design),
+            *_sunk_topology.objects(design, self.seen.of_kind("Pod")),
             *_support.database(design),
             *_support.state(design),
             *_support.seccomp(design),
-            *_sunk_home.server(design, self.seen.nodes, cilium),
+            *_sunk_home.server(design, self.seen.nodes, cilium, nfs_image),
             *_directory.objects(design),
         ]
+
+    def _authentiks_passwords(self, seed: str) -> list[Object]:
+        """They stay as long as its database does."""
+        if not ("authentik" in self.releases or self.seen.own_release("authentik")):
+            return []
+        secret = _charts.authentik_secret(self.design, seed)
+        return [{**secret, "data": (self.seen.get(path_of(secret)) or secret)["data"]}]
 
     def _namespaces(self) -> None:
         levels = {each.chart.namespace: each.chart.level for each in self.releases.values()}
@@ -188,21 +232,8 @@ class _Planner:
     def _install(self) -> None:
         """Within a stage, everything starts before anything is waited for."""
         for key, each in self.releases.items():
-            chart, old = each.chart, each.installed
             if each.changes:
-                verb = "install" if not old else "reconfigure" if each.same_chart else f"upgrade from {old.version} to"
-                self.plan.add(
-                    _STAGE_OF[key],
-                    Install(
-                        do="install",
-                        say=f"{verb} {chart.name} {chart.version} in {chart.namespace}",
-                        key=key,
-                        chart=vars(chart),
-                        values=each.values,
-                        interrupted=old.revision if old and old.status.startswith(("pending", "uninstalling")) else 0,
-                        archive="",
-                    ),
-                )
+                self.plan.add(_STAGE_OF[key], each.step(key))
         for key, each in self.releases.items():
             # Slurm's own pods are the operator's, and the verification's to wait for.
             if (each.changes or self.unfinished) and _STAGE_OF[key] not in ("slurm", "monitoring"):
@@ -211,7 +242,28 @@ class _Planner:
                     OnRelease(do="await_release", say="", name=each.chart.release, namespace=each.chart.namespace),
                 )
 
-    def _objects(self, wanted: list[Object], stage: Stage, then: Stage) -> list[Object]:
+    def _after_the_charts(self) -> None:
+        design, slurm, gcm = self.design, self.releases["slurm"], self.releases.get("gcm")
+        path = f"/api/v1/namespaces/{design.settings['sunk_namespace']}/configmaps/slurm-slurm-conf"
+        if slurm.changes and design.settings["sunk_generation"] == 7 and (conf := self.seen.get(path)):
+            # The chart has just undone the repair, and the nodes would lose their GPUs under running jobs.
+            repaired = {"data": {"gres.conf": conf["data"].get("gres.conf")}}
+            self.plan.add("slurm", Patch(do="patch", say="", patches={path: repaired}))
+        if slurm.changes or self.unfinished:
+            good = slurm.installed.revision if slurm.installed and slurm.same_chart and slurm.changes else 0
+            mark = _releases.backend_of(design).mark(slurm.values)
+            self.plan.add("settings", AwaitSettings(do="await_settings", say="", mark=mark, good_revision=good))
+        if gcm and design.runtime_class and design.settings["sunk_backend"] == "slinky":
+            # Its chart takes no runtime class, and without one its checks have no driver.
+            path = f"/apis/apps/v1/namespaces/{gcm.chart.namespace}/daemonsets/gcm-health-checks"
+            pod = (self.seen.get(path) or {}).get("spec", {}).get("template", {}).get("spec", {})
+            if gcm.changes or (pod and not pod.get("runtimeClassName")):
+                patch = {"spec": {"template": {"spec": {"runtimeClassName": design.runtime_class}}}}
+                self.plan.add(
+                    "monitoring", Patch(do="patch", say="give GCM's checks NVIDIA's runtime", patches={path: patch})
+                )
+
+    def _objects(self, wanted: list[Object], stage: Stage, then: Stage) -> None:
         changed = _sunk_objects.differing(wanted, self.seen, self.plan.refusals)
         if changed:
             names = dict.fromkeys(item["metadata"]["name"] for item in changed)
@@ -221,24 +273,6 @@ class _Planner:
             self.plan.add(
                 then, AwaitObjects(do="await_objects", say="", workloads=[ref(item).stub for item in workloads])
             )
-        return changed
-
-    def _home(self) -> list[Object]:
-        """Neither the volume nor its claim can change, so they are only ever made."""
-        wanted = _sunk_home.claim(self.design, "")
-        live = [self.seen.get(path_of(item)) for item in wanted]
-        service = f"/api/v1/namespaces/{self.design.settings['sunk_namespace']}/services/{_sunk_home.NAME}"
-        for item in live:
-            if item and not _sunk_objects.is_ours(item):
-                self.plan.refusals.append(f"{item['kind']} {title(item)} exists, and is not ours. See sunk_home_claim.")
-        if not all(live):
-            self.plan.add("home", ShareHome(do="share_home", say="share /home", objects=wanted, service=service))
-        if live and live[0] and not self.seen.get(service):
-            # The volume, and every mount of it, holds the address that the Service had.
-            for item in self.plan.objects:
-                if path_of(item) == service:
-                    item["spec"] = {**item["spec"], "clusterIP": live[0]["spec"]["nfs"]["server"]}
-        return wanted
 
     def _misfits(self) -> Iterator[str]:
         design = self.design
@@ -255,29 +289,3 @@ class _Planner:
         resources = {name: own for name, (own, __) in self.declared.items()}
         groups = [(g, resources[g.name].get("requests") or {}) for g in design.groups if g.name in resources]
         return _sizing.misfits(groups, _sizing.control_nodes(design.settings, self.seen.nodes), pods, used)
-
-    def _drain(self, moved: set[str], new_directory: bool) -> None:
-        """Before anything else, so that jobs which outlast the wait leave nothing half done."""
-        slurm = self.releases["slurm"]
-        if not (self.seen.installed and slurm.installed):
-            return
-        operator = self.releases.get("operator")
-        touched = (
-            _touched_groups(slurm) if self.design.settings["sunk_backend"] == "slinky" or not slurm.changes else None
-        )
-        if touched is None or new_directory or (operator and operator.changes):
-            self.plan.add("drain", Drain(do="drain", say="wait until no job runs", hosts=None))
-            return
-        before = self.seen.record["groups"]
-        hosts = sorted(moved | {host for name in touched & before.keys() for host in before[name]["nodes"]})
-        if hosts:
-            self.plan.add("drain", Drain(do="drain", say=f"wait until no job runs on {some(hosts)}", hosts=hosts))
-
-
-def _touched_groups(slurm: Wanted) -> set[str] | None:
-    """Those whose pods a change of Slinky's values replaces. None when that may be any."""
-    new, old = as_stored(slurm.values), as_stored(slurm.installed_values)
-    differing = {key for key in (*new, *old) if new.get(key) != old.get(key)}
-    if not slurm.same_chart or differing - {"nodesets", "loginsets", "restapi"}:
-        return None
-    return {name for name, values in old.get("nodesets", {}).items() if new.get("nodesets", {}).get(name) != values}

@@ -15,14 +15,21 @@ from ..._base.kube._chart_values import merge
 from ..._base.kube._helm import Release
 from ..._base.kube._quantities import count
 from ..._monitoring import _monitoring
-from ..values import _charts, _slinky_values, _sunk_values
-from ..values._charts import LOCAL_PATH, Chart
-from ..values._design import Design
+from ..settings._types import Settings
+from ..values import _charts, _raw, _slinky_values, _sunk_values
+from ..values._charts import DEVICE_PLUGIN, LOCAL_PATH, Chart
+from ..values._design import Design, home_class
 from ..values._nodes import GPU
 from ._observe import Observed
+from ._stages import Install
 
 # The name of the image, or of the app, by which somebody else's installation is known.
-_SIGNS = {"cert-manager": ("cert-manager-controller", "cert-manager"), "moco": ("moco", "moco")}
+_SIGNS = {
+    "cert-manager": ("cert-manager-controller", "cert-manager"),
+    "moco": ("moco", "moco"),
+    DEVICE_PLUGIN: ("k8s-device-plugin", "gpu-operator"),
+    "authentik": ("authentik", "authentik"),
+}
 
 
 @dataclass
@@ -42,6 +49,19 @@ class Wanted:
     @property
     def changes(self) -> bool:
         return not self.same_chart or as_stored(self.values) != as_stored(self.installed_values)
+
+    def step(self, key: str) -> Install:
+        chart, old = self.chart, self.installed
+        verb = "install" if not old else "reconfigure" if self.same_chart else f"upgrade from {old.version} to"
+        return Install(
+            do="install",
+            say=f"{verb} {chart.name} {chart.version} in {chart.namespace}",
+            key=key,
+            chart=vars(chart),
+            values=self.values,
+            interrupted=old.revision if old and old.status.startswith(("pending", "uninstalling")) else 0,
+            archive="",
+        )
 
 
 def as_stored(values: Any) -> Any:
@@ -75,11 +95,17 @@ def _own_values(design: Design, seen: Observed) -> dict[str, Object]:
     backend, classes = backend_of(design), [item["metadata"]["name"] for item in seen.storage_classes]
     slinky, monitored = design.settings["sunk_backend"] == "slinky", design.settings["sunk_monitoring"]
     found: dict[str, Object] = {}
-    if design.storage_class == LOCAL_PATH and (LOCAL_PATH not in classes or seen.own_release(LOCAL_PATH)):
+    if design.settings["sunk_device_plugin"]:
+        found[DEVICE_PLUGIN] = _charts.device_plugin(design.runtime_class)
+    if LOCAL_PATH in (design.storage_class, home_class(design.storage)) and (
+        LOCAL_PATH not in classes or seen.own_release(LOCAL_PATH)
+    ):
         found[LOCAL_PATH] = _charts.local_path(design)
     found["cert-manager"] = _charts.cert_manager(design)
     if not design.settings["sunk_database"]:
         found["moco"] = _charts.moco(design)
+    if design.settings["sunk_authentik"]:
+        found["authentik"] = _charts.authentik(design)
     if slinky:
         found["operator-crds"] = {}
     found["operator"] = backend.operator(design)
@@ -91,30 +117,32 @@ def _own_values(design: Design, seen: Observed) -> dict[str, Object]:
     return found
 
 
+def one(key: str, own: Object, settings: Settings, seen: Observed, problems: list[str]) -> Wanted | str:
+    """From our own values for it. Where the cluster has one of its own, its namespace."""
+    chart, installed = _charts.catalogue(settings)[key], seen.own_release(key)
+    if key not in ("slurm", LOCAL_PATH, "prometheus", "dcgm") and (namespace := theirs(key, chart, seen)):
+        return namespace
+    if not installed and seen.release(chart.release, chart.namespace):
+        problems.append(
+            f"The Helm release {chart.namespace}/{chart.release} exists, and this collection did not install it. "
+            + ("Choose another sunk_namespace." if key == "slurm" else "Rename or uninstall it.")
+        )
+    if installed and not _charts.asked_version(settings, key):
+        chart = replace(chart, version=installed.version)
+    final = _lock_toleration.kept_in(_raw.laid_over(own, settings["sunk_chart_values"].get(key, {})))
+    return Wanted(chart, final, installed, seen.values.get(key, {}))
+
+
 def wanted(
     design: Design, seen: Observed, monitoring: _monitoring.Plan, problems: list[str]
 ) -> tuple[dict[str, Wanted], dict[str, str]]:
     """Our releases by key, in their order; and the namespace of each dependency that the cluster has of its own."""
-    charts, found, used = _charts.catalogue(design.settings), {}, {}
     values = _own_values(design, seen)
     values.update({"prometheus" if chart is _monitoring.STACK else "dcgm": own for chart, own in monitoring.releases})
-    for key, own in values.items():
-        chart, installed = charts[key], seen.own_release(key)
-        if key not in ("slurm", LOCAL_PATH, "prometheus", "dcgm") and (namespace := theirs(key, chart, seen)):
-            used[key] = namespace
-            continue
-        if not installed and seen.release(chart.release, chart.namespace):
-            problems.append(
-                f"The Helm release {chart.namespace}/{chart.release} exists, and this collection did not install it. "
-                + ("Choose another sunk_namespace." if key == "slurm" else "Rename or uninstall it.")
-            )
-        if installed and not _charts.asked_version(design.settings, key):
-            chart = replace(chart, version=installed.version)
-        final = _lock_toleration.kept_in(merge(own, design.settings["sunk_chart_values"].get(key, {})))
-        if (key, design.settings["sunk_backend"]) == ("slurm", "slinky"):
-            final = _slinky_values.with_digests(design, final)
-        found[key] = Wanted(chart, final, installed, seen.values.get(key, {}))
-    return found, used
+    every = {key: one(key, own, design.settings, seen, problems) for key, own in values.items()}
+    found = {key: each for key, each in every.items() if isinstance(each, Wanted)}
+    found["slurm"].values = backend_of(design).finished(design, found["slurm"].values)
+    return found, {key: each for key, each in every.items() if isinstance(each, str)}
 
 
 def gpus_of(resources: Object) -> int:

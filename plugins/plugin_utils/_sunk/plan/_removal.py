@@ -7,15 +7,16 @@ from typing import Callable
 from ....module_utils._base._data import Object
 from ....module_utils._kube._api import path_of
 from ....module_utils._slurm import _slurm
-from ....module_utils._slurm._record import Record
+from ....module_utils._slurm._record import Record, Storage
 from ..._base._errors import some
 from ..settings._types import Settings
 from ..values import _slinky_values
-from ..values._charts import LOCAL_PATH
-from ..values._design import DATABASE, HOME_CLAIM
-from . import _objects
+from ..values._charts import DEVICE_PLUGIN, LOCAL_PATH
+from ..values._design import DATABASE, HOME_CLAIM, of_home
+from . import _objects, _volumes
 from ._observe import Observed
-from ._stages import Drain, MarkNodes, OnPaths, OnRelease, Plan, Step, UpdateRecord
+from ._stages import Drain, MarkNodes, OnPaths, OnRelease, OwnStep, Patch, Plan, Step, UpdateRecord
+from ._volumes import RECLAIM
 
 Lister = Callable[[str], list[Object]]
 
@@ -28,7 +29,7 @@ _USERS = {
     "cert-manager": "/apis/cert-manager.io/v1/certificates",
     LOCAL_PATH: "/api/v1/persistentvolumeclaims",
 }
-_RECLAIM = "persistentVolumeReclaimPolicy"
+_NO_STORAGE: Storage = {"class": "", "sizes": {}, "profile": ""}
 _WITHOUT_DATA = ("gcm", "dcgm", "operator", "operator-crds")
 
 
@@ -38,6 +39,30 @@ def _is_slurms(item: Object) -> bool:
     labels, release = metadata.get("labels") or {}, (metadata.get("annotations") or {}).get("meta.helm.sh/release-name")
     instance = labels.get("app.kubernetes.io/instance", "")
     return _objects.is_ours(item) or release == "slurm" or instance == "slurm" or instance.startswith("slurm-")
+
+
+def data_of(seen: Observed, items: Lister) -> list[Object]:
+    """Slurm's claims and databases, without a claim for /home that the user made."""
+    namespace = seen.record["namespace"]
+    claims = items(f"/api/v1/namespaces/{namespace}/persistentvolumeclaims")
+    databases = [item for item in seen.of_kind("MySQLCluster") if item["metadata"]["namespace"] == namespace]
+    return [
+        item
+        for item in (*databases, *claims)
+        if _is_slurms(item) and seen.record["home"] != f"the claim {item['metadata']['name']}"
+    ]
+
+
+def stopping(record: Record, kept: list[Object]) -> list[OwnStep]:
+    """The steps that wait for the jobs and uninstall Slurm's release, without `kept`."""
+    namespace, spared = record["namespace"], [path_of(item) for item in kept if not _objects.is_ours(item)]
+    steps: list[OwnStep] = [Drain(do="drain", say="wait until no job runs", hosts=None)]
+    if spared:
+        steps.append(OnPaths(do="spare", say="", paths=spared))
+        steps.append(OnRelease(do="empty_release", say="", name="slurm", namespace=namespace))
+    pods = f"/api/v1/namespaces/{namespace}/pods?labelSelector={_COMPUTE[record['backend']]}"
+    steps.append(OnRelease(do="uninstall", say="uninstall slurm", name="slurm", namespace=namespace))
+    return [*steps, OnPaths(do="await_gone", say="", paths=[pods])]
 
 
 def make(settings: Settings, seen: Observed, items: Lister) -> Plan:
@@ -68,23 +93,19 @@ class _Removal:
         self.plan.add("finish", step)
 
     def run(self) -> None:
-        claims = self.items(f"/api/v1/namespaces/{self.namespace}/persistentvolumeclaims")
-        databases = [
-            item for item in self.seen.of_kind("MySQLCluster") if item["metadata"]["namespace"] == self.namespace
-        ]
-        data = [
-            item
-            for item in (*databases, *claims)
-            if _is_slurms(item) and self.record["home"] != f"the claim {item['metadata']['name']}"
-        ]
-        self._slurm([path_of(item) for item in data if not _objects.is_ours(item)])
+        data, pointer = data_of(self.seen, self.items), of_home(HOME_CLAIM, self.record.get("storage", _NO_STORAGE))
+        self._slurm(data)
+        volumes = _volumes.of_slurm(self.seen.volumes, self.namespace) if self.everything else []
+        if volumes:
+            deleting = {path_of(volume): {"spec": {RECLAIM: "Delete"}} for volume in volumes}
+            self._add(Patch(do="patch", say="", patches=deleting))
         # The claim for /home is only a pointer. The database keeps running: MOCO would delete its volume with it.
-        doomed = [path_of(item) for item in data if self.everything or item["metadata"]["name"] == HOME_CLAIM]
+        doomed = [path_of(item) for item in data if self.everything or item["metadata"]["name"] == pointer]
         own = [path for path in self.record["objects"] if _objects.is_ours(self.seen.get(path) or {"metadata": {}})]
         kept = [] if self.everything else [path for path in own if path.endswith(f"/configmaps/{DATABASE}")]
         if paths := [*doomed, *(path for path in own if path not in kept)]:
             # Mounts hang once their server has gone, and the claim outlives the last pod that mounts it.
-            home = [path for path in doomed if path.endswith(f"/{HOME_CLAIM}")]
+            home = [path for path in doomed if path.endswith(f"/{pointer}")]
             self._add(OnPaths(do="delete", say="", paths=home))
             self._add(OnPaths(do="await_gone", say="", paths=home))
             self._add(
@@ -99,27 +120,18 @@ class _Removal:
             self._uninstall(key)
         self._nodes()
         if self.everything:
-            self._dependencies([item for item in data if item["kind"] == "PersistentVolumeClaim"])
+            self._dependencies(volumes)
             self._add(OnPaths(do="delete", say="forget this Slurm", paths=[_slurm.RECORD]))
         else:
             changes: Record = {"removed": True, "unfinished": False, "releases": self.releases, "objects": kept}
             self._add(UpdateRecord(do="update_record", say="note that Slurm is removed", changes=changes))
 
-    def _slurm(self, charts_data: list[str]) -> None:
-        if not self.seen.own_release("slurm"):
-            return
-        self.plan.add("drain", Drain(do="drain", say="wait until no job runs", hosts=None))
-        if charts_data and not self.everything:
-            self._add(OnPaths(do="spare", say="", paths=charts_data))
-            self._add(OnRelease(do="empty_release", say="", name="slurm", namespace=self.namespace))
-        self._add(OnRelease(do="uninstall", say="uninstall slurm", name="slurm", namespace=self.namespace))
-        selector = _COMPUTE[self.record["backend"]]
-        self._add(
-            OnPaths(
-                do="await_gone", say="", paths=[f"/api/v1/namespaces/{self.namespace}/pods?labelSelector={selector}"]
-            )
-        )
-        del self.releases["slurm"]
+    def _slurm(self, data: list[Object]) -> None:
+        if self.seen.own_release("slurm"):
+            first, *rest = stopping(self.record, [] if self.everything else data)
+            self.plan.add("drain", first)
+            self.plan.stages.setdefault("finish", []).extend(rest)
+            del self.releases["slurm"]
 
     def _other_users(self, key: str) -> list[str]:
         ours = {self.namespace, *(entry["namespace"] for entry in self.record["releases"].values())} - {"kube-system"}
@@ -158,7 +170,7 @@ class _Removal:
         if patches := {node.name: patch for node in self.seen.nodes if node.group}:
             self._add(MarkNodes(do="mark_nodes", say=f"take the Slurm group off {some(patches)}", patches=patches))
 
-    def _dependencies(self, claims: list[Object]) -> None:
+    def _dependencies(self, volumes: list[Object]) -> None:
         if stack := self.record["releases"].get("prometheus"):
             self._uninstall("prometheus")
             listed = self.items(f"/api/v1/namespaces/{stack['namespace']}/persistentvolumeclaims")
@@ -166,12 +178,16 @@ class _Removal:
             self._add(
                 OnPaths(do="delete", say="delete the metrics" if metrics else "", paths=list(map(path_of, metrics)))
             )
-            claims = [*claims, *metrics]
+            bound = {item["spec"].get("volumeName") for item in metrics}
+            volumes = [
+                *volumes,
+                *(v for v in self.seen.volumes if v["metadata"]["name"] in bound and v["spec"][RECLAIM] == "Delete"),
+            ]
         if self.seen.own_release(LOCAL_PATH):
             # It has to run until it has deleted their folders.
-            bound = [item["spec"] for item in claims if item["spec"].get("storageClassName") == LOCAL_PATH]
-            volumes = [f"/api/v1/persistentvolumes/{spec['volumeName']}" for spec in bound if spec.get("volumeName")]
-            deleted = [p for p in volumes if (self.seen.get(p) or {}).get("spec", {}).get(_RECLAIM) == "Delete"]
-            self._add(OnPaths(do="await_gone", say="", paths=deleted))
+            own = [path_of(volume) for volume in volumes if volume["spec"].get("storageClassName") == LOCAL_PATH]
+            self._add(OnPaths(do="await_gone", say="", paths=own))
+        for key in self.releases.keys() & {DEVICE_PLUGIN, "authentik"}:
+            self.plan.notes.append(f"The release {self.releases[key]['name']} stays, since others may use it.")
         for key in ("moco", "cert-manager", LOCAL_PATH):
             self._uninstall(key)

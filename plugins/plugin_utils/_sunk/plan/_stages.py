@@ -40,6 +40,31 @@ class ShareHome(_Step):
     service: str
 
 
+class CopyHome(_Step):
+    do: Literal["copy_home"]
+    job: Object  # its pod has the old place at /from, and the new at /to
+
+
+class Patch(_Step):
+    do: Literal["patch"]
+    patches: dict[str, Object]  # merge patches, by path
+
+
+class KeepVolumes(_Step):
+    do: Literal["keep_volumes"]
+    namespace: str
+
+
+class AwaitGpus(_Step):
+    do: Literal["await_gpus"]
+
+
+class AwaitSettings(_Step):
+    do: Literal["await_settings"]
+    mark: str
+    good_revision: int  # the release's to go back to, or 0
+
+
 class Install(_Step):
     do: Literal["install"]
     key: str
@@ -80,14 +105,28 @@ class Apply(_Step):
 
 
 OwnStep = Union[
-    Drain, WriteRecord, UpdateRecord, MarkNodes, ShareHome, Install, OnRelease, OnPaths, AwaitObjects, Tolerate
+    Drain,
+    WriteRecord,
+    UpdateRecord,
+    MarkNodes,
+    ShareHome,
+    CopyHome,
+    Patch,
+    KeepVolumes,
+    Install,
+    AwaitGpus,
+    AwaitSettings,
+    OnRelease,
+    OnPaths,
+    AwaitObjects,
+    Tolerate,
 ]
 Step = Union[OwnStep, Apply]
 
 # In the order in which the role runs them.
 Stage = Literal[
-    "drain", "record", "namespaces", "nodes", "dependencies", "lock", "moco", "services", "services_ready", "home",
-    "operator", "slurm", "monitoring", "scrapes", "retire", "finish",
+    "gpus", "drain", "record", "namespaces", "nodes", "dependencies", "lock", "moco", "volumes", "services",
+    "services_ready", "home", "operator", "slurm", "settings", "keep", "monitoring", "scrapes", "retire", "finish",
 ]  # fmt: skip
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
@@ -107,9 +146,16 @@ class Plan(BasePlan):
     stages: dict[Stage, list[Step]] = field(default_factory=dict)
     record: Record = field(default_factory=Record)
     summary: Summary | None = None
+    # What is done by looking again once Slurm runs, and so has no step.
+    later: list[str] = field(default_factory=list)
+    diffs: list[dict[str, str]] = field(default_factory=list)
 
     def add(self, stage: Stage, step: Step) -> None:
         self.stages.setdefault(stage, []).append(step)
+
+    def add_diff(self, title: str, before: str, after: str) -> None:
+        if before != after:
+            self.diffs.append({"before": before, "after": after, "before_header": title, "after_header": title})
 
     @property
     def steps(self) -> list[Step]:
@@ -131,7 +177,7 @@ class Plan(BasePlan):
             backend = "SUNK" if summary["backend"] == "sunk" else "Slinky"
             lines += [f'Slurm "{summary["cluster_name"]}": {backend} {summary["version"]} in {summary["namespace"]}']
             lines += [f"  {line}" for line in summary["groups"]]
-        said = [f"- {step['say']}" for step in self.steps if step["say"]]
+        said = [f"- {step['say']}" for step in self.steps if step["say"]] + [f"- {line}" for line in self.later]
         if not said and (self.stages or summary):
             said = ["- record and verify the settings" if self.stages else "Nothing to change."]
         return [*lines, *said, *(f"Note: {note}" for note in self.notes)]

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ....module_utils._base import _files, _process
+from ....module_utils._slurm._login import Login
 from ....module_utils._slurm._record import User
-from ....module_utils._slurm._verify import Login
 from ..settings import _users
 
 _USUAL = ("id_ed25519", "id_ecdsa", "id_rsa")

@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from ....module_utils._base import _wait
 from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
-from ....module_utils._kube._api import Api, path_of
+from ....module_utils._kube._api import Api, path_of, ref
 from ....module_utils._slurm import _drain as _slurm_drain
 from ....module_utils._slurm import _workloads as _slurm_workloads
 from ....module_utils._slurm._slurm import Node, Slurm, gpus_in
+from ..values import _sunk_topology
+from ._replacement import Replacement
+from ._steps import Target
 
 # A reconfiguration saves all of the controller's state.
 _SAVE_STATE = """
@@ -41,8 +44,8 @@ def gres_conf(text: str, gpus: dict[str, str]) -> str:
 
 
 class Repair:
-    def __init__(self, api: Api, slurm: Slurm, timeout: int, drain_timeout: int, kill: bool) -> None:
-        self.api, self.slurm, self.timeout, self.drain_timeout, self.kill = api, slurm, timeout, drain_timeout, kill
+    def __init__(self, api: Api, slurm: Slurm, cluster: Target) -> None:
+        self.api, self.slurm, self.cluster, self.timeout = api, slurm, cluster, cluster["timeout"]
         groups = slurm.record["groups"].items()
         self.groups = {host: {**group, "name": name} for name, group in groups for host in group["nodes"]}
 
@@ -50,12 +53,13 @@ class Repair:
         """Returns what was done, or would be."""
         if not self.slurm.pods("compute"):
             return []
-        _slurm_workloads.wait(self.api, _slurm_workloads.node_sets(self.api, self.slurm.namespace), self.timeout)
         done: list[str] = []
-        if self.slurm.record["generation"] == 7:
-            done += self._gres_conf(write)
-        elif self.slurm.record["backend"] == "slinky":
-            done += self._node_records(write)
+        if self.slurm.record["backend"] == "slinky":
+            done += Replacement(self.api, self.slurm, self.cluster).run(write)
+        else:
+            _slurm_workloads.wait(self.api, _slurm_workloads.node_sets(self.api, self.slurm.namespace), self.timeout)
+            done += self._gres_conf(write) if self.slurm.record["generation"] == 7 else []
+            done += self._topology(write) if self.slurm.record.get("switches") else []
         held = _slurm_drain.resume(self.slurm, None, self.timeout) if write else _slurm_drain.held(self.slurm)
         return done + ([f"open {', '.join(held)} to jobs again"] if held else [])
 
@@ -71,11 +75,9 @@ class Repair:
     def _nodes(self) -> dict[str, Node]:
         return _slurm_workloads.patiently(self.api, self.slurm.namespace, self.slurm.nodes, self.timeout)
 
-    def _replace(self, pods: list[Object], reason: str, forget: bool = False) -> None:
+    def _replace(self, pods: list[Object], reason: str) -> None:
         hosts = [pod["spec"]["nodeName"] for pod in pods]
-        _slurm_drain.drain(self.slurm, hosts, reason, self.drain_timeout, self.kill)
-        if forget:
-            self.slurm.run("scontrol", "delete", f"NodeName={','.join(map(self.slurm.node_name, pods))}")
+        _slurm_drain.drain(self.slurm, hosts, reason, self.cluster["drain_timeout"], self.cluster["kill_jobs"])
         for pod in pods:
             self.api.delete(path_of(pod))
 
@@ -118,24 +120,31 @@ class Repair:
                 if write:
                     self.slurm.run("scontrol", "update", f"NodeName={node.name}", "State=RESUME")
 
-    def _node_records(self, write: bool) -> Iterator[str]:
-        """Slurm keeps what a node first registered with, and keeps the node when its pod has gone for good."""
-        nodes, pods = self._nodes(), self._pods()
-
-        def is_current(node: Node, group: Object) -> bool:
-            return group["name"] in node.features and gpus_in(node.gres) == group["gpus"]
-
-        outdated = [
-            pod for name, pod in pods.items() if name in nodes and not is_current(nodes[name], self._group(pod))
-        ]
-        if outdated:
-            yield f"register {', '.join(map(self.slurm.node_name, outdated))} anew"
+    def _topology(self, write: bool) -> Iterator[str]:
+        """SUNK's nodes are named after their pods, which the plan could not know."""
+        path, switches = (
+            f"/api/v1/namespaces/{self.slurm.namespace}/configmaps/{_sunk_topology.NAME}",
+            self.slurm.record["switches"],
+        )
+        hosts = switches.keys() - _slurm_workloads.absent_nodes(self.api)
+        pods = _wait.poll(self._pods, lambda found: len(found) >= len(hosts), self.timeout if write else 0)
+        config = self.api.get(path) or {"data": {}}
+        wanted = {file: _sunk_topology.text(file, switches, self.slurm.pods("compute")) for file in config["data"]}
+        if wanted != config["data"]:
+            yield "put the nodes under their switches"
             if write:
-                self._replace(outdated, "its group has changed", forget=True)
-        staying = {host.partition(".")[0] for host in self.groups} | pods.keys()
-        ours = (_slurm_drain.PREFIX, "slurm-operator:")
-        gone = sorted(name for name, node in nodes.items() if name not in staying and node.reason.startswith(ours))
-        if gone:
-            yield f"take {', '.join(gone)} out of Slurm"
-            if write:
-                self.slurm.run("scontrol", "delete", f"NodeName={','.join(gone)}")
+                labels = {"labels": config["metadata"]["labels"]}
+                self.api.apply(
+                    {**ref(config).stub, "metadata": {**ref(config).stub["metadata"], **labels}, "data": wanted}
+                )
+
+        def load() -> None:
+            if not all(
+                own in self.slurm.run("scontrol", "show", "topology")
+                for own in {switches[p["spec"]["nodeName"]] for p in pods.values()}
+            ):
+                self.slurm.run("scontrol", "reconfigure")
+                raise KubemeshError(f"the controller does not have the switches of the ConfigMap {_sunk_topology.NAME}")
+
+        if write and wanted != config["data"]:
+            _wait.poll(load, lambda __: True, self.timeout, 10)

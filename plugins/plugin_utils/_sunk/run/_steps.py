@@ -22,12 +22,25 @@ from ..._base._errors import some
 from ..._base.kube import _access
 from ..._base.kube._access import ModuleAccess
 from ..._base.kube._helm import Helm
+from ..._base.kube._quantities import count
+from ..plan import _volumes
 from ..plan._stages import OwnStep
+from ..settings import _variables
+from ..settings._types import Settings
+from ..values._nodes import GPU, Node
+from . import _homes, _settings_wait, _shell
 
 # A webhook answers, and a new kind is served, a little after its pod is Ready.
 _STARTING = re.compile(
     r"failed calling webhook|no matches for kind|could not find the requested resource|404 Not Found"
 )
+_ENTRIES = 'find "$1" -mindepth 1 -maxdepth 1 ! -name lost+found ! -name ".snapshot*" -printf "%f\\n"'
+_PACK = f"{_shell.TAR} --directory=/from --exclude=./lost+found --create ."
+_COPY = f"""
+{_PACK} | {_shell.TAR} --directory=/to --extract --preserve-permissions
+sync
+{_PACK} | {_shell.TAR} --directory=/to --compare
+"""
 
 
 class Target(ModuleAccess):
@@ -35,9 +48,22 @@ class Target(ModuleAccess):
 
     timeout: int
     drain_timeout: int
+    copy_timeout: int
     kill_jobs: bool
     test_jobs: bool
     skypilot_config: str | None
+
+
+def target(settings: Settings) -> Target:
+    return {
+        **_access.for_modules(_variables.access_of(settings)),
+        "timeout": settings["sunk_timeout"],
+        "drain_timeout": settings["sunk_drain_timeout"],
+        "copy_timeout": settings["sunk_copy_timeout"],
+        "kill_jobs": settings["sunk_kill_jobs"],
+        "test_jobs": settings["sunk_test_jobs"],
+        "skypilot_config": settings["sunk_skypilot_config"],
+    }
 
 
 class Runner:
@@ -64,6 +90,16 @@ class Runner:
             self.mark_nodes(step["patches"])
         elif step["do"] == "share_home":
             self.share_home(step["objects"], step["service"])
+        elif step["do"] == "copy_home":
+            self.copy_home(step["job"])
+        elif step["do"] == "patch":
+            self.patch(step["patches"])
+        elif step["do"] == "keep_volumes":
+            self.keep_volumes(step["namespace"])
+        elif step["do"] == "await_gpus":
+            self.await_gpus()
+        elif step["do"] == "await_settings":
+            self.await_settings(step["mark"], step["good_revision"])
         elif step["do"] == "install":
             self.install(step["chart"], step["values"], step["archive"], step["interrupted"])
         elif step["do"] == "uninstall":
@@ -125,6 +161,68 @@ class Runner:
             {"spec": {"claimRef": {"uid": None, "resourceVersion": None}}},
         )
         self._patiently(self.api.apply, claim)
+
+    def copy_home(self, job: Object) -> None:
+        slurm = _slurm.Slurm.require(self.api)
+        move = slurm.record["moved_from"]
+        try:
+            with _shell.in_job(self.api, job, self.timeout, self.cluster["copy_timeout"]) as shell:
+                if move and not move["begun"]:
+                    if found := shell.run(_ENTRIES, "/to").split():
+                        raise KubemeshError(
+                            f"the new place holds {some(sorted(found))}. Empty it. "
+                            "If those are the homes, pass -e sunk_home_move=switch."
+                        )
+                    self.update_record({"moved_from": {**move, "begun": True}})
+                _homes.close_logins(slurm)
+                shell.run(_COPY)
+        except KubemeshError as error:
+            _homes.open_logins(slurm)
+            _slurm_drain.resume(slurm, None, 30)
+            raise KubemeshError(f"{error} /home is where it was, and open to users and jobs again.") from None
+
+    def patch(self, patches: dict[str, Object]) -> None:
+        for path, patch in patches.items():
+            self.api.merge(path, patch)
+
+    def keep_volumes(self, namespace: str) -> None:
+        for volume in _volumes.of_slurm(self.api.items("/api/v1/persistentvolumes"), namespace):
+            if volume["spec"][_volumes.RECLAIM] != "Retain":
+                self.api.merge(path_of(volume), {"spec": {_volumes.RECLAIM: "Retain"}})
+
+    def await_gpus(self) -> None:
+        def missing() -> list[str]:
+            nodes = [Node(item) for item in self.api.items("/api/v1/nodes")]
+            late = [node.name for node in nodes if node.has_nvidia_cards and not count(node.allocatable(GPU))]
+            return late or ([] if any(node.gpus for node in nodes) else ["any node"])
+
+        if names := _wait.until_clear(missing, self.timeout):
+            raise KubemeshError(
+                f"the plugin offers no GPU on {some(names)}. A GPU node needs NVIDIA's driver and container toolkit, "
+                "with nvidia as its default runtime or as a RuntimeClass."
+            )
+
+    def await_settings(self, mark: str, good_revision: int) -> None:
+        wait = _settings_wait.Wait(self.api, mark)
+        try:
+            wait.run(self.timeout)
+        except _settings_wait.Rejected as said:
+            outcome = "Correct sunk_slurm_conf or sunk_chart_values, and run again."
+            if good_revision:
+                outcome = f"{self._roll_back(wait.slurm, good_revision)} {outcome}"
+            raise KubemeshError(f"Slurm refuses its new settings: {said}. {outcome}") from None
+
+    def _roll_back(self, slurm: _slurm.Slurm, revision: int) -> str:
+        conf = f"/api/v1/namespaces/{slurm.namespace}/configmaps/slurm-slurm-conf"
+        repaired = (self.api.get(conf) or {}).get("data", {}).get("gres.conf")
+        self.helm.roll_back("slurm", slurm.namespace, revision, self.timeout)
+        if repaired:  # SUNK 7's
+            self.api.merge(conf, {"data": {"gres.conf": repaired}})
+        try:
+            _slurm_drain.resume(slurm, None, self.timeout)
+        except KubemeshError as error:
+            return f"The earlier settings are back, and the controller still does not answer ({error})."
+        return "The earlier settings are back, and the controller runs."
 
     def install(self, chart: dict[str, str], values: Values, archive: str, interrupted: int) -> None:
         name, namespace = chart["release"], chart["namespace"]

@@ -18,7 +18,7 @@ _PODS = {
     "nfs": ("100m 128Mi 256Mi", "500m 512Mi 4Gi"),
     "directory": ("50m 64Mi 256Mi", "100m 128Mi 512Mi"),
 }
-_VOLUMES = {"home": ("10Gi", "100Gi"), "mysql": ("5Gi", "50Gi"), "state": ("5Gi", "32Gi")}
+_VOLUMES = {"home": ("100Gi", "100Gi"), "mysql": ("5Gi", "50Gi"), "state": ("5Gi", "32Gi")}
 
 
 def resources(profile: str, pod: str) -> Object:
@@ -30,5 +30,7 @@ def all_resources(profile: str) -> list[Object]:
     return [resources(profile, pod) for pod in _PODS]
 
 
-def volumes(profile: str) -> dict[str, str]:
-    return {name: sizes[profile == "production"] for name, sizes in _VOLUMES.items()}
+def volumes(profile: str, billed: bool) -> dict[str, str]:
+    """`billed` is whether a cloud charges for a disk's whole size."""
+    sizes = {name: own[profile == "production"] for name, own in _VOLUMES.items()}
+    return {**sizes, "home": "10Gi"} if billed and profile != "production" else sizes

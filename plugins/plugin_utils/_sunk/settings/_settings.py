@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, cast
 
 from ....module_utils._base._data import Values, Vars
@@ -14,23 +14,25 @@ from ..._base._errors import InvalidValue
 from ..._base._local_files import LocalFiles
 from ..._base.kube import _labels
 from ..._base.kube._chart_values import merge
-from . import _users
+from . import _conflicts, _mounts, _policy, _slurm_conf, _users
+from ._conflicts import major_of
 from ._types import Platform, Settings
 
 IMAGES = {
     "directory": "docker.io/osixia/openldap:1.5.0",
-    "nfs": "docker.io/itsthenetwork/nfs-server-alpine:12",
+    "nfs": "docker.io/openebs/nfs-server-alpine:0.11.0",
     "mysql": "ghcr.io/cybozu-go/moco/mysql:8.4.8",
     "busybox": "docker.io/library/busybox:1.36",
 }
-DEPENDENCIES = ("local-path", "cert-manager", "moco", "prometheus", "dcgm", "gcm")
+DEPENDENCIES = ("local-path", "cert-manager", "moco", "prometheus", "dcgm", "gcm", "device-plugin", "authentik")
+_ZONE = "topology.kubernetes.io/zone"
 _NO_PLATFORM = Platform(
     defaults={}, driver_dir="", own_monitoring=False, cloud_balancer=False, system_namespaces=[], nfs_clients=[]
 )
 
 _version = text(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "Write an exact version in quotes, such as 1.2.1.")
 _dns_label = text(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", "Use up to 63 small letters, digits and '-'.")
-_dns_name = text(r"[a-z0-9]([a-z0-9.-]*[a-z0-9])?", "Use small letters, digits, '-' and '.'.")
+_dns_name = _mounts.dns_name
 _word = text(r"[\w.-]+", "Use letters, digits, '_', '.' and '-'.")
 _qualified = text(r"([a-z0-9.-]+/)?[\w.-]+", "Write a name such as example.com/name.")
 _dn = text(r"[\w-]+=[^\r\n]+", "Write a distinguished name, such as dc=example,dc=com.")
@@ -92,10 +94,12 @@ def _ldap(written: Any, local: LocalFiles) -> Vars | None:
         "base": _dn,
         "bind_dn": _dn,
         "password": secret,
-        "schema": choice("rfc2307", "rfc2307bis", "AD"),
+        "schema": choice("rfc2307", "rfc2307bis", "AD", "authentik"),
         "start_tls": flag,
         "ca_file": lambda name: local.read(str(name)),
         "group": _word,
+        "group_dn": _dn,
+        "everyone": flag,
         "client": choice("nsscache", "sssd"),
     }
     found = written and {"schema": "rfc2307", "start_tls": False, **fields(written, checks, ("uri", "base"))}
@@ -107,6 +111,7 @@ def _ldap(written: Any, local: LocalFiles) -> Vars | None:
 def _refiners(local: LocalFiles) -> dict[str, Check]:
     image = text(r"\S+[:@]\S+", "Write an image with its tag.")
     pattern = text(r"[^/\s]+/[^/\s]+", 'Write namespace/name, such as "team-a/*".')
+    script = functools.partial(_slurm_conf.script, local=local)
     return {
         "sunk_cluster_name": text(r"[a-z][a-z0-9_-]{0,39}", "Use up to 40 small letters, digits, '_' and '-'."),
         "sunk_namespace": _dns_label,
@@ -117,35 +122,51 @@ def _refiners(local: LocalFiles) -> dict[str, Check]:
         "sunk_chart_values": lambda written: fields(
             written, dict.fromkeys(("slurm", "operator", *DEPENDENCIES), _values)
         ),
-        "sunk_images": lambda written: {**IMAGES, **fields(written, dict.fromkeys(IMAGES, image))},
+        "sunk_images": lambda written: {
+            **IMAGES,
+            **fields(written, dict.fromkeys((*IMAGES, "login", "compute"), image)),
+        },
+        "sunk_image_pull_secrets": _checks.each(_dns_name),
+        "sunk_startup_scripts": lambda written: fields(written, dict.fromkeys(("login", "compute"), script)),
         "sunk_node_groups": _groups,
         "sunk_reserved_memory": size,
         "sunk_control_selector": _labels.label_map,
         "sunk_storage_class": _dns_name,
         "sunk_home_size": size,
-        "sunk_home_nfs": _export,
+        "sunk_home_nfs": _mounts.export,
+        "sunk_home_storage_class": _dns_name,
+        "sunk_mounts": _mounts.parse,
         "sunk_home_claim": _dns_name,
         "sunk_database": _database,
         "sunk_users": lambda written: _users.parse(written, local),
         "sunk_ldap": lambda written: _ldap(written, local),
+        "sunk_login_address": _checks.address,
+        "sunk_partitions": _policy.partitions,
+        "sunk_accounts": _policy.accounts,
+        "sunk_qos": _policy.qos,
+        "sunk_slurm_conf": _slurm_conf.parse,
+        "sunk_prolog": script,
+        "sunk_epilog": script,
         "sunk_infiniband_resource": _qualified,
         "sunk_topology_label": _qualified,
         "sunk_patch_workloads": lambda written: list(map(pattern, written)),
         "sunk_timeout": number(1),
         "sunk_drain_timeout": number(0),
+        "sunk_copy_timeout": number(1),
+        "sunk_backup_mount": _mounts.absolute,
+        "sunk_backup_keep": number(0),
+        "sunk_restore_backup": text(r"\w[\w.-]*", "Write a backup's name, without its folder, or latest."),
+        "sunk_acceptance_image": image,
+        "sunk_acceptance_nccl_image": image,
     }
-
-
-def _export(value: str) -> str:
-    if re.search(r"\.svc(\.cluster\.local)?:", value):
-        raise InvalidValue(f'is "{value}". The kubelet mounts it, and knows no Service names. Use the ClusterIP.')
-    return str(text(r"\S+:/\S*", "Write server:/path.")(value))
 
 
 def resolve(variables: Vars, platform: Mapping[str, Any], local: LocalFiles) -> tuple[Settings, list[str]]:
     """A variable with a problem has its default, so that checking can go on."""
     known = cast(Platform, {**_NO_PLATFORM, **platform})
     given = {name: value for name, value in variables.items() if not _spec.is_unset(name, value)}
+    if "sunk_login_address" in given:
+        given.setdefault("sunk_login_service", "LoadBalancer")  # also over a platform's default
     resolved = _spec.resolve(_spec.names("sunk_"), {**known["defaults"], **given}, _refiners(local))
     settings, problems = (
         cast(Settings, {**resolved.values, "platform": known, "hosts": {}, "members": []}),
@@ -155,7 +176,8 @@ def resolve(variables: Vars, platform: Mapping[str, Any], local: LocalFiles) -> 
     _derive(settings, variables)
     # What follows from a broken variable would only mislead.
     broken = [problem.split()[0] for problem in problems]
-    return settings, problems + [text for text in _conflicts(settings) if not any(name in text for name in broken)]
+    conflicts = _conflicts.problems(settings, variables)
+    return settings, problems + [text for text in conflicts if not any(name in text for name in broken)]
 
 
 def _derive(settings: Settings, variables: Vars) -> None:
@@ -171,60 +193,5 @@ def _derive(settings: Settings, variables: Vars) -> None:
         major if backend == "sunk" and major in (7, 8) else None
     )
     settings["sunk_reserved_memory"] = settings["sunk_reserved_memory"] or ("4Gi" if production else "0")
+    settings["sunk_topology_label"] = settings["sunk_topology_label"] or (_ZONE if backend == "slinky" else None)
     settings["sunk_login_service"] = settings["sunk_login_service"] or ("LoadBalancer" if balanced else "NodePort")
-
-
-def major_of(version: str) -> int:
-    return int(version.lstrip("v").partition(".")[0])
-
-
-def uses_sssd(settings: Settings) -> bool:
-    return settings["sunk_backend"] == "slinky" or (settings["sunk_ldap"] or {}).get("client") == "sssd"
-
-
-def _conflicts(settings: Settings) -> Iterator[str]:
-    homes = [name for name in ("sunk_home_size", "sunk_home_nfs", "sunk_home_claim") if settings[name]]
-    if len(homes) > 1:
-        yield f"{' and '.join(homes)} describe different kinds of /home. Keep one."
-    if bool(settings["sunk_chart_repo_username"]) != bool(settings["sunk_chart_repo_password"]):
-        yield "sunk_chart_repo_username and sunk_chart_repo_password go together. Set both, or neither."
-    if settings["sunk_health_checks"] and "gcm" not in settings["sunk_chart_versions"]:
-        yield "sunk_health_checks needs the version of GCM's chart. Set gcm in sunk_chart_versions."
-    if settings["sunk_namespace"] in ("default", "monitoring") or settings["sunk_namespace"].startswith("kube-"):
-        yield f'sunk_namespace is "{settings["sunk_namespace"]}", which others use too. Give Slurm one of its own.'
-    yield from _users.problems(settings["sunk_users"] or [], built_in=not settings["sunk_ldap"])
-    yield from _sunk_conflicts(settings) if settings["sunk_backend"] == "sunk" else _slinky_conflicts(settings)
-
-
-def _slinky_conflicts(settings: Settings) -> Iterator[str]:
-    for name in ("sunk_chart_repo", "sunk_generation"):
-        if settings[name]:
-            yield f"{name} is for SUNK, and the backend is Slinky. Remove it, or set sunk_backend to sunk."
-    version = settings["sunk_chart_version"]
-    if version and (major_of(version) != 1 or int(version.split(".")[1]) < 2):
-        yield (
-            f'sunk_chart_version is "{version}", and our values are for Slinky 1.2 and later 1.x. '
-            "For SUNK, set sunk_chart_repo."
-        )
-    if (settings["sunk_ldap"] or {}).get("client") == "nsscache":
-        yield "sunk_ldap has the client nsscache, and Slinky has only sssd. Remove the key."
-
-
-def _sunk_conflicts(settings: Settings) -> Iterator[str]:
-    version, generation, ldap = settings["sunk_chart_version"], settings["sunk_generation"], settings["sunk_ldap"] or {}
-    if not (settings["sunk_chart_repo"] or settings["sunk_chart_mirror"]):
-        yield "SUNK needs sunk_chart_repo, the URL that comes with the licence. Or set sunk_backend to slinky."
-    if not version:
-        yield "SUNK needs sunk_chart_version, such as 7.5.0 or 8.3.0: the two generations take different values."
-    elif not generation:
-        yield f'sunk_chart_version is "{version}", which is neither 7.x nor 8.x. Set sunk_generation to 7 or 8.'
-    elif major_of(version) in (7, 8) and major_of(version) != generation:
-        yield f'sunk_generation is {generation}, and sunk_chart_version is "{version}". Remove sunk_generation.'
-    if generation == 7 and settings["sunk_database"]:
-        yield "sunk_database needs SUNK 8 or Slinky. Remove it, and SUNK 7 uses MOCO."
-    if generation == 8 and ldap.get("client") == "sssd":
-        yield "sunk_ldap has the client sssd, which SUNK 8 no longer has. Use nsscache."
-    if generation == 8 and ldap and "group" not in ldap:
-        yield "sunk_ldap has no group, and SUNK 8 makes a login pod only for a group. Name the users' POSIX group."
-    if "ca_file" in ldap:
-        yield "sunk_ldap has a ca_file, which only Slinky takes. For SUNK, give the CA through sunk_chart_values."

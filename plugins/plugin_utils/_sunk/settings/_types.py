@@ -35,7 +35,47 @@ class Ldap(TypedDict, total=False):
     start_tls: bool
     ca_file: str  # its text
     group: str
+    group_dn: str
+    everyone: bool
     client: str
+
+
+class Partition(TypedDict, total=False):
+    name: str
+    groups: list[str]
+    max_time: str
+    default: bool
+    accounts: list[str]
+    qos: list[str]
+    priority: int
+
+
+class Account(TypedDict, total=False):
+    name: str
+    parent: str
+    fair_share: int
+    qos: list[str]
+    max_time: str
+    max_jobs: int
+    max_gpus: int
+
+
+class Qos(TypedDict, total=False):
+    name: str
+    priority: int
+    preempt: list[str]
+    when_preempted: str
+    max_time: str
+    max_jobs: int
+    max_gpus: int
+
+
+class Mount(TypedDict, total=False):
+    path: str
+    nfs: str
+    claim: str
+    host_path: str
+    read_only: bool
 
 
 class Platform(TypedDict):
@@ -71,22 +111,41 @@ class Settings(TypedDict):
     sunk_chart_versions: dict[str, str]
     sunk_chart_values: dict[str, Values]
     sunk_images: dict[str, str]
+    sunk_image_pull_secrets: list[str]
+    sunk_startup_scripts: dict[str, str]
     sunk_node_groups: list[NodeGroup]
+    sunk_cgroups: bool
+    sunk_device_plugin: bool
     sunk_reserved_memory: str
     sunk_control_selector: dict[str, str]
     sunk_storage_class: str | None
     sunk_home_size: str | None
     sunk_home_nfs: str | None
     sunk_home_claim: str | None
+    sunk_home_storage_class: str | None
+    sunk_home_move: str | None
+    sunk_mounts: list[Mount]
     sunk_database: Database | None
     sunk_users: list[User] | None
     sunk_ldap: Ldap | None
+    sunk_authentik: bool
     sunk_login_service: str
+    sunk_login_address: str | None
+    sunk_partitions: list[Partition]
+    sunk_accounts: list[Account]  # parents first
+    sunk_qos: list[Qos]
+    sunk_enforce_limits: bool | None
+    sunk_slurm_conf: dict[str, str]
+    sunk_prolog: str | None
+    sunk_epilog: str | None
     sunk_monitoring: bool
+    sunk_grafana: bool
+    sunk_gpu_metrics: bool
+    sunk_gpu_check: bool
     sunk_pyxis: bool
     sunk_infiniband_resource: str | None
     sunk_topology: bool
-    sunk_topology_label: str
+    sunk_topology_label: str | None
     sunk_health_checks: bool
     sunk_skypilot_config: str | None
     sunk_patch_workloads: list[str]
@@ -94,5 +153,14 @@ class Settings(TypedDict):
     sunk_timeout: int
     sunk_drain_timeout: int
     sunk_kill_jobs: bool
+    sunk_copy_timeout: int
     sunk_confirm: str | None
     sunk_remove_data: bool
+    sunk_backup_dir: str
+    sunk_backup_mount: str | None
+    sunk_backup_home: bool
+    sunk_backup_keep: int
+    sunk_restore_backup: str | None
+    sunk_acceptance_user: str | None
+    sunk_acceptance_image: str | None
+    sunk_acceptance_nccl_image: str | None

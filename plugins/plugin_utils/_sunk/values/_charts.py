@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import hmac
 from dataclasses import dataclass, replace
 
 from ....module_utils._base._data import Object
 from ..._base.kube import _lock_toleration
 from ..._monitoring import _monitoring
 from ..settings._types import Settings
-from . import _nodes
-from ._design import Design
+from . import _directory, _nodes
+from ._design import Design, image_parts
 
-LOCAL_PATH = "local-path"
+LOCAL_PATH, DEVICE_PLUGIN = "local-path", "device-plugin"
+AUTHENTIK_SECRET = "authentik-passwords"
 _SLINKY = "oci://ghcr.io/slinkyproject/charts"
 
 
@@ -43,6 +45,10 @@ _DEPENDENCIES = {
         for key, chart in (("prometheus", _monitoring.STACK), ("dcgm", _monitoring.DCGM))
     },
     "gcm": Chart("gcm", "oci://ghcr.io/facebookresearch/charts", "", "gcm", "kube-system"),
+    DEVICE_PLUGIN: Chart(
+        "nvidia-device-plugin", "https://nvidia.github.io/k8s-device-plugin", "0.20.0", "kubemesh-gpus", "kube-system"
+    ),
+    "authentik": Chart("authentik", "https://charts.goauthentik.io", "2026.8.0", "authentik", "authentik", "baseline"),
 }
 BACKEND = ("operator-crds", "operator", "slurm")
 
@@ -76,11 +82,10 @@ def asked_version(settings: Settings, key: str) -> str | None:
 
 
 def local_path(design: Design) -> Object:
-    repository, __, tag = design.settings["sunk_images"]["busybox"].rpartition(":")
     return {
         **design.control,
         "storageClass": {"name": LOCAL_PATH},
-        "helperImage": {"repository": repository, "tag": tag},
+        "helperImage": image_parts(design.settings["sunk_images"]["busybox"]),
         # The helper runs wherever a volume is to be made or removed.
         "configmap": {"helperPod": {"tolerations": [{"operator": "Exists"}]}},
     }
@@ -119,3 +124,43 @@ def gcm(design: Design) -> Object:
         "tolerations": _lock_toleration.with_lock([{"key": _nodes.GPU, "operator": "Exists"}, *placed["tolerations"]]),
     }
     return {"monitoring": {"enabled": False}, "healthChecks": checks}
+
+
+def device_plugin(runtime_class: str) -> Object:
+    """With feature discovery, which finds the GPU nodes and labels each with its cards."""
+    anywhere = {"tolerations": [{"operator": "Exists"}]}
+    locked = {"tolerations": _lock_toleration.with_lock([])}
+    return {
+        **anywhere,
+        **({"runtimeClassName": runtime_class} if runtime_class else {}),
+        "gfd": {"enabled": True},
+        "nfd": {"worker": anywhere, "master": locked, "gc": locked},
+    }
+
+
+def authentik(design: Design) -> Object:
+    placed = {"tolerations": design.control["tolerations"], "nodeSelector": design.settings["sunk_control_selector"]}
+    keys = {"adminPasswordKey": "POSTGRES_PASSWORD", "userPasswordKey": "AUTHENTIK_POSTGRESQL__PASSWORD"}
+    return {
+        "global": {**placed, "envFrom": [{"secretRef": {"name": AUTHENTIK_SECRET}}]},
+        "postgresql": {
+            "enabled": True,
+            "auth": {"existingSecret": AUTHENTIK_SECRET, "secretKeys": keys},
+            "primary": {**placed, "persistence": {"storageClass": design.storage_class}},
+        },
+    }
+
+
+def authentik_secret(design: Design, seed: str) -> Object:
+    """Made once. `seed` is random."""
+    names = (
+        "AUTHENTIK_SECRET_KEY",
+        "AUTHENTIK_BOOTSTRAP_PASSWORD",
+        "AUTHENTIK_POSTGRESQL__PASSWORD",
+        "POSTGRES_PASSWORD",
+    )
+    secret = _directory.secret(
+        design, AUTHENTIK_SECRET, {name: hmac.digest(seed.encode(), name.encode(), "sha256").hex() for name in names}
+    )
+    secret["metadata"]["namespace"] = _DEPENDENCIES["authentik"].namespace
+    return secret

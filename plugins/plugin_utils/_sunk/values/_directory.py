@@ -13,6 +13,7 @@ from ..settings._types import Ldap
 from ._design import DIRECTORY_SECRET, Design
 
 NAME = "slurm-directory"
+SUDOERS = "slurm-sudoers"
 CA_FILE = "/etc/kubemesh-ldap/ca.crt"
 PASSWORD_KEY = "bind-password"
 _BASE, _PORT = "dc=slurm,dc=local", 3890
@@ -27,6 +28,14 @@ exec /usr/sbin/slapd -f /config/slapd.conf -h ldap://:{_PORT} -d none
 _SCHEMA = """attributetype ( 1.3.6.1.4.1.24552.500.1.1.1.13 NAME 'sshPublicKey' EQUALITY octetStringMatch
   SYNTAX 1.3.6.1.4.1.1466.115.121.1.40 )
 objectclass ( 1.3.6.1.4.1.24552.500.1.1.2.0 NAME 'ldapPublicKey' SUP top AUXILIARY MAY ( sshPublicKey $ uid ) )"""
+# Its uid attribute is a hash, and cn has the name.
+_AUTHENTIK = {
+    "ldap_schema": "rfc2307bis",
+    "ldap_user_object_class": "user",
+    "ldap_user_name": "cn",
+    "ldap_group_object_class": "group",
+    "ldap_group_name": "cn",
+}
 
 
 def built_in(namespace: str, password: str) -> Ldap:
@@ -55,11 +64,18 @@ def ldif(users: Iterable[User], password: str) -> str:
         _entry(_READER, "organizationalRole simpleSecurityObject", cn="reader", userPassword=password),
         *(_entry(f"ou={name},{_BASE}", "organizationalUnit", ou=name) for name in ("users", "groups")),
     ]
-    names = []
+    members: dict[tuple[str, int], list[str]] = {(_users.GROUP, _users.GROUP_ID): []}
     for user in users:
         name, uid = user["name"], _users.uid(user)
-        names.append(name)
-        posix = {"uidNumber": uid, "gidNumber": uid, "homeDirectory": f"/home/{name}", "loginShell": "/bin/bash"}
+        posix = {
+            "uidNumber": uid,
+            "gidNumber": uid,
+            "homeDirectory": f"/home/{name}",
+            "loginShell": user.get("shell", "/bin/bash"),
+        }
+        own = {_users.GROUP: _users.GROUP_ID, **user.get("groups", {})}
+        for group in (own | ({_users.SUDO_GROUP: _users.SUDO_GROUP_ID} if user.get("sudo") else {})).items():
+            members.setdefault(group, []).append(name)
         classes = "inetOrgPerson posixAccount shadowAccount ldapPublicKey"
         entries += [
             _entry(
@@ -71,10 +87,22 @@ def ldif(users: Iterable[User], password: str) -> str:
                 sshPublicKey=user["ssh_keys"],
                 **posix,
             ),
-            _entry(f"cn={name},ou=groups,{_BASE}", "posixGroup", cn=name, gidNumber=uid),
         ]
-    everyone = {"cn": _users.GROUP, "gidNumber": _users.GROUP_ID, "memberUid": names}
-    return "\n".join([*entries, _entry(f"cn={_users.GROUP},ou=groups,{_BASE}", "posixGroup", **everyone)])
+        members.setdefault((name, uid), [])
+    for (name, gid), names in members.items():
+        entries.append(_entry(f"cn={name},ou=groups,{_BASE}", "posixGroup", cn=name, gidNumber=gid, memberUid=names))
+    return "\n".join(entries)
+
+
+def allowed_users(design: Design) -> list[str] | None:
+    """Who may log in by a site's directory that no group limits. None where no list is needed."""
+    ldap = design.settings["sunk_ldap"]
+    return [user["name"] for user in design.users] if ldap and not ("group" in ldap or ldap.get("everyone")) else None
+
+
+def sudoers(design: Design) -> str:
+    """Users have keys and no passwords, so sudo can ask for none."""
+    return "".join(f'"{user["name"]}" ALL=(ALL:ALL) NOPASSWD: ALL\n' for user in design.users if user.get("sudo"))
 
 
 def slapd_conf() -> str:
@@ -102,6 +130,7 @@ def sssd_conf(ldap: Ldap, site: bool) -> str:
         "ldap_uri": ldap["uri"],
         "ldap_search_base": ldap["base"],
         "ldap_schema": ldap["schema"].lower(),
+        **(_AUTHENTIK if ldap["schema"] == "authentik" else {}),
         "ldap_id_use_start_tls": str(ldap["start_tls"]).lower(),
         "ldap_user_ssh_public_key": "sshPublicKey",
         "ldap_default_bind_dn": ldap.get("bind_dn"),
@@ -173,4 +202,6 @@ def objects(design: Design) -> list[Object]:
         client.update(
             {"sssd.conf": sssd_conf(ldap, site), **({"ca.crt": ldap["ca_file"]} if "ca_file" in ldap else {})}
         )
-    return [secret(design, DIRECTORY_SECRET, client), *([] if site else _server(design))]
+    rules = sudoers(design) if design.settings["sunk_backend"] == "slinky" else ""
+    sudo = [design.object("v1", "ConfigMap", SUDOERS, data={"kubemesh": rules})] if rules else []
+    return [secret(design, DIRECTORY_SECRET, client), *sudo, *([] if site else _server(design))]

@@ -13,6 +13,7 @@ from ....module_utils._slurm import _slurm
 from ..._base.kube import _quantities
 
 GPU = "nvidia.com/gpu"
+SERVER_LABEL = "node-role.kubernetes.io/control-plane"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Node:
     @property
     def labels(self) -> dict[str, str]:
         return dict(self.raw["metadata"].get("labels", {}))
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return dict(self.raw["metadata"].get("annotations", {}))
+
+    def info(self, key: str) -> str:
+        """Such as `kernelVersion`."""
+        return str(self.raw["status"].get("nodeInfo", {}).get(key, ""))
 
     @property
     def group(self) -> str | None:
@@ -55,6 +64,12 @@ class Node:
         return _quantities.count(self.labels.get("nvidia.com/gpu.count") or self.capacity(GPU))
 
     @property
+    def has_nvidia_cards(self) -> bool:
+        """As feature discovery sees it, which needs no driver."""
+        found = (f"feature.node.kubernetes.io/pci-{kind}10de.present" for kind in ("", "0300_", "0302_"))
+        return any(self.labels.get(key) == "true" for key in (f"{GPU}.present", *found))
+
+    @property
     def gpu_type(self) -> str:
         """A part of the name that Slurm detects, as a Gres type has to be: `a100`, `gtx_1080`. Empty if unknown."""
         product = self.labels.get("nvidia.com/gpu.product") or self.labels.get("cloud.google.com/gke-accelerator", "")
@@ -74,7 +89,7 @@ def of_hosts(hosts: Mapping[str, Sequence[str]], nodes: Sequence[Node]) -> tuple
 
 def workers(nodes: Sequence[Node]) -> list[Node]:
     """For a cluster that no inventory describes."""
-    roles = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/etcd")
+    roles = (SERVER_LABEL, "node-role.kubernetes.io/etcd")
     return [node for node in nodes if not any(role in node.labels for role in roles)] or list(nodes)
 
 

@@ -126,6 +126,18 @@ def control_nodes(settings: Settings, nodes: Sequence[Node]) -> list[Node]:
     return [node for node in nodes if (selector.items() <= node.labels.items() if selector else not node.taints)]
 
 
+def control_placement(settings: Settings, nodes: Sequence[Node]) -> Object:
+    return {
+        "affinity": _nodes.control_affinity(settings["sunk_control_selector"]),
+        "tolerations": _nodes.tolerations(control_nodes(settings, nodes)),
+    }
+
+
+def _steady(derived: int, before: int) -> int:
+    """Memory that has merely fallen to the other side of a step stays as it was."""
+    return before if before and abs(derived - before) <= _STEP else derived
+
+
 def _gpus(written: NodeGroup, nodes: list[Node], problems: list[str]) -> int:
     about, cards = f'The group "{written["name"]}"', {node.gpus for node in nodes}
     gpus: int = written.get("gpus", min(cards))
@@ -148,14 +160,18 @@ def _gpus(written: NodeGroup, nodes: list[Node], problems: list[str]) -> int:
     return gpus
 
 
-def group(settings: Settings, written: NodeGroup, nodes: list[Node], shared: bool, problems: list[str]) -> Group:
-    """`shared` is whether the control pods have nowhere to run but on compute nodes."""
+def group(
+    settings: Settings, written: NodeGroup, nodes: list[Node], shared: bool, before: int, problems: list[str]
+) -> Group:
+    """`shared` is whether the control pods have nowhere to run but on compute nodes. `before` is its last memory."""
     production, reserved = settings["sunk_profile"] == "production", mib(settings["sunk_reserved_memory"])
     control = [each["requests"] for each in _profile.all_resources("production") if production and shared]
     smallest = min(nodes, key=lambda node: mib(node.allocatable("memory")))
     allocatable = mib(smallest.allocatable("memory"))
     headroom = min(max(1024, allocatable // 10), 16384) + sum(mib(each["memory"]) for each in control)
-    memory = mib(written["memory"]) if "memory" in written else (allocatable - headroom) // _STEP * _STEP
+    memory = (
+        mib(written["memory"]) if "memory" in written else _steady((allocatable - headroom) // _STEP * _STEP, before)
+    )
     cores = min(millicores(node.allocatable("cpu")) for node in nodes)
     spare = cores - max(1000, cores // 10) - sum(millicores(each["cpu"]) for each in control)
     # Only Slinky turns a limit into fewer CPUs for Slurm. Under SUNK it would just throttle the jobs.
@@ -195,14 +211,20 @@ def group(settings: Settings, written: NodeGroup, nodes: list[Node], shared: boo
     )
 
 
-def groups(settings: Settings, nodes: Sequence[Node], problems: list[str], notes: list[str]) -> list[Group]:
+def groups(
+    settings: Settings, nodes: Sequence[Node], memory: Mapping[str, int], problems: list[str], notes: list[str]
+) -> list[Group]:
+    """`memory` is what each group had."""
     found, control = members(settings, nodes, problems, notes), control_nodes(settings, nodes)
     if not control:
         what = "matches no node" if settings["sunk_control_selector"] else "is unset, and every node is tainted"
         problems.append(f"sunk_control_selector {what}. Give it the labels of the nodes for Slurm's own pods.")
     shared = {node.name for node in control} <= {node.name for __, own in found for node in own}
     sized = [
-        group(settings, written, own, shared and any(n in control for n in own), problems) for written, own in found
+        group(
+            settings, written, own, shared and any(n in control for n in own), memory.get(written["name"], 0), problems
+        )
+        for written, own in found
     ]
     if settings["sunk_infiniband_resource"] and not any(each.rdma for each in sized):
         problems.append(

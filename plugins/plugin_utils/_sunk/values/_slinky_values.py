@@ -8,7 +8,8 @@ import re
 from ....module_utils._base._data import Object
 from ..._base import _yaml
 from ..._base.kube._chart_values import merge
-from ._design import DATABASE, DATABASE_SECRET, DIRECTORY_SECRET, HOME_MOUNT, STATE_CLAIM, Design
+from . import _conf, _directory, _raw, _sunk_topology
+from ._design import DATABASE, DATABASE_SECRET, DIRECTORY_SECRET, HOME_MOUNT, STATE_CLAIM, Design, image_parts
 from ._directory import CA_FILE, sssd_conf
 from ._nodes import Node
 from ._sizing import Group
@@ -20,6 +21,12 @@ _CGROUP = (
     *(f"Constrain{part}=yes" for part in ("Cores", "RAMSpace", "Devices")),
 )
 _SSHD = "AuthorizedKeysCommand /usr/bin/sss_ssh_authorizedkeys\nAuthorizedKeysCommandUser nobody\n"
+# slurmd keeps the files that the controller hands out in this folder.
+_GPU_CHECK = f"/var/spool/slurmd/conf-cache/prolog-{_conf.GPU_CHECK}"
+_RUN_SCRIPT = 'file=$(mktemp) && printf %s "$1" >"$file" && chmod 700 "$file" && exec "$file"'
+# What of a group's values is not in its pods.
+_BESIDE_PODS = ("partition", "updateStrategy", "pruneSlurmNodeRecords", "workloadDisruptionProtection", "replicas")
+_IN_EVERY_POD = ("imagePullSecrets", "imagePullPolicy", "priorityClass", "sssd", "vendor")
 # Best effort, since root may be squashed on the volume. slurmctld warns if it stays open.
 _CLOSE_STATE = '[ -z "$(find /state -maxdepth 0 -perm -002)" ] || { chown 401:401 /state && chmod 700 /state; } || true'
 
@@ -28,24 +35,19 @@ def operator(design: Design) -> Object:
     return {"operator": {**design.control, **design.resources("operator")}, "webhook": design.control}
 
 
-def _switch(design: Design, node: Node) -> str:
-    return "s-" + re.sub(r"[^\w-]", "-", node.labels.get(design.settings["sunk_topology_label"]) or "none")
-
-
 def topology_of(design: Design, node: Node) -> str | None:
-    return f"tree:{_switch(design, node)}" if design.settings["sunk_topology"] else None
+    return f"tree:{design.switch(node)}" if design.settings["sunk_topology"] else None
 
 
 def _topology(design: Design) -> str:
     """Nodes register with their switch, so that a new node does not change this file."""
-    switches = sorted({_switch(design, node) for group in design.groups for node in group.nodes})
-    tree = [{"switch": "root", "children": ",".join(switches)}, *({"switch": name, "nodes": ""} for name in switches)]
-    return _yaml.dump([{"topology": "tree", "cluster_default": True, "tree": {"switches": tree}}])
+    switches = sorted({design.switch(node) for group in design.groups for node in group.nodes})
+    return _sunk_topology.tree(dict.fromkeys(switches, ""))
 
 
 def _config_files(design: Design) -> Object:
     return {
-        "cgroup.conf": "\n".join(_CGROUP) + "\n",
+        "cgroup.conf": "\n".join(_CGROUP if design.settings["sunk_cgroups"] else ["CgroupPlugin=disabled"]) + "\n",
         **({"gres.conf": "AutoDetect=nvidia\n"} if design.gpu_groups else {}),
         # A glob, since the controller's image has no pyxis to include.
         **({"plugstack.conf": "include /usr/share/pyxis/*\n"} if design.settings["sunk_pyxis"] else {}),
@@ -54,16 +56,18 @@ def _config_files(design: Design) -> Object:
 
 
 def _slurm_conf(design: Design) -> Object:
-    return {
-        "DefMemPerCPU": str(design.memory_per_cpu),
+    own = {
         "JobAcctGatherType": "jobacct_gather/linux",
         # The controller has no directory: a user's identity travels with the job.
         "LaunchParameters": "enable_nss_slurm",
         "ProctrackType": "proctrack/cgroup",
         "ReturnToService": "2",
+        # A kernel or a driver that takes a little more memory must not make the node invalid.
+        "SlurmctldParameters": "node_reg_mem_percent=95",
         "TaskPlugin": "task/cgroup,task/affinity",
         **({"GresTypes": "gpu", "AccountingStorageTRES": "gres/gpu"} if design.gpu_groups else {}),
     }
+    return _conf.keys(design, own, _GPU_CHECK)
 
 
 def _storage(design: Design) -> Object:
@@ -76,9 +80,11 @@ def _storage(design: Design) -> Object:
 
 
 def _accounting(design: Design) -> Object:
+    # MySQL signs its own certificate, which newer builds of slurmdbd's client library refuse.
+    trusting = {"env": [{"name": "MARIADB_TLS_DISABLE_PEER_VERIFICATION", "value": "1"}]}
     return {
         "enabled": True,
-        "slurmdbd": design.resources("accounting"),
+        "slurmdbd": {**design.resources("accounting"), **({} if design.settings["sunk_database"] else trusting)},
         "podSpec": design.control,
         "storageConfig": _storage(design),
     }
@@ -97,7 +103,7 @@ def _state_closer(design: Design) -> Object:
 
 def _files(design: Design) -> tuple[list[Object], list[Object]]:
     """The volumes of login and compute pods, and their mounts."""
-    volumes, mounts = [design.home_volume], [dict(HOME_MOUNT)]
+    volumes, mounts = [design.home_volume, *design.mounts[0]], [dict(HOME_MOUNT), *design.mounts[1]]
     if "ca_file" in design.ldap:
         volumes.append(
             {
@@ -109,11 +115,19 @@ def _files(design: Design) -> tuple[list[Object], list[Object]]:
     return volumes, mounts
 
 
-def _image(design: Design, name: str) -> Object:
-    return {"image": {"repository": f"ghcr.io/slinkyproject/{name}-pyxis"}} if design.settings["sunk_pyxis"] else {}
+def _container(design: Design, role: str, image: str) -> Object:
+    """What the user can choose of a login or a compute container."""
+    found: Object = {}
+    if own := design.settings["sunk_images"].get(role):
+        found["image"] = image_parts(own)
+    elif design.settings["sunk_pyxis"]:
+        found["image"] = {"repository": f"ghcr.io/slinkyproject/{image}-pyxis"}
+    if script := design.settings["sunk_startup_scripts"].get(role):
+        found["lifecycle"] = {"postStart": {"exec": {"command": ["sh", "-c", _RUN_SCRIPT, "sh", script]}}}
+    return found
 
 
-def _node_set(design: Design, group: Group) -> Object:
+def _node_set(design: Design, group: Group, partition: _conf.Line) -> Object:
     volumes, mounts = _files(design)
     runtime = {"runtimeClassName": design.runtime_class} if group.gpus and design.runtime_class else {}
     env = {"env": design.driver_env} if group.gpus and design.driver_env else {}
@@ -121,21 +135,47 @@ def _node_set(design: Design, group: Group) -> Object:
         # One pod on each node, under the node's own name.
         "scalingMode": "DaemonSet",
         "pruneSlurmNodeRecords": "NodeNotFound",
-        "slurmd": {"resources": group.resources, "volumeMounts": mounts, **env, **_image(design, "slurmd")},
+        # The run replaces them. The operator would drain a quarter at a time, and lift the administrator's drains.
+        "updateStrategy": {"type": "OnDelete"},
+        "slurmd": {
+            "resources": group.resources,
+            "volumeMounts": mounts,
+            **env,
+            **_container(design, "compute", "slurmd"),
+        },
         "podSpec": {**group.placement, "volumes": volumes, **runtime},
-        "partition": {"enabled": True, "configMap": {"DefMemPerCPU": str(group.memory_per_cpu)}},
+        "partition": {"enabled": True, "configMap": partition.keys},
         # This is what gives a compute pod SSSD's settings, and so the names of users.
-        "ssh": {"enabled": True},
+        "ssh": {"enabled": True, "extraSshdConfig": _SSHD},
         **({"extraConfMap": {"Gres": f"gpu:{group.gres}"}} if group.gpus else {}),
     }
 
 
-def slurm(design: Design) -> Object:
+def _login_set(design: Design) -> Object:
     volumes, mounts = _files(design)
-    login = {**design.resources("login"), "volumeMounts": mounts, **_image(design, "login")}
+    if _directory.sudoers(design):
+        # sudo takes only a file that nobody can write.
+        volumes.append({"name": "sudoers", "configMap": {"name": _directory.SUDOERS, "defaultMode": 0o440}})
+        mounts.append({"name": "sudoers", "mountPath": "/etc/sudoers.d"})
+    address = design.settings["sunk_login_address"]
     return {
+        "login": {**design.resources("login"), "volumeMounts": mounts, **_container(design, "login", "login")},
+        "extraSshdConfig": _SSHD,
+        "podSpec": {**design.control, "volumes": volumes},
+        "service": {
+            "spec": {"type": design.settings["sunk_login_service"], **({"loadBalancerIP": address} if address else {})}
+        },
+    }
+
+
+def slurm(design: Design) -> Object:
+    partitions = _conf.partitions(design)
+    node_sets = {group.name: _node_set(design, group, partitions.pop(group.name)) for group in design.groups}
+    return {
+        **design.pull_secrets,
         "clusterName": design.settings["sunk_cluster_name"],
         "configFiles": _config_files(design),
+        **{f"{kind}Scripts": files for kind, files in _conf.scripts(design).items() if files},
         "controller": {
             "slurmctld": design.resources("controller"),
             "podSpec": {**design.control, "initContainers": [_state_closer(design)]},
@@ -145,31 +185,82 @@ def slurm(design: Design) -> Object:
         "restapi": {"slurmrestd": design.resources("rest"), "podSpec": design.control},
         "accounting": _accounting(design),
         "sssd": {"secretRef": {"name": DIRECTORY_SECRET, "key": "sssd.conf"}},
-        "loginsets": {
-            "main": {
-                "login": login,
-                "extraSshdConfig": _SSHD,
-                "podSpec": {**design.control, "volumes": volumes},
-                "service": {"spec": {"type": design.settings["sunk_login_service"]}},
-            }
+        "loginsets": {"main": _login_set(design)},
+        "nodesets": node_sets,
+        "partitions": {
+            name: {"enabled": True, "nodesets": line.groups or ["ALL"], "configMap": line.keys}
+            for name, line in partitions.items()
         },
-        "nodesets": {group.name: _node_set(design, group) for group in design.groups},
-        "partitions": {"all": {"enabled": True}},
     }
 
 
-def with_digests(design: Design, values: Object) -> Object:
-    """The final values, so marked that a change of a file replaces the pods which read it only as they start.
+def _with_defaults(values: Object, kind: str) -> Object:
+    """The chart lets a set's own list replace that of its defaults, which would hide the user's behind ours."""
+    defaults = _raw.lists_in(values.get(f"{kind}Defaults"))
+    sets = _raw.parts(values, f"{kind}s")
+    return {name: _raw.laid_over(defaults, own) if isinstance(own, dict) else own for name, own in sets.items()}
 
-    The operator does that for neither SSSD's settings on compute pods nor the controller's `configFiles`.
-    """
 
-    def marked(*content: object) -> Object:
-        digest = hashlib.sha256(_yaml.dump(*content).encode()).hexdigest()[:16]
-        return {"metadata": {"annotations": {"kubemesh.cluster/files": digest}}}
+def _sshd(design: Design, login_set: Object) -> Object:
+    """Raw lines come last, since they may open a Match block."""
+    own, allowed = str(login_set.get("extraSshdConfig") or ""), _directory.allowed_users(design)
+    gate = "" if allowed is None else f"AllowUsers {' '.join(['root', *allowed])}\n"
+    return {**login_set, "extraSshdConfig": gate + ("" if "authorizedkeyscommand" in own.lower() else _SSHD) + own}
 
-    directory = marked(sssd_conf(design.ldap, bool(design.settings["sunk_ldap"])), design.ldap.get("ca_file"))
-    return merge(values, {"controller": marked(values.get("configFiles")), "nodesetDefaults": directory})
+
+def _controller(values: Object) -> Object:
+    """The operator restarts slurmctld when slurm.conf changes, and for no other file. So the mark covers them all."""
+    controller, conf = _raw.parts(values, "controller"), dict(_raw.parts(values, "controller", "extraConfMap"))
+    if conf.get("ProctrackType") == "proctrack/cgroup" and not controller.get("extraConf"):
+        # pam_slurm_adopt puts an SSH session on a compute node into the user's job.
+        conf["PrologFlags"] = ",".join(
+            dict.fromkeys(filter(None, [*str(conf.get("PrologFlags") or "").split(","), "Contain"]))
+        )
+    files = {key: own for key, own in values.items() if key.endswith(("Files", "Scripts", "partitions"))}
+    groups = {name: _raw.parts(own, "partition") for name, own in _raw.parts(values, "nodesets").items()}
+    conf[_conf.MARK_KEY] = _conf.marked(conf.get(_conf.MARK_KEY), conf, controller.get("extraConf"), files, groups)
+    if text := controller.get("extraConf"):  # the chart then ignores the map
+        lines = [
+            f"{key}={','.join(map(str, own)) if isinstance(own, list) else own}" for key, own in conf.items() if own
+        ]
+        return {**controller, "extraConf": "\n".join([*lines, str(text)]), "extraConfMap": conf}
+    return {**controller, "extraConfMap": conf}
+
+
+def finished(design: Design, values: Object) -> Object:
+    """From ours with the raw values on top, those that the chart gets."""
+    logins = {name: own and _sshd(design, own) for name, own in _with_defaults(values, "loginset").items()}
+    values = {**values, "nodesets": _with_defaults(values, "nodeset"), "loginsets": logins}
+    # A compute pod reads SSSD's settings only as it starts, and the operator does not watch them.
+    directory = _yaml.dump(sssd_conf(design.ldap, bool(design.settings["sunk_ldap"])), design.ldap.get("ca_file"))
+    digest = {"kubemesh.cluster/files": hashlib.sha256(directory.encode()).hexdigest()[:16]}
+    return merge(
+        {**values, "controller": _controller(values)}, {"nodesetDefaults": {"metadata": {"annotations": digest}}}
+    )
+
+
+def mark(values: Object) -> str:
+    return str(_raw.parts(values, "controller", "extraConfMap").get(_conf.MARK_KEY, ""))
+
+
+def needs_cgroup_v2(values: Object) -> bool:
+    return not re.search(
+        r"(?im)^CgroupPlugin=(disabled|cgroup/v1|autodetect)", str(_raw.parts(values, "configFiles").get("cgroup.conf"))
+    )
+
+
+def _in_pods(values: Object, kind: str, name: str, beside: tuple[str, ...]) -> Object:
+    own = merge(_raw.parts(values, f"{kind}Defaults"), _raw.parts(values, f"{kind}s", name))
+    return {**{key: values.get(key) for key in _IN_EVERY_POD}, **{k: v for k, v in own.items() if k not in beside}}
+
+
+def of_compute_pods(values: Object, group: str) -> Object:
+    """All that is in a group's pods, so that they are replaced when it changes."""
+    return _in_pods(values, "nodeset", group, _BESIDE_PODS)
+
+
+def of_login_pods(values: Object) -> Object:
+    return _in_pods(values, "loginset", "main", ("service", "replicas"))
 
 
 def declared(values: Object) -> dict[str, tuple[Object, str]]:

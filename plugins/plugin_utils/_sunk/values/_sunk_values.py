@@ -5,19 +5,32 @@ from __future__ import annotations
 import shlex
 
 from ....module_utils._base._data import Object, Values
-from ..settings import _settings, _users
-from ._design import DATABASE_SECRET, DIRECTORY_SECRET, HOME_MOUNT, Design
+from ..._base.kube._chart_values import merge
+from ..settings import _conflicts, _users
+from . import _conf, _raw, _sunk_directory, _sunk_topology
+from ._design import DATABASE_SECRET, HOME_MOUNT, Design, image_parts
 from ._sizing import Group
 
 _IMAGES = "ghcr.io/coreweave/slurm-containers"
 # The Slurm build of each 7.x chart, by the first minor that has it.
 _BUILDS = {0: "v25.05.3-coreweave.4", 4: "v25.05.3-coreweave.5", 5: "v25.05.3-coreweave.6"}
 _NO_MONITORS = {"podMonitor": {"enabled": False}, "vmPodScrape": {"enabled": False}}
+# The guide's base values turn these off.
+_UNUSED_7 = ("autoPartition", "cacheDropper", "sunkDevicePlugin", "sunkScheduler")
+_SCRIPTS = "slurm-site-{}"
+# What of the values is in no compute pod: at the top, under `compute`, and in a group.
+_BESIDE_PODS = (
+    *("accounting", "cleanupCompleting", "controller", "database", "login", "moco", "mysql", "partitions", "rest"),
+    *("scheduler", "secretJob", "slurmConfig", "syncer", "nsscache", "compute", *_UNUSED_7),
+)
+_BESIDE_PODS_COMPUTE = ("nodes", "partitions", "partitionBaseConfig", "managedPrologConfig", "managedEpilogConfig")
+_BESIDE_PODS_GROUP = ("partitionConfig", "createPartition", "replicas")
 _ENROOT = {"CACHE": "/var/tmp/enroot-cache", "DATA": "/var/tmp/enroot-data"}
 
 
 def operator(design: Design) -> Object:
     values = {
+        **design.pull_secrets,
         # Its fork of the device plugin would clash with the cluster's.
         "nvidia-device-plugin": {"enabled": False},
         "moco": {"enabled": False},
@@ -29,17 +42,19 @@ def operator(design: Design) -> Object:
     return values
 
 
-def _image(design: Design, name: str) -> Object:
+def _image(design: Design, name: str, role: str = "") -> Object:
     """8.x has public images by default, and 7.x has CoreWeave's own registry."""
+    if own := design.settings["sunk_images"].get(role):
+        return {"image": image_parts(own)}
     if design.settings["sunk_generation"] == 8:
         return {}
     version = design.settings["sunk_chart_version"] or "0"
-    minor = int(version.split(".")[1]) if _settings.major_of(version) == 7 else 0
+    minor = int(version.split(".")[1]) if _conflicts.major_of(version) == 7 else 0
     build = _BUILDS[max(first for first in _BUILDS if first <= minor)]
     return {"image": {"repository": f"{_IMAGES}/{name}", "tag": f"{build}-ubuntu22.04"}}
 
 
-def _group(design: Design, group: Group) -> Object:
+def _group(design: Design, group: Group, partition: _conf.Line) -> Object:
     gpus = {"gresGpu": f"{group.gpu_type or 'nvidia'}:{group.gpus}"} if group.gpus else {}
     return {
         "enabled": True,
@@ -47,25 +62,65 @@ def _group(design: Design, group: Group) -> Object:
         "replicas": len(group.nodes),
         "resources": group.resources,
         "skuCpu": str(group.cpus),
-        "partitionConfig": {"DefMemPerCPU": group.memory_per_cpu},
+        **({"createPartition": False} if _is_declared(design, group.name, partition) else {}),
+        "partitionConfig": partition.keys,
         **group.placement,
         **gpus,
         **({"env": design.driver_env} if gpus and design.driver_env else {}),
-        **_image(design, "controller-extras"),
+        **_image(design, "controller-extras", "compute"),
     }
+
+
+def _is_declared(design: Design, name: str, partition: _conf.Line) -> bool:
+    """Whether it is in the chart's own list. 8.x lets no partition that it generates be the default."""
+    if partition.groups == [name] and name in (group.name for group in design.groups):
+        return design.settings["sunk_generation"] == 8 and "Default" in partition.keys
+    return name != _conf.ALL or bool(design.settings["sunk_partitions"])
+
+
+def _partitions(design: Design) -> Object:
+    found: Object = {}
+    for name, line in _conf.partitions(design).items():
+        if _is_declared(design, name, line):
+            keys = {
+                "Nodes": ",".join(line.groups) or "ALL",
+                "Default": "YES" if name == _conf.ALL else "NO",
+                **line.keys,
+            }
+            as_text = " ".join(f"{key}={value}" for key, value in keys.items())
+            found[name] = as_text if design.settings["sunk_generation"] == 7 else {"enabled": True, "config": keys}
+    return {"partitions": found} if found else {}
+
+
+def _s6(script: str, seconds: int) -> Object:
+    return {"type": "oneshot", "timeoutUp": 1000 * seconds, "timeoutDown": 0, "script": script}
 
 
 def _oneshot(*lines: str) -> Object:
-    return {
-        "type": "oneshot",
-        "timeoutUp": 30000,
-        "timeoutDown": 0,
-        "script": "\n".join(["#!/usr/bin/env bash", *lines, ""]),
-    }
+    return _s6("\n".join(["#!/usr/bin/env bash", *lines, ""]), 30)
+
+
+def _startup(design: Design, role: str) -> Object:
+    script = design.settings["sunk_startup_scripts"].get(role)
+    return {"site-startup": _s6(script, 600)} if script else {}
+
+
+def objects(design: Design) -> list[Object]:
+    """7.x takes scripts only from ConfigMaps."""
+    scripts = _conf.scripts(design).items() if design.settings["sunk_generation"] == 7 else ()
+    return [design.object("v1", "ConfigMap", _SCRIPTS.format(kind), data=files) for kind, files in scripts if files]
+
+
+def _scripts(design: Design) -> Object:
+    scripts = {kind: files for kind, files in _conf.scripts(design).items() if files}
+    if design.settings["sunk_generation"] == 7:
+        return {f"{kind}ConfigMap": _SCRIPTS.format(kind) for kind in scripts}
+    return {f"managed{kind.title()}Config": files for kind, files in scripts.items()}
 
 
 def _compute(design: Design) -> Object:
-    s6, driver = {}, design.settings["platform"]["driver_dir"]
+    partitions = _conf.partitions(design)
+    s6, driver = _startup(design, "compute"), design.settings["platform"]["driver_dir"]
     pyxis: Values = {"enabled": design.settings["sunk_pyxis"]}
     if design.settings["sunk_pyxis"]:
         paths = {f"ENROOT_{kind}_PATH": f"{folder}/user-$(id -u)" for kind, folder in _ENROOT.items()}
@@ -90,64 +145,13 @@ def _compute(design: Design) -> Object:
         "securityContext": {"privileged": True},
         "pyxis": pyxis,
         **({"s6": s6} if s6 else {}),
+        **({"generateTopology": False} if _sunk_topology.switches(design) else {}),
+        **_scripts(design),
         "nodes": {
             # Some releases want every group to layer a definition in.
             **{f"{group.name}-base": {"enabled": False} for group in design.groups},
-            **{group.name: _group(design, group) for group in design.groups},
+            **{group.name: _group(design, group, partitions[group.name]) for group in design.groups},
         },
-    }
-
-
-def _nsscache(design: Design) -> Object:
-    ldap, bound = design.ldap, "bind_dn" in design.ldap
-    classes = {"passwd": "posixAccount", "group": "posixGroup", "shadow": "shadowAccount", "sshkey": "ldapPublicKey"}
-    if ldap["schema"] == "AD":
-        classes = {**dict.fromkeys(classes, "user"), "group": "group"}
-    default = {
-        "source": "ldap",
-        "cache": "files",
-        "maps": ["passwd", "shadow", "group", "sshkey"],
-        "timestamp_dir": "/var/lib/nsscache",
-        "files_dir": "/etc/nsscache",
-        "files_cache_filename_suffix": "cache",
-        "ldap_uri": ldap["uri"],
-        "ldap_base": ldap["base"],
-        "ldap_scope": "sub",
-        "ldap_rfc2307bis": int(ldap["schema"] == "rfc2307bis"),
-        "ldap_default_shell": "/bin/bash",
-        **({"ldap_bind_dn": ldap["bind_dn"]} if bound else {}),
-        **({"ldap_ad": 1} if ldap["schema"] == "AD" else {}),
-        **({"ldap_tls_starttls": 1} if ldap["start_tls"] else {}),
-    }
-    filters = {name: {"ldap_filter": f"(objectClass={kind})"} for name, kind in classes.items()}
-    return {"enabled": True, "existingSecret": DIRECTORY_SECRET, "nsscacheConfig": {"default": default, **filters}}
-
-
-def _directory_7(design: Design, compute: Object) -> Object:
-    ldap = design.ldap
-    if not _settings.uses_sssd(design.settings):
-        sources = {"passwd": ["files", "cache"], "group": ["files", "cache"], "shadow": []}
-        own = {"cronJobSchedule": "* * * * *", "tolerations": design.control["tolerations"], "nsswitchConfig": sources}
-        return {"nsscache": {**_nsscache(design), **own, **design.resources("directory")}}
-    bind = {"bindDn": ldap["bind_dn"], "existingSecret": DIRECTORY_SECRET} if "bind_dn" in ldap else {}
-    directory = {
-        "name": "site",
-        "enabled": True,
-        "ldapUri": ldap["uri"],
-        "user": {"searchBase": ldap["base"], **bind},
-        "schema": ldap["schema"],
-        "startTLS": ldap["start_tls"],
-        "ignoreGroupMembers": True,
-        "overrideHomeDir": "/home/%u",
-        "fallbackHomeDir": "/home/%u",
-        "defaultShell": "/bin/bash",
-    }
-    service = {"directoryService": {"directories": [directory]}}
-    return {
-        "nsscache": {"enabled": False},
-        "sssdContainer": {"enabled": True},
-        "compute": {**compute, **service},
-        **service,
     }
 
 
@@ -155,7 +159,27 @@ def _shared(design: Design) -> Object:
     topology = (
         {"TopologyPlugin": "topology/tree", "TopologyParam": "TopoOptional"} if design.settings["sunk_topology"] else {}
     )
-    return {"munge": design.resources("munge"), "slurmConfig": {"DefMemPerCPU": design.memory_per_cpu, **topology}}
+    # The charts enforce limits unless the key is empty.
+    own = {**topology, **({"AccountingStorageEnforce": ""} if design.enforce_limits is False else {})}
+    conf: Values = _conf.keys(design, own, f"/etc/slurm/prolog.d/{_conf.GPU_CHECK}")
+    if not design.settings["sunk_cgroups"]:
+        conf["cgroupConfig"] = {"CgroupPlugin": "disabled"}
+    return {"munge": design.resources("munge"), "slurmConfig": conf}
+
+
+def _controller(design: Design) -> Object:
+    topology = {"etcConfigMap": _sunk_topology.NAME} if _sunk_topology.switches(design) else {}
+    return {"stateVolume": _volume(design, design.sizes["state"]), **topology}
+
+
+def _login_address(design: Design) -> Object:
+    """The charts document only annotations for it."""
+    address = design.settings["sunk_login_address"]
+    return (
+        {"annotations": dict.fromkeys(("lbipam.cilium.io/ips", "metallb.io/loadBalancerIPs"), address)}
+        if address
+        else {}
+    )
 
 
 def _volume(design: Design, size: str) -> Object:
@@ -169,34 +193,40 @@ def _login_service(design: Design) -> Object:
     return {"type": design.settings["sunk_login_service"], "externalTrafficPolicy": policy}
 
 
+def _scheduler_7(design: Design) -> Object:
+    """As the guide's base values have it."""
+    types = {f"NVIDIA_{group.gpu_type.upper()}": group.gpu_type for group in design.gpu_groups if group.gpu_type}
+    return {"slurm": {"protocolVersion": "24_11"}, **({"scheduler": {"gpuTypes": types}} if types else {})}
+
+
 def _slurm_7(design: Design) -> Object:
     def pod(name: str, image: str = "") -> Object:
-        return {**design.control, **design.resources(name), **(_image(design, image) if image else {})}
+        return {**design.control, **design.resources(name), **(_image(design, image, name) if image else {})}
 
-    compute, group = _compute(design), {"podSecurityContext": {"fsGroup": 401}}
+    compute, group = {**_compute(design), **_partitions(design)}, {"podSecurityContext": {"fsGroup": 401}}
+    address, startup = _login_address(design), _startup(design, "login")
     tolerations = {"tolerations": design.control["tolerations"]}
     mysql = {"affinity": design.control["affinity"], "persistence": _volume(design, design.sizes["mysql"])}
     return {
         **_shared(design),
+        **design.pull_secrets,
+        **{name: {"enabled": False} for name in _UNUSED_7},
         "clusterName": design.settings["sunk_cluster_name"],
         "global": {
             "cks": False,
             "nodeSelector": {"affinity": None},
-            "volumes": [design.home_volume],
-            "volumeMounts": [dict(HOME_MOUNT)],
+            "volumes": [design.home_volume, *design.mounts[0]],
+            "volumeMounts": [dict(HOME_MOUNT), *design.mounts[1]],
         },
-        "controller": {
-            **pod("controller", "controller"),
-            **group,
-            "stateVolume": _volume(design, design.sizes["state"]),
-        },
+        "controller": {**pod("controller", "controller"), **group, **_controller(design)},
         "rest": pod("rest", "controller"),
         "accounting": pod("accounting", "controller"),
         "login": {
             **pod("login", "controller-extras"),
             **group,
             "replicas": 1,
-            "service": _login_service(design),
+            "service": {**_login_service(design), **({"metadata": {"global": address}} if address else {})},
+            **({"s6": startup} if startup else {}),
             "sshKeyVolume": {**_volume(design, "1Gi"), "accessModes": ["ReadWriteOnce"]},
             "loginController": dict(_NO_MONITORS),
             "directoryCache": dict(_NO_MONITORS),
@@ -204,11 +234,17 @@ def _slurm_7(design: Design) -> Object:
         "compute": compute,
         "moco": {"enabled": True, "mysqlCluster": {**mysql, **design.resources("mysql")}},
         "mysql": {"enabled": False},
-        "scheduler": {**pod("scheduler"), "enabled": True, "priorityClassName": "", "scope": {"type": "namespace"}},
+        "scheduler": {
+            **pod("scheduler"),
+            "enabled": True,
+            "priorityClassName": "",
+            "scope": {"type": "namespace"},
+            "config": _scheduler_7(design),
+        },
         "syncer": {**pod("syncer"), "enabled": True},
         "secretJob": tolerations,
         "cleanupCompleting": tolerations,
-        **_directory_7(design, compute),
+        **_sunk_directory.for_7(design, compute),
     }
 
 
@@ -226,34 +262,77 @@ def _slurm_8(design: Design) -> Object:
             {"backend": "external", **where, "storageUser": given["user"], "existingSecret": DATABASE_SECRET},
             {},
         )
+    mounts = {key: own for key, own in zip(("volumes", "volumeMounts"), design.mounts) if own}
+    login = {**design.control, **design.resources("login"), **mounts, **_image(design, "", "login")}
+    startup = _startup(design, "login")
     return {
         **_shared(design),
         **mysql,
-        "slurmCluster": {"spec": design.control},
+        **_partitions(design),
+        "slurmCluster": {"spec": {**design.control, **design.pull_secrets}},
         "storage": [{"name": design.home_claim, "mountPath": "/home", "create": False}],
-        "controller": {**design.resources("controller"), "stateVolume": _volume(design, design.sizes["state"])},
+        "controller": {**design.resources("controller"), **_controller(design)},
         "accounting": {**design.resources("accounting"), "database": database},
         "login": {
             "groups": [{"name": group, "groupPods": True, "userPods": False}],
-            "common": {"pod": {**design.control, **design.resources("login")}, "service": _login_service(design)},
+            "common": {"pod": login, "service": {**_login_service(design), **_login_address(design)}},
+            **({"s6": startup} if startup else {}),
             "sshKeyVolume": {**_volume(design, "1Gi"), "accessModes": ["ReadWriteOnce"]},
         },
         # With the scheduler or low-profile requests, each compute pod asks for 10 CPUs. gpusd needs VictoriaMetrics.
-        "compute": {**_compute(design), "lowProfileRequests": False, "gpusd": {"enabled": False}},
+        "compute": {**_compute(design), **mounts, "lowProfileRequests": False, "gpusd": {"enabled": False}},
         "scheduler": {"enabled": False},
         "syncer": design.resources("syncer"),
-        "nsscache": {
-            **_nsscache(design),
-            "groups": [group],
-            "overrideHomeDirectory": "/home/%%u",
-            # Each of its syncs would delete the associations that we make.
-            "slurmUserProvisioning": {"enabled": False},
-        },
+        "nsscache": {**_sunk_directory.nsscache(design), "groups": [group], "overrideHomeDirectory": "/home/%%u"},
     }
 
 
 def slurm(design: Design) -> Object:
     return _slurm_7(design) if design.settings["sunk_generation"] == 7 else _slurm_8(design)
+
+
+def finished(_design: Design, values: Object) -> Object:
+    """From ours with the raw values on top, those that the chart gets."""
+    conf, groups = _raw.parts(values, "slurmConfig"), _raw.parts(values, "compute", "nodes").items()
+    partitions = (values.get("partitions"), _raw.parts(values, "compute", "partitions"))
+    of_groups = {name: _raw.parts(own, "partitionConfig") for name, own in groups}
+    return merge(
+        values, {"slurmConfig": {_conf.MARK_KEY: _conf.marked(conf.get(_conf.MARK_KEY), conf, *partitions, of_groups)}}
+    )
+
+
+def mark(values: Object) -> str:
+    return str(_raw.parts(values, "slurmConfig").get(_conf.MARK_KEY, ""))
+
+
+def needs_cgroup_v2(values: Object) -> bool:
+    return bool(_raw.parts(values, "slurmConfig", "cgroupConfig").get("CgroupPlugin", "cgroup/v2") == "cgroup/v2")
+
+
+def _without(values: Object, keys: tuple[str, ...]) -> Object:
+    return {key: value for key, value in values.items() if key not in keys}
+
+
+def _in_every_pod(values: Object) -> Object:
+    directory = _without(_raw.parts(values, "nsscache"), ("nsscacheConfig", "slurmUserProvisioning"))
+    return {**_without(values, _BESIDE_PODS), "nsscache": directory}
+
+
+def of_compute_pods(values: Object, group: str) -> Object:
+    """All that may be in a group's pods, so that they may be replaced when it changes."""
+    groups = _raw.parts(values, "compute", "nodes")
+    layers = [group, *(_raw.parts(groups, group).get("definitions") or [])]
+    return {
+        **_in_every_pod(values),
+        "compute": _without(_raw.parts(values, "compute"), _BESIDE_PODS_COMPUTE),
+        "groups": [_without(_raw.parts(groups, name), _BESIDE_PODS_GROUP) for name in layers],
+        "files": _raw.parts(values, "controller").get("etcConfigMap"),
+        "confinement": [_raw.parts(values, "slurmConfig", key) for key in ("cgroupConfig", "namespaceConfig")],
+    }
+
+
+def of_login_pods(values: Object) -> Object:
+    return {**_in_every_pod(values), "login": _without(_raw.parts(values, "login"), ("service",))}
 
 
 def declared(values: Object) -> dict[str, tuple[Object, str]]:

@@ -3,7 +3,7 @@ prometheus:
   prometheusSpec: {podMonitorSelectorNilUsesHelmValues: true}
 alertmanager:
   alertmanagerSpec: {}
-grafana: {}
+grafana: {enabled: true}
 kube-state-metrics: {}
 prometheus-node-exporter:
   tolerations:

@@ -29,6 +29,8 @@ compute:
   securityContext: {}
   pyxis: {enabled: true}
   nodes: {}
+  partitions:
+    all: Nodes=ALL Default=YES
 moco:
   mysqlCluster:
     resources:
@@ -38,4 +40,10 @@ scheduler: {enabled: false}
 syncer: {}
 secretJob: {}
 nsscache: {enabled: false, cronJobSchedule: "* * * * *"}
-slurmConfig: {DefMemPerCPU: 4096}
+slurmConfig:
+  AccountingStorageEnforce: qos,limits
+  AccountingStorageTRES: gres/gpu
+  DefMemPerCPU: 4096
+  GresTypes: gpu
+  ProctrackType: proctrack/cgroup
+  cgroupConfig: {CgroupPlugin: cgroup/v2}

@@ -1,37 +1,50 @@
-"""Stand-in for MOCO's MySQL image: MariaDB, with MOCO's users."""
+"""Stand-in for MOCO's MySQL image: MySQL itself, with MOCO's users."""
 
 from __future__ import annotations
 
 import os
+import shutil
 from pathlib import Path
 
-from support.runtime import run, write
+from support.runtime import write
 
-from .cert_manager import self_signed
-
-DATA = Path("/var/lib/mysql/data")
-GRANTS = {"admin": "ALL", "writable": "ALL", "readonly": "SELECT"}
+MYSQL, DATA = Path("/opt/lab/mysql"), Path("/var/lib/mysql/data")
+GRANTS = {
+    "admin": "ALL",
+    "writable": "ALTER, ALTER ROUTINE, CREATE, CREATE ROUTINE, CREATE TEMPORARY TABLES, CREATE USER, CREATE VIEW, "
+    "DELETE, DROP, EVENT, EXECUTE, INDEX, INSERT, LOCK TABLES, PROCESS, REFERENCES, SELECT, SHOW DATABASES, "
+    "SHOW VIEW, TRIGGER, UPDATE",
+    "readonly": "SELECT",
+}
 OPTIONS = (
     "--no-defaults",
+    f"--basedir={MYSQL}",
     f"--datadir={DATA}",
+    "--socket=/tmp/mysqld.sock",
+    "--pid-file=/tmp/pid",
+    "--init-file=/tmp/users.sql",
+    "--skip-name-resolve",
+    "--secure-file-priv=NULL",
+    "--gtid-mode=ON",
+    "--enforce-gtid-consistency",
+    # To be small and quick.
+    "--mysqlx=OFF",
+    "--performance-schema=OFF",
+    "--skip-log-bin",
     "--innodb-buffer-pool-size=32M",
-    "--innodb-log-file-size=8M",
-    "--innodb-flush-log-at-trx-commit=0",
+    "--innodb-redo-log-capacity=8M",
+    "--innodb-flush-log-at-trx-commit=2",
     "--innodb-use-native-aio=0",
-    "--debug-no-sync",
 )
 
 
 def main() -> None:
     if not DATA.exists():
-        run("mariadb-install-db", *OPTIONS, "--skip-ssl", "--skip-test-db", "--skip-name-resolve")
+        Path(shutil.copytree(MYSQL / "blank", DATA.with_name("new"), dirs_exist_ok=True)).rename(DATA)
     users = [
-        f"GRANT {grant} ON *.* TO 'moco-{user}'@'%' IDENTIFIED BY '{os.environ[f'{user.upper()}_PASSWORD']}';\n"
+        f"CREATE USER IF NOT EXISTS 'moco-{user}'@'%' IDENTIFIED BY '{os.environ[f'{user.upper()}_PASSWORD']}';\n"
+        f"GRANT {grant} ON *.* TO 'moco-{user}'@'%';\n"
         for user, grant in GRANTS.items()
     ]
     write(Path("/tmp/users.sql"), "".join(users))
-    serving = ("--skip-name-resolve", "--socket=/tmp/mysqld.sock", "--pid-file=/tmp/pid", "--init-file=/tmp/users.sql")
-    # MySQL has a certificate that it signed itself. MariaDB would spend seconds on an RSA key for one.
-    pair = self_signed(["mysql.invalid"])
-    write(Path("/tmp/tls.pem"), pair["tls.crt"] + pair["tls.key"])
-    os.execvp("mariadbd", ["mariadbd", *OPTIONS, *serving, "--ssl-cert=/tmp/tls.pem", "--ssl-key=/tmp/tls.pem"])
+    os.execv(MYSQL / "bin/mysqld", ["mysqld", *OPTIONS])

@@ -22,6 +22,7 @@ PORT, SOCKETS = 2049, Path("/opt/lab/nfs")
 MOUNT_FAILED = 32
 LIBC = ctypes.CDLL(None, use_errno=True)
 AT_FDCWD, OPEN_TREE_CLONE, MOVE_MOUNT_F_EMPTY_PATH = -100, 1, 4
+MS_REMOUNT_BIND, MOUNT_FLAGS = 32 | 4096, {"ro": 1, "nosuid": 2, "nodev": 4}
 
 
 def _checked(result: int) -> int:
@@ -50,6 +51,10 @@ def _hand_out(listener: socket.socket, export: str) -> None:
 def serve() -> str:
     if not (export := os.environ.get("SHARED_DIRECTORY")):
         return "The SHARED_DIRECTORY environment variable is unset or null, exiting..."
+    unset = [name for part in ("UID", "GID", "MODE") if (name := f"FILEPERMISSIONS_{part}") not in os.environ]
+    if unset and "openebs" in sys.argv:
+        return f"/usr/bin/nfsd.sh: {unset[0]}: unbound variable"
+    log(f"{export} *(rw,fsid=0,{'sync' if 'SYNC' in os.environ else 'async'},insecure,no_root_squash)")
     if run("stat", "--file-system", "--format=%T", export).startswith("overlay"):
         return f"exportfs: {export} does not support NFS export"
     if LIBC.open_tree(AT_FDCWD, export.encode(), OPEN_TREE_CLONE) < 0:
@@ -64,7 +69,7 @@ def serve() -> str:
                 client.sendall(name.encode() if _permitted(address) else b"")
 
 
-def mount(source: str, target: str) -> None:
+def mount(source: str, target: str, options: list[str]) -> None:
     server, _, path = source.partition(":")
     with socket.create_connection((server, PORT), 10) as connection:
         name = connection.recv(64).decode()
@@ -77,6 +82,8 @@ def mount(source: str, target: str) -> None:
     if not trees:
         raise OSError("reason given by server: No such file or directory")
     _checked(LIBC.move_mount(trees[0], b"", AT_FDCWD, target.encode(), MOVE_MOUNT_F_EMPTY_PATH))
+    if flags := sum(flag for option, flag in MOUNT_FLAGS.items() if option in options):
+        _checked(LIBC.mount(None, target.encode(), None, ctypes.c_ulong(MS_REMOUNT_BIND | flags), None))
 
 
 def main() -> int | str:
@@ -84,7 +91,7 @@ def main() -> int | str:
         return serve()
     source, target = sys.argv[2:4]
     try:
-        mount(source, target)
+        mount(source, target, sys.argv[-1].split(","))
     except OSError as error:
         print(f"mount.nfs: mounting {source} failed: {error}", file=sys.stderr)
         return MOUNT_FAILED

@@ -9,12 +9,34 @@ import stat
 import sys
 from pathlib import Path
 
-from support.runtime import CODE, PROGRAMS, run, write
+from support.runtime import CODE, PROGRAMS, Json, run, write
 
 from . import kernel, smi
 
 # Stands for NVML inside a container, which under any other runtime has none.
 VISIBLE = "/run/nvidia-visible-gpus.json"
+# In a container: while it exists, nvidia-smi prints it and fails, as for a card that has fallen off the bus.
+FAULT = "/run/lab-gpu-fault"
+# On a host: while it exists, new containers see one socket with a NUMA node for each GPU, as on EPYC with NPS2.
+SPLIT_SOCKET = Path("/etc/lab-gpu-numa")
+
+
+def _smi(gpus: list[Json]) -> str:
+    """A container's nvidia-smi. These cards count no ECC errors."""
+    rows = shlex.quote("\n".join(f"{index}, [N/A]" for index in range(len(gpus))))
+    return f"""#!/bin/sh
+[ ! -e {FAULT} ] || {{ cat {FAULT}; exit 15; }}
+case $1 in
+  --query-gpu=index,ecc.errors.uncorrected.volatile.total) echo {rows} ;;
+  *) echo {shlex.quote(smi.listing(gpus))} ;;
+esac
+"""
+
+
+def _cpus_of(index: int, count: int) -> range:
+    """Those that a GPU is local to."""
+    cpus = os.cpu_count() or 1
+    return range(index * (cpus // count), (index + 1) * (cpus // count)) if SPLIT_SOCKET.exists() else range(cpus)
 
 
 def _inject(bundle: Path) -> str:
@@ -25,7 +47,10 @@ def _inject(bundle: Path) -> str:
     if problem := smi.failure():
         return f"nvidia-container-cli: initialization error: nvml error: {problem[1].splitlines()[0]}"
     gpus = [gpu for gpu in kernel.gpus() if wanted == "all" or gpu["uuid"] in wanted.split(",")]
-    files = {VISIBLE: json.dumps(gpus), "/bin/nvidia-smi": f"#!/bin/sh\necho {shlex.quote(smi.listing(gpus))}\n"}
+    files = {VISIBLE: json.dumps(gpus), "/bin/nvidia-smi": _smi(gpus)}
+    if SPLIT_SOCKET.exists():
+        layout = f"package:1 group:{len(gpus)} [numa] core:{len(_cpus_of(0, len(gpus)))} pu:1"
+        spec["process"]["env"].append(f"HWLOC_SYNTHETIC={layout}")
     for destination, content in files.items():
         source = bundle / Path(destination).name
         write(source, content, 0o755)
@@ -41,10 +66,12 @@ def _show(bundle: Path) -> int:
     root = bundle / "rootfs"
     for folder in ("proc/driver", "sys/bus/pci/drivers"):
         run("/usr/bin/mount", "-t", "tmpfs", "lab-gpu", root / folder)
-    for minor, gpu in enumerate(json.loads((bundle / Path(VISIBLE).name).read_text())):
+    gpus = json.loads((bundle / Path(VISIBLE).name).read_text())
+    for minor, gpu in enumerate(gpus):
         facts = f"Model: \t\t {gpu['name']}\nDevice Minor: \t {minor}\n"
         write(root / "proc/driver/nvidia/gpus" / gpu["address"] / "information", facts, 0o444)
-        cpus = Path("/sys/devices/system/cpu/online").read_text()
+        local = _cpus_of(minor, len(gpus))
+        cpus = f"{local[0]}-{local[-1]}\n"
         write(root / "sys/bus/pci/drivers/nvidia" / gpu["address"] / "local_cpulist", cpus, 0o444)
         os.mknod(root / f"dev/nvidia{minor}", stat.S_IFCHR | 0o666, os.stat("/dev/null").st_rdev)
     return 0

@@ -15,6 +15,7 @@ ENTRY_POINTS = {
     "docker.io/rancher/hardened-cluster-autoscaler:lab": IDLE,
     "docker.io/rancher/local-path-provisioner:v0.0.37": _python("addons.local_path"),
     "docker.io/itsthenetwork/nfs-server-alpine:12": _python("addons.nfs", "serve"),
+    "docker.io/openebs/nfs-server-alpine:0.11.0": _python("addons.nfs", "serve", "openebs"),
     # Only for pods that bring their own command.
     "docker.io/osixia/openldap:1.5.0": ["false"],
     "quay.io/jetstack/cert-manager-controller:v1.21.1": _python("addons.cert_manager", "issue"),

@@ -44,6 +44,7 @@ def _mount_root(bundle: Path, layers: list[Path]) -> None:
 def _become(spec: dict[str, Any], bundle: Path, entry_point: list[str]) -> None:
     _mount_root(bundle, [ROOT])
     shared = {"/opt/lab/code": "ro"} | ({"/opt/lab/nfs": "rw"} if "addons.nfs" in entry_point else {})
+    shared |= {"/opt/lab/mysql": "ro"} if "addons.mysql" in entry_point else {}
     spec["mounts"] += [{"destination": at, "source": at, "options": ["bind", mode]} for at, mode in shared.items()]
 
 

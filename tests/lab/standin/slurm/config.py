@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
 from support.runtime import Json
-
-from .container import WITHOUT_CGROUPS
 
 API = "/apis/slinky.slurm.net/v1beta1"
 # Upstream's slurmctld also serves metrics on 6817. Debian's cannot, so a stand-in has that port and Slurm another.
@@ -58,16 +54,14 @@ def slurm_conf(controller: Json, nodesets: list[Json], files: list[str]) -> str:
     if accounting := spec.get("accountingRef"):
         settings["AccountingStorageType"] = "accounting_storage/slurmdbd"
         settings["AccountingStorageHost"] = f"{accounting['name']}-accounting"
-    lines = client_conf(controller) + _lines(settings | WITHOUT_CGROUPS)
+    lines = client_conf(controller) + _lines(settings)
     lines += [f"{key}={file}" for prefix, key in SCRIPTS.items() for file in files if file.startswith(f"{prefix}-")]
     for nodeset in nodesets:
         name, partition = set_name(nodeset), nodeset["spec"].get("partition", {})
         lines.append(f"NodeSet={name} Feature={name}")
         if partition.get("enabled"):
             lines.append(f"PartitionName={name} Nodes={name} {partition.get('config', '')}")
-    replaced = re.compile(f"({'|'.join([*WITHOUT_CGROUPS, 'SlurmctldParameters'])})=", re.IGNORECASE)
-    # As comments, they still restart slurmctld when they change.
-    return "\n".join([*lines, *(f"# {line}" if replaced.match(line) else line for line in extra), ""])
+    return "\n".join([*lines, *(line for line in extra if not line.lower().startswith("slurmctldparameters=")), ""])
 
 
 def slurmdbd_conf(accounting: Json, password: str) -> str:

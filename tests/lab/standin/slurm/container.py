@@ -8,14 +8,6 @@ from pathlib import Path
 from support.runtime import retry, run, write
 
 SLURM_UID = 401
-# Slurm gets no cgroups in the lab, so these replace whatever the values say.
-CGROUP_CONF = "CgroupPlugin=disabled\n"
-WITHOUT_CGROUPS = {
-    "ProctrackType": "proctrack/linuxproc",
-    "TaskPlugin": "task/none",
-    "JobAcctGatherType": "jobacct_gather/linux",
-    "PrologFlags": "",
-}
 # What each family of metrics counts, among the lines of a command.
 METRICS = {
     "nodes": (("sinfo", "-hN", "-o%N %t"), ("idle", "alloc", "mix", "drain", "down")),

@@ -12,9 +12,9 @@ from support.runtime import Json, forever, merge
 
 from . import config, pods, workers
 from .config import API
-from .container import CGROUP_CONF
 from .control import Control
 
+CGROUP_CONF = {"cgroup.conf": "CgroupPlugin=cgroup/v2\nIgnoreSystemd=yes\n"}
 FILE_LISTS = ("configFileRefs", "prologScriptRefs", "epilogScriptRefs")
 
 
@@ -60,7 +60,7 @@ def controller(operator: Operator, owner: Json) -> None:
     sources: list[Json] = [{"configMap": {"name": conf_name}}]
     files: list[str] = []
     for reference in (reference for key in FILE_LISTS for reference in spec.get(key) or []):
-        keys = sorted(set(_beside(operator, owner, "configmaps", reference["name"])["data"]) - {"cgroup.conf"})
+        keys = sorted(_beside(operator, owner, "configmaps", reference["name"])["data"])
         items = [{"key": key, "path": key} for key in keys]
         sources += [{"configMap": {"name": reference["name"], "items": items}}] if items else []
         files += keys
@@ -79,7 +79,13 @@ def controller(operator: Operator, owner: Json) -> None:
     headless = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": of_cluster}
     budget = {"maxUnavailable": 0, "selector": {"matchLabels": of_cluster | {workers.PROTECTED: "true"}}}
     operator.keep(
-        _child(owner, "v1", "ConfigMap", conf_name, data={"slurm.conf": conf, "cgroup.conf": CGROUP_CONF}),
+        _child(
+            owner,
+            "v1",
+            "ConfigMap",
+            conf_name,
+            data={"slurm.conf": conf} | ({} if "cgroup.conf" in files else CGROUP_CONF),
+        ),
         _service(owner, name, config.METRICS_PORT, {"name": "rpc", "port": config.SLURMCTLD_PORT}),
         owned(owner, {}, "v1", "Service", pods.workers_service(owner), spec=headless),
         owned(owner, {}, "policy/v1", "PodDisruptionBudget", f"slurm-workers-pdb-{meta['name']}", spec=budget),

@@ -12,8 +12,10 @@ from support.runtime import forever, link, retry, run, spawn, write
 
 MAPS = ("passwd", "group", "shadow")
 HOOK = """#!/usr/lib/lab/bin/python3
-import urllib.request
+import glob, subprocess, urllib.request
 urllib.request.urlopen("http://{syncer}:8080/{hook}/{pod}")
+for script in sorted(glob.glob("/etc/slurm/{scripts}.d/*.sh")):
+    subprocess.run(script, check=True)
 """
 # A line of the cache is  name:['key', 'key']
 KEYS = r"""#!/bin/sh
@@ -22,10 +24,8 @@ grep "^$1:" /etc/nsscache/sshkey.cache | cut -d: -f2- | tr -d "[]'" | sed 's/, /
 
 
 def _copy_configuration() -> None:
-    own = "".join(f"{key}={value}\n" for key, value in container.WITHOUT_CGROUPS.items() if value)
-    container.configure("slurm.conf", Path("/mnt/slurm/slurm.conf").read_text() + own, 0o644)
-    container.configure("gres.conf", Path("/mnt/slurm/gres.conf").read_text(), 0o644)
-    container.configure("cgroup.conf", container.CGROUP_CONF, 0o644)
+    for file in (*Path("/mnt/slurm").glob("*.conf"), *Path("/mnt/etc").glob("*.conf")):
+        container.configure(file.name, file.read_text(), 0o644)
 
 
 def join() -> None:
@@ -76,8 +76,9 @@ def slurmd() -> None:
     except OSError:
         sys.exit("slurmd: error: cgroup mountpoint does not align with the current namespace")
     join()
-    for hook in ("lock", "unlock"):
-        container.configure(hook, HOOK.format(syncer=os.environ["SYNCER"], hook=hook, pod=socket.gethostname()), 0o755)
+    for hook, scripts in {"lock": "prolog", "unlock": "epilog"}.items():
+        text = HOOK.format(syncer=os.environ["SYNCER"], hook=hook, pod=socket.gethostname(), scripts=scripts)
+        container.configure(hook, text, 0o755)
     Path("/var/spool/slurmd").mkdir(exist_ok=True)
     hardware = [
         item for item in run("slurmd", "-C").split() if item.startswith(("CPUs", "Sockets", "Cores", "Threads"))

@@ -156,6 +156,8 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     ready = cluster.api is None or cluster.is_ready(host.node_name)
     steps.drain = steps.action == RESTART and host.up and host.wanted["rke2_drain"] and ready and _has_room(cluster)
     steps.slurm = _slurm_steps.drain(cluster, host.node_name) if steps.action == RESTART else None
+    if steps.drain and (interrupted := _slurm_steps.interruptions(cluster, host.node_name)):
+        findings.note(host, interrupted)
     steps.may_roll_back = steps.action == RESTART and host.up
     return steps
 

@@ -34,6 +34,14 @@ def drain(cluster: Cluster, node: str) -> Drain | None:
     return {"timeout": slurm.drain_timeout, "kill_jobs": slurm.kill_jobs} if runs_jobs else None
 
 
+def interruptions(cluster: Cluster, node: str) -> str:
+    """What Slurm's users notice of a drain of this node. Empty for nothing."""
+    effects = cluster.api["slurm_effects"].get(node) if cluster.api else None
+    return (
+        f"Slurm's own pods leave the node in its drain. Until they run again: {'; '.join(effects)}." if effects else ""
+    )
+
+
 def config_keys(host: Host, cluster: Cluster, version: _version.Version, findings: Findings) -> Config:
     """What SUNK needs of RKE2's config. Slinky needs nothing."""
     if not cluster.inventory.slurm.locks:

@@ -8,6 +8,16 @@
 {{- $volumes = append $volumes (dict "name" "users" "secret" (dict "secretName" (printf "%s-nsscache" $name))) }}
 {{- $mounts := list (dict "name" "conf" "mountPath" "/mnt/slurm") (dict "name" "munge" "mountPath" "/mnt/munge") (dict "name" "users" "mountPath" "/etc/nsscache") }}
 {{- if .users }}{{ $volumes = concat $volumes $all.global.volumes }}{{ $mounts = concat $mounts $all.global.volumeMounts }}{{ end }}
+{{- with $all.controller.etcConfigMap }}
+{{- $volumes = append $volumes (dict "name" "etc" "configMap" (dict "name" .)) }}
+{{- $mounts = append $mounts (dict "name" "etc" "mountPath" "/mnt/etc") }}
+{{- end }}
+{{- range $kind := eq .role "slurmd" | ternary (list "prolog" "epilog") list }}
+{{- with get $all.compute (printf "%sConfigMap" $kind) }}
+{{- $volumes = append $volumes (dict "name" $kind "configMap" (dict "name" . "defaultMode" 493)) }}
+{{- $mounts = append $mounts (dict "name" $kind "mountPath" (printf "/etc/slurm/%s.d" $kind)) }}
+{{- end }}
+{{- end }}
 {{- with .claim }}
 {{- $volumes = append $volumes (dict "name" "own" "persistentVolumeClaim" (dict "claimName" .)) }}
 {{- $mounts = append $mounts (dict "name" "own" "mountPath" "/mnt/own") }}

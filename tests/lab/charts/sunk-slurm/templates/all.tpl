@@ -24,19 +24,23 @@ data:
     StateSaveLocation=/mnt/own
     MaxNodeCount=1024
     ReturnToService=2
-    GresTypes=gpu
     AccountingStorageType=accounting_storage/slurmdbd
     AccountingStorageHost={{ $name }}-accounting
-    AccountingStorageEnforce=associations
-    AccountingStorageTRES=gres/gpu
     Prolog=/etc/slurm/lock
     Epilog=/etc/slurm/unlock
-    {{- include "sunk.settings" .Values.slurmConfig | replace " " "\n    " }}
-    PartitionName=all Nodes=ALL Default=YES
+    {{- range $key, $value := omit .Values.slurmConfig "cgroupConfig" }}
+    {{- if $value }}
+    {{ include "sunk.settings" (dict $key $value) | trim }}
+    {{- end }}
+    {{- end }}
     {{- range $key, $group := $groups }}
     NodeSet={{ $key }} Feature={{ $key }}
     PartitionName={{ $key }} Nodes={{ $key }}{{ include "sunk.settings" $group.partitionConfig }}
     {{- end }}
+    {{- range $key, $line := .Values.compute.partitions }}
+    PartitionName={{ $key }} {{ $line }}
+    {{- end }}
+  cgroup.conf: {{ include "sunk.settings" .Values.slurmConfig.cgroupConfig | trim | replace " " "\n" | toJson }}
 
 {{- range $key, $group := $groups }}
 {{- $memory := include "sunk.mebibytes" $group.resources.limits.memory }}

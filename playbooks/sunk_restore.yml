@@ -1,0 +1,12 @@
+---
+- name: Read the inventory
+  ansible.builtin.import_playbook: read_inventory.yml
+
+- name: Load a backup into Slurm
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', otherwise='localhost') }}"
+  gather_facts: false
+  tasks:
+    - name: Restore
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.sunk
+        tasks_from: restore

@@ -1,0 +1,47 @@
+"""The Slurm that a day-2 playbook works on."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from ....module_utils._base._data import Object
+from ....module_utils._kube._api import Api
+from ....module_utils._slurm._slurm import Slurm
+from ..._base._errors import require
+from ..._base._variables import Variables
+from ..._base.kube import _access
+from ..settings import _variables
+from ..settings._types import Settings
+from ..values import _sizing
+from ..values._nodes import Node
+
+
+@dataclass
+class Site:
+    settings: Settings
+    api: Api
+    slurm: Slurm
+
+    @property
+    def line(self) -> str:
+        """For a plan."""
+        return _access.line(self.api, _variables.access_of(self.settings))
+
+    @property
+    def placement(self) -> Object:
+        return _sizing.control_placement(self.settings, [Node(item) for item in self.api.items("/api/v1/nodes")])
+
+    def path(self, plural: str, name: str = "") -> str:
+        return f"/api/v1/namespaces/{self.slurm.namespace}/{plural}/{name}".rstrip("/")
+
+
+def find(variables: Variables) -> Site:
+    settings, problems = _variables.checked(variables, {})
+    access = _variables.access_of(settings)
+    if not problems and not os.path.isfile(access["kubeconfig"]):
+        problems = [f"There is no kubeconfig at {access['kubeconfig']}. Run site.yml first, or set sunk_kubeconfig."]
+    require(problems)
+    api = _access.connect(access)
+    slurm = Slurm.require(api)
+    return Site({**settings, "sunk_namespace": slurm.namespace}, api, slurm)

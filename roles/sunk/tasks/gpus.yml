@@ -1,0 +1,9 @@
+---
+- name: NVIDIA's device plugin is installed
+  kubemesh.cluster.sunk_apply:
+    cluster: "{{ __sunk_cluster }}"
+    steps: "{{ __sunk_stages.gpus }}"
+  run_once: true
+
+- name: Plan again
+  ansible.builtin.import_tasks: plan.yml
