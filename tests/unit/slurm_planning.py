@@ -36,7 +36,7 @@ def workload(name, namespace, image="busybox", kind="Deployment", **pod):
 
 
 def resolve(platform=None, **variables):
-    return _sunk_settings.resolve(variables, platform or {}, LocalFiles([]))
+    return _sunk_settings.resolve(variables, platform or {}, LocalFiles(["/nonexistent"]))
 
 
 class Cluster:
@@ -100,7 +100,7 @@ class Cluster:
             seen.record = json.loads(json.dumps(step.get("record") or {**seen.record, **step["changes"]}))
         elif step["do"] == "delete":
             for path in step["paths"]:
-                del self.objects[path]
+                self.objects.pop(path, None)
         elif step["do"] == "install":
             chart = step["chart"]
             seen.releases = [each for each in seen.releases if each.name != chart["release"]]

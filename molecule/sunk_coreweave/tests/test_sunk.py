@@ -39,6 +39,37 @@ def test_a_user_who_comes_later_can_run_a_job_when_the_run_ends(lab, ada):
     assert User("grace", ada.address, ada.port).sh("srun id -un") == "grace"
 
 
+def test_policy_lands_under_a_running_job_and_is_enforced(lab, ada):
+    job, pods = ada.start_job(), lasting_pods(lab, "-n tenant-slurm -l sunk.coreweave.com/role=compute")
+    policy = {
+        "sunk_partitions": [{"name": "short", "max_time": "1:00:00", "default": True}],
+        "sunk_users": [{"name": "ada", "ssh_keys": [f"{LAB_KEY}.pub"], "max_gpus": 0}],
+        "sunk_slurm_conf": {"MaxArraySize": 77},
+    }
+    lab.play("sunk", "-e", json.dumps({**policy, "sunk_drain_timeout": 0}))
+    assert ada.state_of(job) == "RUNNING"
+    assert lasting_pods(lab, "-n tenant-slurm -l sunk.coreweave.com/role=compute") == pods
+    ada.end_job(job)
+    assert "MaxArraySize = 77" in " ".join(ada.sh("scontrol show config").split())
+    assert "time limit is invalid" in ada.attempt("sbatch --time=2:00:00 --wrap true").stderr
+    assert "Invalid account" in ada.attempt("sbatch --account=nosuch --wrap true").stderr
+    waiting = ada.sh("sbatch --parsable --gres=gpu:1 --wrap true")
+    eventually(lambda: ada.sh(f"squeue -h -j {waiting} -o %r") == "AssocGrpGRES")
+    ada.sh(f"scancel {waiting}")
+
+
+def test_a_restore_brings_back_the_files_and_the_accounting(lab, ada):
+    folder = {"sunk_backup_dir": str(lab.scratch / "backups")}
+    ada.sh("echo saved > note")
+    history = ada.sh("sacct -XnP -S now-1day -o jobid,jobname")
+    lab.play("sunk_backup", variables=folder)
+    ada.sh("rm note; srun --job-name=later true")
+    lab.play("sunk_restore", variables={**folder, "sunk_restore_backup": "latest", "sunk_confirm": "slurm"})
+    ada.port = lab.get("service -n tenant-slurm slurm-login")["spec"]["ports"][0]["nodePort"]
+    now = ada.sh("sacct -XnP -S now-1day -o jobid,jobname")
+    assert (now.startswith(history), "later" in now, ada.sh("srun cat note")) == (True, False, "saved")
+
+
 def test_the_next_generation_is_refused(lab, ada):
     before = releases(lab)
     assert "deletes the accounting database" in lab.play("sunk", "-e", "sunk_chart_version=8.3.0", ok=False)

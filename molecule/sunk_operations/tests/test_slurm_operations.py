@@ -48,11 +48,11 @@ def test_a_job_holds_up_an_rke2_restart(lab, ada):
     assert ada.sh("srun hostname") == "agent1"
 
 
-def test_a_job_holds_up_a_chart_upgrade(lab, ada):
+def test_a_job_holds_up_the_replacement_of_its_pod_in_a_chart_upgrade(lab, ada):
     job, before, pods = ada.start_job(), releases(lab), lasting_pods(lab, COMPUTE)
     assert lab.play("sunk", "--check", variables=UPGRADE).changed
     assert f"{job} (ada)" in lab.play("sunk", ok=False, variables=UPGRADE | IMPATIENT)
-    assert releases(lab)["slurm"] == before["slurm"]
+    assert (lasting_pods(lab, COMPUTE), ada.nodes()) == (pods, {"agent1": "mixed"})
 
     waits_for(job, ada, lambda: lab.play("sunk", variables=UPGRADE), lambda: lasting_pods(lab, COMPUTE) == pods)
     assert releases(lab)["slurm"] == before["slurm"] + 1

@@ -44,7 +44,7 @@ def problems(design: Design, seen: Observed, releases: dict[str, Wanted]) -> Ite
     if labelled and LOCAL_PATH in classes and "storage" not in seen.record and not settings["sunk_storage_class"]:
         yield (
             f"{some(labelled)}: RKE2 runs with SELinux, under which local-path cannot make its folders. Install a "
-            f"StorageClass, and name it in sunk_storage_class. On permissive hosts, name {LOCAL_PATH} there."
+            f"StorageClass, and name it in sunk_storage_class. Where SELinux does not enforce, name {LOCAL_PATH} there."
         )
     moco, version = releases.get("moco"), parse_version(seen.version)
     if moco and not moco.installed and (version < (1, 30) or (1, 35) <= version < (1, 35, 4)):

@@ -13,7 +13,7 @@ from ..settings._types import Ldap
 from ._design import DIRECTORY_SECRET, Design
 
 NAME = "slurm-directory"
-SUDOERS = "slurm-sudoers"
+SUDOERS, SUDOERS_FOLDER = "slurm-sudoers", "/etc/kubemesh-sudo"
 CA_FILE = "/etc/kubemesh-ldap/ca.crt"
 PASSWORD_KEY = "bind-password"
 _BASE, _PORT = "dc=slurm,dc=local", 3890
@@ -203,5 +203,7 @@ def objects(design: Design) -> list[Object]:
             {"sssd.conf": sssd_conf(ldap, site), **({"ca.crt": ldap["ca_file"]} if "ca_file" in ldap else {})}
         )
     rules = sudoers(design) if design.settings["sunk_backend"] == "slinky" else ""
-    sudo = [design.object("v1", "ConfigMap", SUDOERS, data={"kubemesh": rules})] if rules else []
+    # sudo reads no folder of a ConfigMap, for its mode. A file that is mounted alone is never updated.
+    files = {"include": f"@include {SUDOERS_FOLDER}/users\n", "users": rules}
+    sudo = [design.object("v1", "ConfigMap", SUDOERS, data=files)] if rules else []
     return [secret(design, DIRECTORY_SECRET, client), *sudo, *([] if site else _server(design))]

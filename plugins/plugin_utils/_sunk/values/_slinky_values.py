@@ -156,7 +156,10 @@ def _login_set(design: Design) -> Object:
     if _directory.sudoers(design):
         # sudo takes only a file that nobody can write.
         volumes.append({"name": "sudoers", "configMap": {"name": _directory.SUDOERS, "defaultMode": 0o440}})
-        mounts.append({"name": "sudoers", "mountPath": "/etc/sudoers.d"})
+        mounts += [
+            {"name": "sudoers", "mountPath": _directory.SUDOERS_FOLDER},
+            {"name": "sudoers", "mountPath": "/etc/sudoers.d/kubemesh", "subPath": "include"},
+        ]
     address = design.settings["sunk_login_address"]
     return {
         "login": {**design.resources("login"), "volumeMounts": mounts, **_container(design, "login", "login")},

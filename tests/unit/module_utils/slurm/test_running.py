@@ -10,7 +10,6 @@ from ansible_collections.kubemesh.cluster.plugins.module_utils._slurm import _di
 from ansible_collections.kubemesh.cluster.plugins.module_utils._slurm import _drain as _slurm_drain
 from ansible_collections.kubemesh.cluster.plugins.module_utils._slurm import _lock as _slurm_lock
 from ansible_collections.kubemesh.cluster.plugins.module_utils._slurm import _slurm
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.run import _associations
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.run import _repair as _slurm_repair
 
 
@@ -43,7 +42,9 @@ class Peer:
             self.nodes[name] = ["draining", fields["Reason"]] if fields["State"] == "DRAIN" else ["idle", "none"]
         answers = {
             "sinfo": [f"{name}|{state}|(null)|cpu|{reason}" for name, (state, reason) in self.nodes.items()],
-            "squeue": [job for name, job in self.jobs.items() if name in fields.get("nodelist", "").split(",")],
+            "squeue": [
+                f"{job}|{name}" for name, job in self.jobs.items() if name in fields.get("nodelist", "").split(",")
+            ],
         }
         return Finished(0, "\n".join(answers.get(argv[0], [])), "")
 
@@ -70,6 +71,24 @@ class TestDrain:
     def test_it_is_cancelled_when_asked(self, peer):
         assert _slurm_drain.drain(peer.slurm, ["h1"], "test", 0, kill=True) == ["n1"]
         assert peer.jobs == {}
+
+    def test_each_node_is_handed_over_once_as_it_falls_idle(self, peer):
+        seen = []
+
+        def when_idle(names):
+            seen.append((names[:], dict(peer.jobs)))
+            peer.jobs = {}
+
+        peer.nodes["n1"][0], before = "mixed", peer.execute
+
+        def execute(*arguments):
+            done = before(*arguments)
+            peer.nodes["n2"][0] = peer.nodes["n2"][0].replace("draining", "drained")
+            return done
+
+        peer.execute = execute
+        _slurm_drain.drain(peer.slurm, None, "test", 60, kill=False, when_idle=when_idle)
+        assert seen == [(["n2"], {"n1": "7|ada"}), (["n1"], {})]
 
     def test_somebody_elses_drain_is_never_lifted(self, peer):
         peer.nodes["n2"] = ["drained", "bad DIMM"]
@@ -112,50 +131,6 @@ def test_gres_conf_names_each_gpu_pod_once_and_keeps_the_charts_lines():
 @pytest.mark.parametrize(("gres", "count"), [("(null)", 0), ("gpu:2", 2), ("gpu:a100:8(S:0-1)", 8), ("gpu:1080:2", 2)])
 def test_gpus_are_counted_in_any_form_of_gres(gres, count):
     assert _slurm.gpus_in(gres) == count
-
-
-def test_associations_of_other_people_are_left_alone():
-    class Accounting:
-        def __init__(self):
-            users = {"ada": {"account": "physics", "admin": False}}
-            self.record = {"cluster_name": "slurm", "users": users, "leaving": ["bob"]}
-
-        def run(self, *argv):
-            return "root|\nown|eve\nown|bob" if "associations" in argv else "eve|own|None\nbob|own|None"
-
-    said = [what for what, _ in _associations.associations(Accounting())]
-    assert said == ["add the account physics", "add ada to the account physics", "remove bob from accounting"]
-
-
-@pytest.mark.parametrize("late", ["controller", "compute"])
-def test_with_sunk_a_user_is_added_only_once_every_pod_knows_the_name(late):
-    class Lagging:
-        def __init__(self):
-            users = {"ada": {"account": "root", "admin": False}}
-            self.record = {"backend": "sunk", "cluster_name": "slurm", "users": users, "leaving": []}
-            self.late, self.commands = late, []
-
-        def pods(self, role):
-            return [pod(role, role, "c1")]
-
-        def run(self, *argv):
-            return "root|" if "associations" in argv else ""
-
-        def execute(self, item, *argv):
-            return Finished(2, "", "") if item["metadata"]["name"] == self.late else Finished(0, "ada:x:2001\n", "")
-
-        def attempt(self, *argv):
-            self.commands.append(argv[2:5])
-            return Finished(0, "", "")
-
-    slurm = Lagging()
-    users = _associations.Users(slurm, write=True)
-    with pytest.raises(KubemeshError, match=f"ada is not in the directory, as the pod {late} sees it"):
-        users.accounting()
-    assert slurm.commands == []
-    slurm.late = ""
-    users.accounting()
-    assert slurm.commands == [("add", "user", "ada")]
 
 
 def test_a_record_of_a_newer_release_is_refused():

@@ -71,8 +71,17 @@ sunk_chart_values: {slurm: {a: b}}
 sunk_images: {nfs: "a:b"}
 sunk_node_groups: [{name: a, nodes: [a], selector: null, cpu: 1, memory: 1Gi, gpus: 1, gpu_type: a}]
 sunk_database: {host: a, port: 1, name: a, user: a, password: a}
-sunk_users: [{name: ada, uid: 2001, account: a, admin: true, ssh_keys: []}]
-sunk_ldap: {uri: "ldap://a", base: dc=a, bind_dn: cn=a, password: a, schema: AD, start_tls: true, ca_file: null}
+sunk_users: [{name: ada, uid: 2001, account: a, admin: true, ssh_keys: [], accounts: [b], qos: [normal], max_gpus: 1,
+  groups: [{name: ml, gid: 5000}], sudo: false, shell: /bin/sh}]
+sunk_ldap: {uri: "ldap://a", base: dc=a, bind_dn: cn=a, password: a, schema: AD, start_tls: true, ca_file: null,
+  group: a, group_dn: cn=a, everyone: false}
+sunk_partitions: [{name: a, groups: [a], max_time: "1:00:00", default: true, accounts: [root], priority: 1}]
+sunk_accounts: [{name: a, parent: root, fair_share: 1, qos: [normal], max_time: "1:00:00", max_jobs: 1, max_gpus: 1}]
+sunk_qos: [{name: a, priority: 1, preempt: [normal], when_preempted: cancel, max_time: "1:00:00", max_gpus: 1}]
+sunk_mounts: [{path: /data, nfs: "a:/b", claim: null, host_path: null, read_only: true}]
+sunk_slurm_conf: {MaxArraySize: 1, SchedulerParameters: [a]}
+sunk_startup_scripts: {login: "#!/bin/sh"}
+sunk_image_pull_secrets: [a]
 gke_cpu_pool: {machine_type: n2-standard-8, nodes: 1}
 gke_system_pool: {machine_type: n2-standard-8, nodes: 1}
 gke_gpu_pools: [{name: a, machine_type: g2-standard-8, gpu_type: nvidia-l4, gpus: 1, nodes: 1, driver: latest}]

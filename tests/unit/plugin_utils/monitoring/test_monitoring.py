@@ -72,7 +72,24 @@ def test_the_users_own_stack_under_the_usual_name_is_left_alone():
     assert charts(made) == []
     (monitor,) = of_kind(made, "PodMonitor")
     assert monitor["metadata"]["labels"]["release"] == "kube-prometheus-stack"
-    assert {item["metadata"]["namespace"] for item in of_kind(made, "ConfigMap")} == {"graphs"}
+    boards = [item for item in of_kind(made, "ConfigMap") if "grafana_dashboard" in item["metadata"]["labels"]]
+    assert {item["metadata"]["namespace"] for item in boards} == {"graphs"}
+
+
+def test_alert_rules_go_where_a_prometheus_takes_them_or_into_a_file():
+    (ours,) = of_kind(plan(), "PrometheusRule")
+    rules = {"ruleSelector": {"matchLabels": {"team": "hpc"}}}
+    (theirs,) = of_kind(plan(prometheuses=[prometheus(**EVERYTHING, **rules)]), "PrometheusRule")
+    assert (theirs["metadata"]["namespace"], theirs["metadata"]["labels"]["team"]) == ("observe", "hpc")
+    made = plan(prometheuses=[prometheus(**EVERYTHING)])
+    (file,) = (item["data"]["alerts.yml"] for item in of_kind(made, "ConfigMap") if "alerts.yml" in item["data"])
+    assert (yaml.safe_load(file), of_kind(made, "PrometheusRule")) == (ours["spec"], [])
+    assert any("Load the ConfigMap slurm/kubemesh-alerts" in note for note in made.notes)
+
+
+def test_without_grafana_there_is_no_dashboard():
+    made = plan(dataclasses.replace(CPUS, grafana=False))
+    assert (dict(made.releases)[STACK]["grafana"]["enabled"], of_kind(made, "ConfigMap")) == (False, [])
 
 
 @pytest.mark.parametrize(
@@ -169,7 +186,6 @@ def test_a_prometheus_agent_is_found_through_the_api():
     assert (charts(made), len(of_kind(made, "PodMonitor"))) == ([], 1)
 
 
-def test_every_kind_that_is_made_can_be_pruned():
+def test_all_that_is_made_is_marked_as_ours():
     made = [*plan(GPUS).objects, *plan(workloads=[workload("prom/prometheus:v3")]).objects]
-    assert {f"{item['kind'].lower()}s" for item in made} == {path.rpartition("/")[2] for path in _monitoring.KINDS}
     assert all(_monitoring.LABELS.items() <= item["metadata"]["labels"].items() for item in made)

@@ -131,6 +131,12 @@ def test_destruction_needs_the_name_as_confirmation(name, expected, given):
 
 
 class TestRemoval:
+    def test_a_node_with_the_only_copy_of_a_volume_stays_unless_that_is_given_up(self):
+        site = built()
+        site.api["local_volumes"] = [{"claim": "slurm/slurm-nfs", "node": "a1", "folder": "/opt/pvc-1"}]
+        assert "a1 holds the only copy of the volumes slurm/slurm-nfs in /opt/pvc-1" in remove(site, "a1").refusal
+        assert remove(site, "s2").refusal == remove(site, "a1", abandon_volumes=True).refusal == ""
+
     def test_a_live_server_is_drained_and_wiped_from_another(self):
         steps = remove(built(), "s1").steps
         assert (steps["api"]["host"], steps["member"]["node"], steps["drain"]) == ("s2", "s1", "yes")

@@ -1,5 +1,7 @@
 """What Slurm's plan does, in which order, and what it refuses."""
 
+import re
+
 import pytest
 from slurm_planning import ADA, BACKENDS, LOCK, SUNK_7, SUNK_8, Cluster, node, workload
 
@@ -10,6 +12,10 @@ every_backend = pytest.mark.parametrize("backend", BACKENDS.values(), ids=BACKEN
 
 def drains(plan):
     return [step["hosts"] for step in plan.steps if step["do"] == "drain"]
+
+
+def replaced(plan):
+    return [found[1] for line in plan.later if (found := re.match("replace the compute pods on (.*), each", line))]
 
 
 def test_dependencies_come_in_order():
@@ -75,14 +81,51 @@ def test_an_unset_version_upgrades_nothing():
 
 
 class TestJobs:
-    @pytest.mark.parametrize(("before", "version"), [(SUNK_7, "7.6.0"), ({"sunk_chart_version": "1.2.0"}, "1.2.1")])
-    def test_an_upgrade_first_waits_for_every_job(self, before, version):
-        first = Cluster(**before).converge().plan(sunk_chart_version=version).steps[0]
+    def test_an_upgrade_of_sunk_first_waits_for_every_job(self):
+        first = Cluster(**SUNK_7).converge().plan(sunk_chart_version="7.6.0").steps[0]
         assert (first["do"], first["hosts"]) == ("drain", None)
 
-    def test_a_change_to_one_group_waits_only_for_its_nodes(self):
-        values = {"slurm": {"nodesets": {"cpu-16c-64g": {"slurmd": {"env": [{"name": "A", "value": "b"}]}}}}}
-        assert drains(Cluster().converge().plan(sunk_chart_values=values)) == [["c1"]]
+    def test_an_upgrade_of_slinky_replaces_each_pod_as_its_node_falls_idle(self):
+        plan = Cluster(sunk_chart_version="1.2.0").converge().plan(sunk_chart_version="1.2.1")
+        assert (drains(plan), replaced(plan)) == ([], ["c1, g1"])
+        (values,) = (step["values"] for step in plan.steps if step.get("key") == "slurm")
+        assert {own["updateStrategy"]["type"] for own in values["nodesets"].values()} == {"OnDelete"}
+
+    def test_a_change_to_one_group_touches_only_its_nodes(self):
+        env = {"env": [{"name": "A", "value": "b"}]}
+        plan = Cluster().converge().plan(sunk_chart_values={"slurm": {"nodesets": {"cpu-16c-64g": {"slurmd": env}}}})
+        assert (drains(plan), replaced(plan)) == ([], ["c1"])
+        raw = {"slurm": {"compute": {"nodes": {"cpu-16c-64g": env}}}}
+        assert drains(Cluster(**SUNK_7).converge().plan(sunk_chart_values=raw)) == [["c1"]]
+
+    @every_backend
+    @pytest.mark.parametrize(
+        "change",
+        [
+            {"sunk_partitions": [{"name": "short", "max_time": "2:00:00", "default": True}]},
+            {"sunk_partitions": [{"name": "short"}, {"name": "cpu-16c-64g", "max_time": "1:00:00"}]},
+            {"sunk_slurm_conf": {"MaxArraySize": 5000}},
+            {"sunk_qos": [{"name": "low"}, {"name": "high", "priority": 9, "preempt": ["low"]}]},
+            {"sunk_accounts": [{"name": "physics", "fair_share": 3}]},
+            {"sunk_prolog": "#!/bin/sh\necho new"},
+        ],
+    )
+    def test_a_change_of_policy_touches_no_node_and_no_session(self, backend, change):
+        before = {"sunk_partitions": [{"name": "short", "max_time": "1:00:00"}], "sunk_prolog": "#!/bin/sh\ntrue"}
+        plan = Cluster(**backend, **before).converge().plan(**change)
+        assert plan.steps
+        assert (drains(plan), replaced(plan), [note for note in plan.notes if "SSH" in note]) == ([], [], [])
+
+    def test_pods_that_an_earlier_run_left_are_replaced_by_the_next(self):
+        cluster = Cluster().converge()
+        cluster.seen.outdated = ["g1"]
+        assert replaced(cluster.plan()) == ["g1"]
+
+    def test_a_partition_with_jobs_is_not_removed(self):
+        cluster = Cluster().converge(sunk_partitions=["short"])
+        assert cluster.refusal() == ""
+        cluster.seen.busy_partitions = {"short"}
+        assert 'The partition "short" has jobs' in cluster.refusal()
 
     def test_a_node_that_leaves_is_waited_for_and_a_new_one_disturbs_no_job(self):
         cluster = Cluster(node("s1"), node("c1"), node("c2")).converge()
@@ -121,7 +164,7 @@ class TestLock:
         cluster = self.cluster(**SUNK_7).converge()
         cluster.seen.record["reverted"] = dict.fromkeys(["kube-system/addon", "kube-system/kube-dns"], "v1.34.3")
         assert cluster.plan().steps == []
-        assert "kube-system/addon" in cluster.plan().notes[-1]
+        assert any("kube-system/addon" in note for note in cluster.plan().notes)
         cluster.seen.version = "v1.34.4"
         assert cluster.said() == ["add the lock toleration to kube-system/kube-dns, kube-system/addon"]
 

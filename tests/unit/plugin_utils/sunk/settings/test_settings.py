@@ -39,12 +39,60 @@ DATABASE = {"host": "db.example.com", "user": "slurm", "password": "MARKER"}
         ({"sunk_ldap": {**LDAP, "bind_dn": "cn=a", "password": "MARKER\n[domain/x]"}}, "not one line"),
         ({**SUNK_8, "sunk_ldap": {**LDAP, "group": "hpc", "client": "sssd"}}, "Use nsscache"),
         ({"sunk_health_checks": True}, "Set gcm in sunk_chart_versions"),
+        ({"sunk_ldap": LDAP, "sunk_users": []}, "the whole directory could log in"),
+        ({**SUNK_7, "sunk_ldap": {**LDAP, "group": "hpc"}}, "Add group_dn"),
+        ({"sunk_partitions": [{"name": "a", "max_time": 90}]}, 'Write "4:00:00" for hours'),
+        ({"sunk_partitions": [{"name": "a", "max_time": "1:30"}]}, 'Write "4:00:00" for hours'),
+        ({"sunk_partitions": [{"name": "a", "default": True}, {"name": "b", "default": True}]}, "Keep one"),
+        ({"sunk_partitions": [{"name": "a", "qos": ["hgih"]}], "sunk_qos": ["high"]}, 'Did you mean "high"'),
+        ({"sunk_accounts": [{"name": "a", "parent": "b"}]}, "which is not listed"),
+        ({"sunk_accounts": [{"name": "a", "parent": "b"}, {"name": "b", "parent": "a"}]}, "its own parent"),
+        ({"sunk_accounts": ["physics"], "sunk_users": [{**ADA, "account": "phisics"}]}, 'Did you mean "physics"'),
+        ({"sunk_qos": [{"name": "a", "preempt": ["b"]}, {"name": "b", "preempt": ["a"]}]}, "in a circle"),
+        ({"sunk_slurm_conf": {"MaxArraySise": 1}}, 'Did you mean "MaxArraySize"'),
+        ({"sunk_slurm_conf": {"MaxArraySize": "many"}}, "Use a whole number"),
+        ({"sunk_slurm_conf": {"MailDomain": "a\nSlurmUser=root"}}, "with a line end"),
+        ({"sunk_slurm_conf": {"ClusterName": "other"}}, "which is set for you"),
+        ({"sunk_prolog": "echo one\necho two"}, "no first line such as #!/bin/sh"),
+        ({"sunk_epilog": "#!/bin/sh\n" + "#" * 200_000}, "longer than 128 KiB"),
+        ({"sunk_mounts": [{"path": "/home/", "nfs": "nas:/a"}]}, "the pods need for themselves"),
+        ({"sunk_mounts": [{"path": "/data", "nfs": "nas:/a", "claim": "b"}]}, "exactly one of"),
+        ({"sunk_backup_mount": "/backups"}, "under no path of sunk_mounts"),
+        ({"sunk_login_address": "203.0.113.9", "cilium_l2_pools": ["203.0.113.200"]}, "none of cilium_l2_pools"),
+        ({"sunk_users": [{**ADA, "sudo": True}]}, "login image lacks that program"),
+        ({"sunk_users": [{**ADA, "groups": ["sudo"]}]}, "For sudo, set sudo: true"),
+        ({"sunk_users": [{**ADA, "uid": 2001, "groups": [{"name": "ml", "gid": 2001}]}]}, "which ada has too"),
+        ({"sunk_chart_values": {"slurm": {"slurmConfig": {"A": 1}}}}, "it is for SUNK 7. Use sunk_slurm_conf"),
+        ({**SUNK_8, "sunk_chart_values": {"slurm": {"nodesets": {}}}}, "it is for Slinky"),
+        ({"sunk_chart_values": {"slurm": {"controller": {"extraConfMap": {"MaxJobCont": 1}}}}}, '"MaxJobCount"'),
     ],
 )
 def test_a_mistake_is_named_once_with_its_fix_and_no_secret(variables, said):
     (problem,) = resolve(**variables)[1]
     assert said in problem
     assert "MARKER" not in problem
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [("4:00:00", "04:00:00"), ("36:00:00", "1-12:00:00"), ("2-0", "2-00:00:00"), ("infinite", "UNLIMITED")],
+)
+def test_a_time_is_kept_as_slurm_shows_it(written, shown):
+    assert resolve(sunk_qos=[{"name": "a", "max_time": written}])[0]["sunk_qos"][0]["max_time"] == shown
+
+
+def test_files_are_read_from_a_path_with_a_space_and_as_windows_saves_them(tmp_path):
+    (folder := tmp_path / "my keys").mkdir()
+    (folder / "ada key.pub").write_text(f"{KEY}\r\n")
+    (folder / "prolog").write_bytes(b"\xef\xbb\xbf#!/bin/sh\r\ntrue\r\n")
+    settings, problems = resolve(
+        sunk_users=[{"name": "ada", "ssh_keys": [str(folder / "ada key.pub")]}], sunk_prolog=str(folder / "prolog")
+    )
+    assert (problems, settings["sunk_users"][0]["ssh_keys"], settings["sunk_prolog"]) == (
+        [],
+        [KEY],
+        "#!/bin/sh\ntrue\n",
+    )
 
 
 def test_a_surveys_strings_are_understood():

@@ -45,7 +45,7 @@ class TestSizing:
     def test_memory_per_cpu_is_the_pods_limit_less_the_reserve_over_the_cpus(self):
         group = groups(Cluster(**SUNK_7).values(sunk_reserved_memory="4Gi"))[CPU]
         assert group["resources"]["limits"]["memory"] == "58880Mi"
-        assert group["partitionConfig"]["DefMemPerCPU"] == (58880 - 4096) // 16
+        assert group["partitionConfig"]["DefMemPerCPU"] == str((58880 - 4096) // 16)
 
     def test_memory_that_differs_after_a_reboot_changes_nothing(self):
         cluster = Cluster().converge()
@@ -125,7 +125,7 @@ def test_every_list_of_tolerations_has_the_lock_also_under_raw_values(backend):
 @every_backend
 def test_no_password_is_in_the_values_or_the_record(backend):
     external = {} if backend is SUNK_7 else {"sunk_database": DATABASE}
-    for variables in ({}, {"sunk_ldap": {**LDAP, "group": "hpc"}, **external}):
+    for variables in ({}, {"sunk_ldap": {**LDAP, "group": "hpc", "group_dn": "cn=hpc"}, **external}):
         cluster = Cluster(**backend, **variables)
         assert "MARKER" not in json.dumps([cluster.values(), cluster.plan().record, cluster.said()])
 
@@ -141,8 +141,8 @@ def test_no_password_is_in_the_values_or_the_record(backend):
 )
 def test_a_file_that_slinkys_operator_does_not_watch_replaces_the_pods_that_read_it(change, replaced):
     before, after = (Cluster(sunk_ldap=LDAP).values(**variables)["slurm"] for variables in ({}, change))
-    parts = ("controller", "nodesetDefaults")
-    assert [part for part in parts if before[part]["metadata"] != after[part]["metadata"]] == [replaced]
+    watched = {"controller": "extraConfMap", "nodesetDefaults": "metadata"}
+    assert [part for part, key in watched.items() if before[part][key] != after[part][key]] == [replaced]
 
 
 def test_the_generations_get_their_own_keys():
@@ -171,6 +171,7 @@ def test_ssh_stays_on_the_node_it_arrives_at_only_behind_a_clouds_balancer(backe
 
 def test_the_values_use_only_keys_that_the_open_charts_have(upstream):
     everything = {"sunk_pyxis": True, "sunk_topology": True, "sunk_database": DATABASE}
+    everything.update(sunk_prolog="#!/bin/sh\ntrue", sunk_epilog="#!/bin/sh\ntrue", sunk_image_pull_secrets=["own"])
     for values in (Cluster().values(), {**Cluster().values(), **Cluster().values(**everything)}):
         files = {"slurm": "slinky-slurm", "operator": "slinky-slurm-operator", "local-path": "local-path-provisioner"}
         for key in ("slurm", "operator", "local-path", "moco", "cert-manager"):

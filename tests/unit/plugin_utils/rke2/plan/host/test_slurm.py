@@ -76,3 +76,10 @@ def test_a_compute_host_outside_the_cluster_is_refused():
     inventory.slurm.hosts.append("nas")
     (problem,) = _addon.inventory_problems(ADDONS, inventory)
     assert problem.startswith("nas: is in slurm_nodes, and in neither rke2_servers nor rke2_agents")
+
+
+def test_the_plan_says_what_slurms_users_notice_of_a_drain():
+    running = site().converge()
+    running.api["slurm_effects"] = {"a2": ["/home pauses"]}
+    running.variables["rke2_config"] = {"debug": True}
+    assert [note for note in running.plan().notes if "/home pauses" in note and "a2" in note]
