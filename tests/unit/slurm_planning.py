@@ -92,7 +92,7 @@ class Cluster:
             self.objects[path_of(item)] = item
             if item["kind"] == "Namespace":
                 seen.namespaces.append(item)
-        for name, patch in step.get("patches", {}).items():
+        for name, patch in step["patches"].items() if step["do"] == "mark_nodes" else ():
             for kind, changes in patch.items():
                 merged = {**self.nodes[name]["metadata"].get(kind, {}), **changes}
                 self.nodes[name]["metadata"][kind] = {key: value for key, value in merged.items() if value}

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
-from lab_driver import LAB, eventually
+from lab_driver import LAB, ROOT, eventually
 from slurm_driver import User, lasting_pods, releases
 
 HOSTS = ("server1", "agent1", "agent2")
@@ -165,7 +165,7 @@ def test_each_node_gets_its_new_pod_as_it_falls_idle_and_an_administrators_drain
     assert pod_on(lab, "agent1") != busy
     assert (ada.nodes()["agent1"], reason_of("agent1")) == ("drained", "bad DIMM, slot 3")
     assert "No reservations" in ada.sh("scontrol show reservations")
-    assert "Memory specification can not be satisfied" in ada.attempt("srun --partition=gpu --mem=5G true").stderr
+    assert "node configuration is not available" in ada.attempt("srun --partition=gpu --mem=5G true").stderr
     ada.sh("scontrol update NodeName=agent1 State=RESUME")
 
 
@@ -213,9 +213,9 @@ def test_home_moves_to_another_volume_with_its_files(lab, given):
 
 
 def test_a_backup_on_a_mount_is_private_and_a_damaged_one_is_refused(lab, given):
-    there = {**given, "sunk_backup_mount": "/data/backups"}
+    there = {**given, "sunk_backup_mount": "/data/backups", "sunk_control_selector": {"kubernetes.io/hostname": "server1"}}
     lab.play("sunk_backup", variables=there)
-    assert "Permission denied" in bob.attempt("ls /data/backups/*/").stderr
+    assert lab.sh("server1", "stat -c '%U %a' /srv/data/backups/*") == "root 700"
     lab.sh("server1", "cd /srv/data/backups/*/; tar -tzf home.tar.gz ./ada/note; truncate --size=-9 home.tar.gz")
     restore = {**there, "sunk_restore_backup": "latest", "sunk_confirm": "slurm"}
     assert "home.tar.gz is damaged" in lab.play("sunk_restore", variables=restore, ok=False)
@@ -233,6 +233,7 @@ def test_after_a_backup_and_a_wipe_of_every_host_a_restore_brings_jobs_and_files
 
     for host in HOSTS:
         lab.control("wipe", host)
+    (ROOT / ".lab/kubeconfig").unlink()
     lab.site(variables=given)
     assert ada.attempt("cat note").returncode
     assert host_key() != key

@@ -5,7 +5,7 @@ mkdir -p /usr/lib/lab/bin
 mv "$(readlink -f /usr/bin/python3)" /usr/lib/lab/bin/python3
 rm /usr/bin/python3
 mv /usr/bin/sudo /usr/lib/lab/bin/sudo
-ln -s /opt/lab/mysql/bin/mysql /opt/lab/mysql/bin/mysqldump /usr/local/bin
+ln -s /opt/lab/mysql/bin/mysql /opt/lab/mysql/bin/mysqldump /usr/bin
 groupmod --gid 401 slurm
 usermod --uid 401 --gid 401 slurm
 

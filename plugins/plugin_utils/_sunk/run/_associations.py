@@ -10,6 +10,11 @@ from ....module_utils._slurm._slurm import Slurm, is_ready
 from ..plan import _accounting
 
 _BUSY = re.compile(r"(?i)job\(s\) (active|running)")
+# Slurm keeps an account's name when it leaves its last cluster.
+_FORGET = """
+left=$(sacctmgr --noheader show associations "account=$1") || exit
+[ -n "$left" ] || sacctmgr --immediate remove account where "name=$1" || true
+"""
 
 
 class Associations:
@@ -55,6 +60,8 @@ class Associations:
             said = done.stdout + done.stderr if done else ""
             if not (done and done.rc):
                 self.changes.append(command.say)
+                if done and command.removes.startswith("account/"):
+                    self.slurm.run("sh", "-c", _FORGET, "sh", command.removes.partition("/")[2])
             elif command.removes and (self._busy or _BUSY.search(said)):
                 self._busy.add(command.removes)
                 self.notes.append(f"Jobs still need it, so a later run will {command.say}.")
