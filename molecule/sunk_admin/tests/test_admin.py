@@ -213,7 +213,11 @@ def test_home_moves_to_another_volume_with_its_files(lab, given):
 
 
 def test_a_backup_on_a_mount_is_private_and_a_damaged_one_is_refused(lab, given):
-    there = {**given, "sunk_backup_mount": "/data/backups", "sunk_control_selector": {"kubernetes.io/hostname": "server1"}}
+    there = {
+        **given,
+        "sunk_backup_mount": "/data/backups",
+        "sunk_control_selector": {"kubernetes.io/hostname": "server1"},
+    }
     lab.play("sunk_backup", variables=there)
     assert lab.sh("server1", "stat -c '%U %a' /srv/data/backups/*") == "root 700"
     lab.sh("server1", "cd /srv/data/backups/*/; tar -tzf home.tar.gz ./ada/note; truncate --size=-9 home.tar.gz")
