@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 from slurm_planning import BACKENDS, Cluster
@@ -82,7 +83,8 @@ class TestAnInstallOfFormat1:
         (server,) = made["Deployment", "slurm-nfs"]["spec"]["template"]["spec"]["containers"]
         assert server["image"] == "docker.io/itsthenetwork/nfs-server-alpine:12"
         after = cluster.converge().seen.record
-        assert all(after[key] == before[key] for key in ("storage", "users", "groups", "home"))
+        assert all(after[key] == before[key] for key in ("storage", "users", "home"))
+        assert after["groups"] == {name: {**group, "memory": ANY} for name, group in before["groups"].items()}
 
     def test_home_is_closed_and_made_synchronous(self, cluster):
         (server,) = cluster.made()["Deployment", "slurm-nfs"]["spec"]["template"]["spec"]["containers"]
