@@ -81,3 +81,28 @@ def test_the_nodes_come_back_with_the_files_that_we_wrote(lab):
     assert all(now != started[name] for name, now in lab.started(*HOSTS).items())
     node = lab.nodes()["agent1"]
     assert (node["metadata"]["labels"]["rack"], node["status"]["capacity"]["pods"]) == ("r7", "77")
+
+
+def test_a_data_folder_that_a_new_cluster_may_not_have_is_adopted_and_operated(lab):
+    folder = "/srv/rke2 data #1"
+    odd = {"variables": {"rke2_server_config": {"tls-san": ["k8s.example"], "data-dir": folder}}}
+    for name in HOSTS:
+        lab.control("wipe", name)
+    assert "Use a path without them" in lab.site(ok=False, **odd)
+
+    lab.sh("server1", f"mkdir -p '{folder}/server/manifests'; cat > '{folder}/server/manifests/cilium.yaml'", CILIUM)
+    lab.sh("server1", f"curl -sS {RELEASE} | tar -xzC /usr/local; mkdir -p /etc/rancher/rke2")
+    lab.sh("server1", "cat > /etc/rancher/rke2/config.yaml", f"{SERVER}data-dir: '{folder}'\n")
+    lab.sh("server1", "systemctl daemon-reload; timeout 120 systemctl enable --now rke2-server")
+    kubectl = f"'{folder}/bin/kubectl' --kubeconfig /etc/rancher/rke2/rke2.yaml"
+    lab.sh("server1", f"{kubectl} wait --for=create --for=condition=Ready --timeout=120s node/server1")
+
+    odd["variables"]["rke2_chart_values"] = KEPT["variables"]["rke2_chart_values"]
+    started = lab.started("server1")
+    lab.site(**odd)
+    assert lab.started("server1") == started
+    assert lab.sh("server1", f"{kubectl} get nodes --output=name").split() == ["node/agent1", "node/server1"]
+    lab.play("snapshot", variables={**odd["variables"], "rke2_snapshot_name": "precious"})
+    lab.play("reset", variables={**odd["variables"], "rke2_confirm": "kubemesh"})
+    assert "precious-server1-" in lab.sh("server1", "ls /var/backups/kubemesh/snapshots")
+    assert not lab.host("server1").file(folder).exists

@@ -133,8 +133,8 @@ def _typed(key: str, value: Any) -> Any:
         return str(value).zfill(4) if isinstance(value, int) else value
     if isinstance(value, (bool, float)):
         raise InvalidValue(f"was read as a {type(value).__name__} value, not as text. Put it in quotes.")
-    if key == "data-dir" and not re.fullmatch(r"/[^\s'\"#/][^\s'\"#]*", str(value)):
-        raise InvalidValue(f'is "{value}". Use an absolute path with no spaces, quotes or "#".')
+    if key == "data-dir" and not re.fullmatch(r"/[^/\n].*", str(value)):
+        raise InvalidValue(f'is "{value}". Use the absolute path of a folder, such as /srv/rke2.')
     return _config_values.check(key, str(value).rstrip("/") if key == "data-dir" else str(value))
 
 

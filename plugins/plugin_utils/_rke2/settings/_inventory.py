@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -100,6 +101,10 @@ def only_when_new(inventory: Inventory) -> Iterator[tuple[str, str]]:
     for dns in filter(is_address, inventory.leading.config.get("cluster-dns", []) if ranges else []):
         if not any(ipaddress.ip_address(dns) in network for network in services):
             yield f'cluster-dns "{dns}" is not an address in service-cidr {services[0]}.', "Use one that is."
+    folders = {host: own.data_dir for host, own in inventory.settings.items() if re.search("[\\s'\"#]", own.data_dir)}
+    for folder in sorted(set(folders.values())):
+        hosts = some([host for host in sorted(folders) if folders[host] == folder])
+        yield f'data-dir "{folder}" on {hosts} has a space, a quote or "#".', "Use a path without them."
 
 
 def _groups(inventory: Inventory) -> Iterator[Problem]:

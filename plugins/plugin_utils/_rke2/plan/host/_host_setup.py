@@ -68,7 +68,9 @@ def kernel_steps(host: Host) -> Kernel | None:
 
 def _fapolicyd(host: Host, data_dir: str) -> str:
     machine = host.machine
-    folders = dict.fromkeys(("/var/lib/rancher", data_dir, "/opt/cni", "/run/k3s", "/var/lib/kubelet"))
+    # A space would end the rule's field. Only an adopted cluster has such a folder, and it runs by the user's own rule.
+    data = [] if " " in data_dir else [data_dir]
+    folders = dict.fromkeys(("/var/lib/rancher", *data, "/opt/cni", "/run/k3s", "/var/lib/kubelet"))
     places = [f"dir={folder}/" for folder in folders if not folder.startswith("/var/lib/rancher/")]
     # What an RPM brings is trusted already. The tarball's programs are not.
     programs = ("bin/rke2", _release.CANDIDATE, "bin/rke2-killall.sh", "bin/rke2-uninstall.sh")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 
 from .....module_utils._base import _paths
 from ...settings import _charts
@@ -28,8 +29,8 @@ def check_newcomer(host: Host, findings: Findings) -> None:
         findings.refuse(
             host,
             f'SELinux is enforcing, and RKE2\'s policy does not label data-dir "{data_dir}". Run '
-            f"`semanage fcontext --add --equal {_paths.DEFAULT_DATA_DIR} {data_dir}` there, or mount the disk "
-            "at the default path.",
+            f"`semanage fcontext --add --equal {_paths.DEFAULT_DATA_DIR} {shlex.quote(data_dir)}` there, or mount the "
+            "disk at the default path.",
         )
     if machine["modules"]["overlay"] == "missing":
         findings.refuse(host, f"the kernel {machine['kernel']} has no overlay module. Install its modules, or reboot.")

@@ -175,6 +175,18 @@ def test_what_is_refused_on_a_new_cluster_is_taken_on_one_that_runs_with_it(conf
     assert actions(by_hand(files, rke2_server_config=config)) == {"refresh"}
 
 
+@pytest.mark.parametrize("folder", ["/srv/rke2 data", "/srv/disk#1", "/srv/ada's"])
+def test_a_data_dir_that_a_new_cluster_may_not_have_is_kept_on_one_that_runs(folder):
+    config = {"data-dir": folder}
+    assert f'data-dir "{folder}" on s1 has a space, a quote or "#"' in Site(1, 1, rke2_server_config=config).refusal()
+    site = by_hand({_paths.CONFIG: SERVER + yaml.safe_dump(config)}, rke2_server_config=config)
+    site.rke2("s1")["data_dir"] = folder
+    site.seen["s1"]["machine"]["units"] = ["fapolicyd"]
+    steps = site.plan().hosts["s1"]
+    assert (actions(site), steps.config["data-dir"]) == ({"refresh"}, folder)
+    assert {len(rule.split()) for rule in steps.system["fapolicyd"].removeprefix(_paths.HEADER).splitlines()} == {5}
+
+
 def test_the_packaged_cilium_is_not_uninstalled():
     assert "would uninstall the network" in by_hand(rke2_server_config={"disable": ["rke2-cilium"]}).refusal()
 

@@ -48,6 +48,8 @@ def problems(hosts, **groups):
         ({"rke2_config": {"embedded-registry": True}}, "has no registry to share"),
         ({"rke2_environment": {"V": 1.10}}, "Put it in quotes"),
         ({"rke2_manifests": ["apiVersion: v1\nkind: Secret\ndata: {a: MARKER}"]}, "Put the text in a file"),
+        ({"rke2_config": {"data-dir": "/"}}, "absolute path of a folder"),
+        ({"rke2_config": {"data-dir": "srv/rke2"}}, "absolute path of a folder"),
         ({"rke2_config": {"debug": "maybe"}}, "Use true or false"),
         ({"rke2_config": {"debug+": True}}, "not a list"),
         ({"rke2_config": {"cni": ["cilium", "multus"]}}, "with multus before it"),
