@@ -1,3 +1,4 @@
+import pytest
 import yaml
 
 STAGED = "/etc/rancher/rke2/cilium-l2.yaml"
@@ -48,6 +49,7 @@ def test_a_pool_that_holds_a_node_outside_the_play_is_refused_with_the_alternati
     assert "ports 80 and 443" in run
 
 
+@pytest.mark.long
 def test_an_edit_in_the_cluster_is_found_and_undone(lab):
     lab.kubectl("""patch ciliumloadbalancerippool games --type=merge -p '{"spec":{"disabled":true}}'""")
     assert "games is missing or differs" in lab.play("verify", "-e", "rke2_timeout=2", ok=False)

@@ -66,6 +66,7 @@ def test_raw_values_with_a_gpu_limit_and_no_gres_are_refused(lab):
     assert releases(lab) == before
 
 
+@pytest.mark.long
 def test_an_nfs_client_that_would_cost_another_package_stops_the_run(lab):
     before, change = releases(lab), {"sunk_chart_values": {"moco": {"replicaCount": 2}}}
     lab.sh("agent1", "dpkg --purge nfs-common")
@@ -123,6 +124,7 @@ def test_the_lock_taint_evicts_the_users_workload_and_nothing_of_ours(lab):
     assert lasting_pods(lab).items() >= ours.items()
 
 
+@pytest.mark.long
 def test_download_puts_the_charts_and_their_images_into_the_air_gap_folder_and_a_run_takes_them_from_there(lab):
     folder = lab.scratch / "air-gap"
     variables = {"rke2_artifacts_dir": str(folder), "rke2_architectures": "amd64"}
