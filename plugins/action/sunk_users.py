@@ -36,6 +36,7 @@ class ActionModule(Action):
         if commands:
             # A pod that is being replaced fails a command now and then. A refusal is the same each time.
             _wait.retry(lambda: associations.apply(associations.plan()), min(timeout, 30))
+        _wait.retry(associations.connect_to_uids, min(timeout, 30))
         settled: Record = {**record, **associations.left()}
         if write and settled != record:
             api.apply(_slurm.record_object(settled))

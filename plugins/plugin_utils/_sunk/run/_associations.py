@@ -15,6 +15,11 @@ _FORGET = """
 left=$(sacctmgr --noheader show associations "account=$1") || exit
 [ -n "$left" ] || sacctmgr --immediate remove account where "name=$1" || true
 """
+_CONTROLLERS_USERS = """
+known=$(scontrol show assoc_mgr flags=users,assoc) || exit
+printf '%s\\n' "$known" | grep -o 'UserName=[^ ]*' | sort -u
+"""
+_NO_UID = "4294967294"
 
 
 class Associations:
@@ -67,6 +72,19 @@ class Associations:
                 self.notes.append(f"Jobs still need it, so a later run will {command.say}.")
             elif "Nothing deleted" not in said:
                 raise KubemeshError(f"cannot {command.say}: {' '.join(said.split())}")
+
+    def connect_to_uids(self) -> None:
+        """Slinky's controller has no directory, and learns a user's uid once, from the first request.
+
+        Before Slurm 25.11.7 and 26.05.1, an association that comes later gets no uid and refuses the user's jobs.
+        A reload makes the controller learn them all again.
+        """
+        if not self.write or self.slurm.record["backend"] != "slinky":
+            return
+        seen = re.findall(r"UserName=(\S+)\((\d+)\)", self.slurm.run("sh", "-c", _CONTROLLERS_USERS))
+        if names := sorted({name for name, uid in seen if uid != _NO_UID and (name, _NO_UID) in seen}):
+            self.slurm.run("scontrol", "reconfigure")
+            self.changes.append(f"reload the controller, so that it knows the new accounts of {', '.join(names)}")
 
     def left(self) -> Record:
         """What the next run has still to undo."""

@@ -125,3 +125,19 @@ def test_a_user_whose_jobs_still_run_is_removed_by_a_later_run():
     associations.apply(associations.plan())
     assert (associations.changes, associations.left()["leaving"]) == ([], ["ada"])
     assert associations.notes[0] == "Jobs still need it, so a later run will remove ada from accounting."
+
+
+@pytest.mark.parametrize(
+    ("known", "write", "reloads"),
+    [
+        ("UserName=\nUserName=ada(2001)\nUserName=ada(4294967294)\n", True, True),
+        ("UserName=\nUserName=ada(2001)\nUserName=ada(4294967294)\n", False, False),
+        ("UserName=\nUserName=ada(2001)\nUserName=bob(4294967294)\n", True, False),
+    ],
+)
+def test_the_controller_is_reloaded_only_for_an_association_that_lacks_its_known_users_uid(known, write, reloads):
+    slurm, ran = Scripted(Cluster().plan().record), []
+    slurm.run = lambda *argv: ran.append(argv) or known
+    associations = Associations(slurm, write)
+    associations.connect_to_uids()
+    assert (("scontrol", "reconfigure") in ran, len(associations.changes)) == (reloads, reloads)
