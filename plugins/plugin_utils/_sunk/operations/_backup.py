@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import gzip
 import io
@@ -59,17 +60,27 @@ def _put(store: Store, file: str, content: bytes) -> None:
 
 
 def take(
-    site: Site, shell: Shell, name: str, volumes: Mapping[str, tuple[Shell, str]], keys: list[Object], home: bool
+    site: Site,
+    shell: Shell,
+    name: str,
+    volumes: Mapping[str, tuple[contextlib.AbstractContextManager[Shell], str]],
+    keys: list[Object],
+    running: bool,
 ) -> Manifest:
-    """`volumes` has, for each file, a pod and a folder in it. Only a backup that was read back whole gets its name."""
+    """`volumes` has, for each file, a pod and a folder in it. Only a backup that was read back whole gets its name.
+
+    That of a stopped Slurm precedes a restore, which keeps the old homes where they are.
+    """
+    home = running and site.settings["sunk_backup_home"]
     store, record, partial = _store.of(site.settings, shell), site.slurm.record, f"{name}{PARTIAL}"
     store.make(partial)
     # Accounting first, so that the state knows every job that accounting does, and no job id is used twice.
     store.capture(shell, f"{partial}/{_data.ACCOUNTING}", _data.DUMP)
-    time.sleep(_SAVE_DELAY if any(pod is not shell for pod, __ in volumes.values()) else 0)
-    for file, (pod, folder) in volumes.items():
-        # The controller replaces a file by renaming, so one can be missing for a moment.
-        _wait.retry(functools.partial(store.capture, pod, f"{partial}/{file}", _data.PACK, folder))
+    time.sleep(_SAVE_DELAY if running else 0)
+    for file, (opened, folder) in volumes.items():
+        with opened as pod:
+            # The controller replaces a file by renaming, so one can be missing for a moment.
+            _wait.retry(functools.partial(store.capture, pod, f"{partial}/{file}", _data.PACK, folder))
     _put(store, f"{partial}/{_data.KEYS}", gzip.compress(json.dumps(keys).encode()))
     if home:
         store.capture(shell, f"{partial}/{_data.HOME}", _data.PACK_LIVE, "/home")
@@ -109,14 +120,17 @@ def run(site: Site) -> tuple[str, list[str]]:
         raise KubemeshError(
             f"No controller pod in {slurm.namespace} has a volume for its state. Run playbooks/sunk.yml."
         )
-    volumes = {file: (Shell(site.api, slurm.ready_pod(own.role), limit), own.path) for file, own in found.items()}
-    cluster, job = slurm.record["cluster_name"], _data.job(site, _data_job.BACKUP, {})
+    volumes = {
+        file: (contextlib.nullcontext(Shell(site.api, slurm.ready_pod(own.role), limit)), own.path)
+        for file, own in found.items()
+    }
+    cluster, job = slurm.record["cluster_name"], _data.job(site, _data_job.BACKUP)
     name = f"{cluster}-{now()}"
     with _shell.in_job(site.api, job, settings["sunk_timeout"], limit) as shell:
         store = _store.of(settings, shell)
         for left in (left for left in store.names() if left.startswith(f"{cluster}-") and left.endswith(PARTIAL)):
             store.remove(left)
-        manifest = take(site, shell, name, volumes, _data.keys(site), settings["sunk_backup_home"])
+        manifest = take(site, shell, name, volumes, _data.keys(site), running=True)
         pruned = regular(store, cluster)[: -settings["sunk_backup_keep"] or 0]
         for old in pruned:
             store.remove(old)

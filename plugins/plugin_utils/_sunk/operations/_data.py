@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from ....module_utils._base._data import Object
@@ -19,7 +18,7 @@ from ._site import Site
 ACCOUNTING, STATE, HOST_KEYS, KEYS, HOME = (
     "accounting.sql.gz", "state.tar.gz", "host-keys.tar.gz", "keys.json.gz", "home.tar.gz",
 )  # fmt: skip
-SET_ASIDE = ".before-restore-"
+SET_ASIDE, VOLUME_FOLDER = ".before-restore-", "/volume"
 _KEYS = re.compile(r"slurm-(auth-slurm|auth-jwt|munge-key|.*-ssh-host-keys)")
 _CONNECT = '--host="$DB_HOST" --port="$DB_PORT" --user="$DB_USER"'
 # slurmdbd makes its stored procedures anew at each start. The other options need no rights beyond the database.
@@ -109,15 +108,15 @@ def _database(site: Site) -> list[Object]:
     return [*env, {"name": "MYSQL_PWD", "valueFrom": {"secretKeyRef": password}}]
 
 
-def folder_of(file: str) -> str:
-    """Where the restore's pod mounts the volume for a file."""
-    return f"/{file.partition('.')[0]}"
+def volume_job(site: Site, claim: str) -> Object:
+    """For one claim alone, since two volumes may be tied to different nodes or zones."""
+    return _data_job.job(_data_job.VOLUME, site.settings, site.placement, [_data_job.claim_at(VOLUME_FOLDER, claim)])
 
 
-def job(site: Site, name: str, stopped: Mapping[str, str]) -> Object:
-    """With the database, /home, the backups' mount, and the claims in `stopped`, which no other pod has."""
+def job(site: Site, name: str) -> Object:
+    """With the database, /home and the backups' mount."""
     settings, record, folder = site.settings, site.slurm.record, site.settings["sunk_backup_mount"]
-    mounts = [_data_job.claim_at(folder_of(file), claim) for file, claim in stopped.items()]
+    mounts = []
     if settings["sunk_backup_home"]:
         if record.get("home_claim") == "":
             raise KubemeshError("sunk_chart_values mounts a /home of your own. Set sunk_backup_home to false.")

@@ -35,7 +35,7 @@ def _reading(site: Site, check_mode: bool) -> Iterator[Store]:
     elif check_mode:
         yield _store.of(settings, Shell(site.api, site.slurm.ready_pod("login"), limit))
     else:
-        with _shell.in_job(site.api, _data.job(site, _data_job.RESTORE, {}), settings["sunk_timeout"], limit) as shell:
+        with _shell.in_job(site.api, _data.job(site, _data_job.RESTORE), settings["sunk_timeout"], limit) as shell:
             yield _store.of(settings, shell)
 
 
@@ -125,6 +125,11 @@ class Loading:
     def _note(self, restore: Restore) -> None:
         self.runner.update_record({"restoring": restore})
 
+    def _on(self, claim: str) -> contextlib.AbstractContextManager[Shell]:
+        site, settings = self.site, self.site.settings
+        job = _data.volume_job(site, claim)
+        return _shell.in_job(site.api, job, settings["sunk_timeout"], settings["sunk_copy_timeout"])
+
     def _stop(self, restore: Restore) -> None:
         site = self.site
         seen = _observe.observe(site.api, Helm(**_variables.access_of(site.settings)))
@@ -156,19 +161,13 @@ class Loading:
             raise KubemeshError(
                 f"No controller pod in {site.slurm.namespace} has a volume for its state. Run playbooks/sunk.yml."
             )
-        job = _data.job(site, _data_job.RESTORE, restore["claims"])
+        job = _data.job(site, _data_job.RESTORE)
         self._stop(restore)
         with _shell.in_job(site.api, job, settings["sunk_timeout"], settings["sunk_copy_timeout"]) as shell:
             if not restore["saved"]:
                 saved = f"{record['cluster_name']}-before-restore-{_backup.now()}"
-                _backup.take(
-                    site,
-                    shell,
-                    saved,
-                    {file: (shell, _data.folder_of(file)) for file in restore["claims"]},
-                    keys,
-                    home=False,
-                )
+                volumes = {file: (self._on(claim), _data.VOLUME_FOLDER) for file, claim in restore["claims"].items()}
+                _backup.take(site, shell, saved, volumes, keys, running=False)
                 self._note({**restore, "saved": True})
                 self.notes.append(f"The accounting, state and keys from before are in the backup {saved}.")
             manifest = self._load(shell, restore)
@@ -190,7 +189,8 @@ class Loading:
         files = _wanted_files(site, manifest)
         store.feed(shell, f"{self.name}/{_data.ACCOUNTING}", _data.LOAD)
         for file in restore["claims"].keys() & files:
-            store.feed(shell, f"{self.name}/{file}", _data.REPLACE, _data.folder_of(file))
+            with self._on(restore["claims"][file]) as pod:
+                store.feed(pod, f"{self.name}/{file}", _data.REPLACE, _data.VOLUME_FOLDER)
         for secret in json.loads(gzip.decompress(store.read(f"{self.name}/{_data.KEYS}"))):
             secret["metadata"]["namespace"] = site.slurm.namespace
             if "meta.helm.sh/release-namespace" in (secret["metadata"]["annotations"] or {}):

@@ -20,6 +20,10 @@ from ..settings._types import Settings
 _TAKE = 'size=$1; shift; head --bytes="$size"'
 
 
+def _send(shell: Shell, content: IO[bytes], size: int, script: str, *args: str) -> None:
+    shell.run(f"{_TAKE} | {{ {script}\n}}", str(size), *args, source=content)
+
+
 class Entry(TypedDict):
     size: int
     sha256: str
@@ -88,7 +92,7 @@ class OnController:
 
     def feed(self, shell: Shell, file: str, script: str, *args: str) -> None:
         with self._path(file).open("rb") as stream:
-            shell.run(f"{_TAKE} | {{ {script}\n}}", str(self._path(file).stat().st_size), *args, source=stream)
+            _send(shell, stream, self._path(file).stat().st_size, script, *args)
 
     def checked(self, file: str) -> Entry:
         try:
@@ -136,7 +140,11 @@ class OnMount:
             self.write(file, io.BytesIO(content.getvalue()), content.tell())
 
     def feed(self, shell: Shell, file: str, script: str, *args: str) -> None:
-        shell.run(f'exec <"$1"; shift; {script}', f"{self.folder}/{file}", *args)
+        if shell is self.shell:
+            shell.run(f'exec <"$1"; shift; {script}', f"{self.folder}/{file}", *args)
+        else:
+            content = self.read(file)
+            _send(shell, io.BytesIO(content), len(content), script, *args)
 
     def checked(self, file: str) -> Entry:
         size, digest, *__ = self._run('gzip --test "$1"; stat -c %s "$1"; sha256sum "$1"', file).split()

@@ -9,7 +9,7 @@ from ....module_utils._base._paths import OWNER_LABEL
 from ..settings._types import Settings
 from ._design import pull_secrets
 
-NAMES = BACKUP, RESTORE, MOVE = "slurm-backup", "slurm-restore", "slurm-home-move"
+BACKUP, RESTORE, VOLUME, MOVE = "slurm-backup", "slurm-restore", "slurm-restore-volume", "slurm-home-move"
 # It ends once no command has run in it for five minutes, so that a killed run leaves nothing mounted.
 _LINGER = """
 trap exit TERM

@@ -75,6 +75,29 @@ def test_a_restore_of_homes_deletes_no_file(tmp_path):
     assert files == {"ada/a file": "saved", "aside/ada/a file": "newer", "bob": "new"}
 
 
+class Pod:
+    """A shell on this machine that reaches one folder, as /mounted."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+
+    def run(self, script, *args, source=None, sink=None):
+        argv = ["bash", "-o", "pipefail", "-ec", script, "bash"]
+        argv += [arg.replace("/mounted", str(self.folder)) for arg in args]
+        said = subprocess.run(argv, input=source.read() if source else b"", check=True, stdout=subprocess.PIPE).stdout
+        return sink.write(said) if sink else said.decode()
+
+
+def test_a_volume_is_saved_and_replaced_through_a_pod_that_lacks_the_backups_mount(tmp_path):
+    store, volume = _store.OnMount("/mounted", Pod(tmp_path / "backups")), Pod(tmp_path / "volume")
+    (volume.folder / "job_state").write_text("saved")
+    store.capture(volume, "state.tar.gz", _data.PACK, "/mounted")
+    (volume.folder / "job_state").rename(volume.folder / "later")
+    store.feed(volume, "state.tar.gz", _data.REPLACE, "/mounted")
+    assert {path.name: path.read_text() for path in volume.folder.iterdir()} == {"job_state": "saved"}
+
+
 class TestNccl:
     def output(self, ranks, wrong="0 OK"):
         lines = [f"#  Rank  {rank} Group  0 Pid  7 on  g1 device  0 [0x07] NVIDIA H100" for rank in ranks]
