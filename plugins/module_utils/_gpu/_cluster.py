@@ -39,7 +39,7 @@ def workloads(kubectl: Kubectl) -> list[Workload]:
     """Every NVIDIA device plugin and GPU Operator in the cluster, ours or not."""
     found = [
         ("Deployment", "operator", item["metadata"])
-        for item in kubectl.items("/apis/apps/v1/deployments?labelSelector=app%3Dgpu-operator")
+        for item in kubectl.items("/apis/apps/v1/deployments?labelSelector=app.kubernetes.io/component%3Dgpu-operator")
     ]
     for item in kubectl.items("/apis/apps/v1/daemonsets"):
         labels = item["metadata"].get("labels") or {}

@@ -102,9 +102,10 @@ def read(path: Path) -> str:
         return ""
 
 
-def which(name: str) -> str | None:
+def which(name: str, *, also_on_path: bool = False) -> str | None:
     """Find a program where a systemd service would."""
-    return shutil.which(name, path=os.pathsep.join(str(ROOT / folder) for folder in SERVICE_PATH))
+    more = [folder.lstrip("/") for folder in os.get_exec_path() if os.path.isabs(folder)] if also_on_path else []
+    return shutil.which(name, path=os.pathsep.join(str(ROOT / folder) for folder in (*SERVICE_PATH, *more)))
 
 
 def run(argv: list[str], timeout: float) -> Output:
@@ -319,7 +320,7 @@ def _why_not_loaded(gpus: list[Gpu], has_smi: bool) -> tuple[str, str]:
 
 
 def _toolkit_version(timeout: float) -> str | None:
-    ctk = which("nvidia-ctk")
+    ctk = which("nvidia-ctk", also_on_path=True)
     match = re.search(r"version (\d+\.\d+\S*)", run([ctk, "--version"], min(timeout, 5)).text) if ctk else None
     return match[1] if match else None
 
@@ -333,7 +334,7 @@ def collect(timeout: float = 30) -> Facts:
     """Return the `node_gpu` facts."""
     gpus = scan()
     ours = usable(gpus)
-    smi = which("nvidia-smi")
+    smi = which("nvidia-smi", also_on_path=True)
     banner = read(ROOT / "proc/driver/nvidia/version").partition("\n")[0]
     loaded = re.search(r"\s(\d{3,}(\.\d+)+)\s", banner)
     version = loaded[1] if loaded else None

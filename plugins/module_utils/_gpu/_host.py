@@ -23,6 +23,8 @@ _OTHER_PACKAGE = re.compile(
     r"container|docker|nvidia-cuda-(toolkit|dev|gdb)|nvidia-gpu-firmware|firmware-nvidia-graphics|-egl-|^nvidia-prime"
     r"|^linux-(?!modules-nvidia-\d)"
 )
+# A package that follows the newest kernel of a kind, and so has headers of the same name.
+_KERNEL_SERIES = re.compile(r"linux-image-(?!.*(?:dbg|unsigned|extra|template|\d+\.\d+\.\d+))([a-z].*)")
 
 
 class System(TypedDict):
@@ -207,7 +209,7 @@ def observe(gpu_node: bool, data_dir: str = DEFAULT_DATA_DIR) -> GpuHost:
         "facts": facts.collect(),
         "system": system,
         "driver_packages": _driver_packages(packages),
-        "kernel_series": sorted(m[1] for name in packages if (m := re.fullmatch(r"linux-image-([a-z].*)", name))),
+        "kernel_series": sorted(m[1] for name in packages if (m := _KERNEL_SERIES.fullmatch(name))),
         "headers": (facts.ROOT / "lib/modules" / system["kernel"] / "build").exists(),
         "module_built": system["kernel"] in facts.kernels_with_module(),
         "module_loaded": facts.module_loaded(gpus),

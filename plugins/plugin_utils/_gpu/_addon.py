@@ -82,6 +82,7 @@ class Gpus(Addon[GpuShare]):
             current=current,
             workloads=cluster.api["gpu_workloads"] if cluster.api else [],
             slurm=bool(inventory.slurm.hosts),
+            selinux=_enforces_selinux(cluster),
         )
         run.findings.refusals += [("", text) for text in wanted.refusals]
         if wanted.refusals or wanted.objects == current:
@@ -163,6 +164,14 @@ def _seen(cluster: Cluster) -> list[Host]:
     """The GPU hosts of this run that could be observed."""
     hosts = (cluster.hosts.get(name) for name in sorted(cluster.inventory.gpu_hosts))
     return [host for host in hosts if host and host.settings and host.reachable]
+
+
+def _enforces_selinux(cluster: Cluster) -> bool | None:
+    """Whether any GPU host does. None if only a host that was not observed could."""
+    seen = _seen(cluster)
+    if any(host.machine["selinux_enforcing"] for host in seen):
+        return True
+    return False if len(seen) == len(cluster.inventory.gpu_hosts) else None
 
 
 def _our_labels(cluster: Cluster, host: Host) -> dict[str, str]:

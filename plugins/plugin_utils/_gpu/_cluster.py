@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...module_utils._base._data import Object, Vars
 from ...module_utils._gpu._cluster import NAMESPACE, Expectation, Workload
@@ -24,6 +25,12 @@ OPERATOR_LABEL = "kubemesh.cluster/gpu-operator"
 _FACT_LABELS = ("nvidia.com/gpu.product", "nvidia.com/gpu.count", "nvidia.com/gpu.memory")
 LABELS = (PRESENT_LABEL, CONFIG_LABEL, OPERATOR_LABEL, *_FACT_LABELS)
 _DEFAULT_CONFIG = "default"
+# SELinux keeps an ordinary container from the kubelet's socket. The operator's plugin always has this.
+_PRIVILEGED = {"privileged": True}
+_TWO_STRATEGIES = (
+    'nvidia_gpu_mig_strategy is "single" on some GPU hosts and "mixed" on others, and the GPU Operator takes one for '
+    'the cluster. Choose one, and run with every GPU host inside --limit. Or set nvidia_gpu_mode to "device_plugin".'
+)
 _BASE_TOLERATIONS = (
     {"key": "CriticalAddonsOnly", "operator": "Exists"},
     {"key": RESOURCE, "operator": "Exists", "effect": "NoSchedule"},
@@ -162,6 +169,10 @@ def _unique(items: Iterable[Object]) -> list[Object]:
     return [by_text[text] for text in sorted(by_text)]
 
 
+def _mig_strategies(configs: Mapping[str, str]) -> set[str]:
+    return {_yaml.load_map(text).get("flags", {}).get("migStrategy", "none") for text in configs.values()} - {"none"}
+
+
 def _values(mode: str, tolerated: list[Object], configs: dict[str, str]) -> Object:
     if mode == "device_plugin":
         values: Object = {
@@ -172,13 +183,15 @@ def _values(mode: str, tolerated: list[Object], configs: dict[str, str]) -> Obje
         }
         # Any config makes the chart add a sidecar and SYS_ADMIN, so there is none until a host needs one.
         return values | ({"config": {"default": _DEFAULT_CONFIG, "map": configs}} if len(configs) > 1 else {})
+    strategies = _mig_strategies(configs) or {"none"}
     return {
         # The operator's driver does not suit older GPUs, and its toolkit restarts RKE2 with no drain or quorum check.
         "driver": {"enabled": False},
         "toolkit": {"enabled": False},
         "migManager": {"enabled": False},
-        # A strategy here becomes an environment variable, which would override each node's config.
-        "mig": {"strategy": "" if any(name.startswith("mig-") for name in configs) else "none"},
+        # This overrides each node's config, which makes no difference to a node without MIG. Helm 4 cannot apply an
+        # empty one, so only a cluster that runs with two strategies already is left with that.
+        "mig": {"strategy": strategies.pop() if len(strategies) == 1 else ""},
         "daemonsets": {"tolerations": tolerated},
         "devicePlugin": {
             "config": {"create": True, "name": "device-plugin-configs", "default": _DEFAULT_CONFIG, "data": configs}
@@ -187,16 +200,25 @@ def _values(mode: str, tolerated: list[Object], configs: dict[str, str]) -> Obje
     }
 
 
-def _deployed(current: Sequence[Object]) -> tuple[str | None, list[Object], dict[str, str]]:
-    """Read the mode, tolerations and configs back from the manifest."""
+class _Deployed(NamedTuple):
+    mode: str | None
+    tolerations: list[Object]
+    configs: dict[str, str]
+    privileged: bool = False
+
+
+def _deployed(current: Sequence[Object]) -> _Deployed:
+    """Read the chart's settings back from the manifest."""
     for item in current:
         for mode, chart in CHARTS.items():
             if item["kind"] == "HelmChart" and item["metadata"]["name"] == chart.name:
                 values = _yaml.load_map(item["spec"]["valuesContent"])
                 if mode == "operator":
-                    return mode, values["daemonsets"]["tolerations"], values["devicePlugin"]["config"]["data"]
-                return mode, values["tolerations"], values.get("config", {}).get("map", {})
-    return None, [], {}
+                    configs = values["devicePlugin"]["config"]["data"]
+                    return _Deployed(mode, values["daemonsets"]["tolerations"], configs)
+                configs = values.get("config", {}).get("map", {})
+                return _Deployed(mode, values["tolerations"], configs, values.get("securityContext") == _PRIVILEGED)
+    return _Deployed(None, [], {})
 
 
 def _namespace() -> Object:
@@ -247,11 +269,13 @@ def plan_cluster(
     current: Sequence[Object],
     workloads: Sequence[Workload],
     slurm: bool = False,
+    selinux: bool | None = None,
 ) -> ClusterPlan:
     """Plan the GPU manifest.
 
     `hosts` holds the settings of the GPU hosts in this run, and `complete` is whether those are all of them.
     `current` is what the manifest holds now; `workloads` comes from `module_utils._gpu_cluster.workloads`.
+    `selinux` is whether any GPU host enforces it, or None when this run cannot tell.
     """
     if not hosts and not complete:
         return ClusterPlan([dict(item) for item in current])
@@ -259,8 +283,8 @@ def plan_cluster(
     if mode == "none":
         # The namespace stays: it holds Helm's record of the release, which the uninstall job needs.
         return ClusterPlan([_namespace()] if current else [])
-    deployed, kept_tolerations, kept_configs = _deployed(current)
-    if refusals := _rivals(mode, deployed, workloads):
+    deployed = _deployed(current)
+    if refusals := _rivals(mode, deployed.mode, workloads):
         return ClusterPlan(refusals=refusals)
     tolerated: list[Object] = [*_BASE_TOLERATIONS, *tolerations(t for host in hosts for t in host["rke2_node_taints"])]
     extra = hosts[0]["nvidia_gpu_chart_values"]
@@ -268,11 +292,15 @@ def plan_cluster(
     configs = {_DEFAULT_CONFIG: _config(1, "none")}
     tolerated += _lock_toleration.with_lock([]) if slurm else []
     if not complete:
-        tolerated += kept_tolerations
-        configs |= kept_configs
+        tolerated += deployed.tolerations
+        configs |= deployed.configs
     for host in hosts:
         configs[config_name(host)] = _config(host["nvidia_gpu_time_slices"], host["nvidia_gpu_mig_strategy"])
+    if mode == "operator" and len(_mig_strategies(configs)) > max(1, len(_mig_strategies(deployed.configs))):
+        return ClusterPlan(refusals=[_TWO_STRATEGIES])
     values = merge(_values(mode, _unique(tolerated), configs), extra)
+    if mode == "device_plugin" and (deployed.privileged if selinux is None else selinux):
+        values.setdefault("securityContext", dict(_PRIVILEGED))
     (values["daemonsets"] if mode == "operator" else values)["tolerations"] = _unique(tolerated)
     values = _lock_toleration.tolerating(CHARTS[mode].name, values) if slurm else values
     return ClusterPlan([_namespace(), _helm_chart(CHARTS[mode], hosts[0], values)])

@@ -12,6 +12,12 @@ from . import _packages as packages
 from ._cluster import mig_problem
 from ._packages import Packages, RefusedError, Repository
 
+# For a dkms that lacks generate_mok. It uses a key that it finds at these paths.
+_MAKE_KEY = (
+    "openssl req -new -x509 -nodes -days 36500 -subj /CN=DKMS -newkey rsa:2048 "
+    "-keyout /var/lib/dkms/mok.key -outform DER -out /var/lib/dkms/mok.pub"
+)
+
 
 @dataclass
 class HostPlan:
@@ -65,10 +71,11 @@ def _install_driver(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
     else:
         driver = packages.choose(settings, host)
         if host["secure_boot"] and packages.uses_dkms(host) and not host["dkms_key_enrolled"]:
+            make_key = _MAKE_KEY if packages.distribution(host["system"]) == "debian12" else "dkms generate_mok"
             raise RefusedError(
                 "Secure Boot is on, so the kernel would refuse the NVIDIA module that DKMS builds here. Either turn "
                 "Secure Boot off in the firmware, or enrol DKMS's key: install dkms and mokutil, run "
-                "`dkms generate_mok` and `mokutil --import /var/lib/dkms/mok.pub`, reboot, and confirm at the console."
+                f"`{make_key}` and `mokutil --import /var/lib/dkms/mok.pub`, reboot, and confirm at the console."
             )
         wanted = packages.driver_packages(settings, host, driver)
         plan.add(f"install NVIDIA driver {driver.branch} ({driver.flavour} modules)", wanted)

@@ -214,3 +214,12 @@ def test_loaded_module_without_nvidia_smi_is_broken(host, gather):
 
 def test_timeout_must_be_positive(run_module):
     assert "above 0" in run_module(node_gpu_facts, {"timeout": 0})["msg"]
+
+
+def test_nvidias_tools_are_also_found_on_path(host, gather, monkeypatch):
+    host.card(GTX_1080).working().toolkit()
+    (host.root / "opt").mkdir()
+    (host.root / "usr/bin").rename(host.root / "opt/bin")
+    assert gather()["state"] == "broken"
+    monkeypatch.setenv("PATH", "/opt/bin", prepend=":")
+    assert (gather()["state"], gather()["toolkit_version"]) == ("ready", "1.20.0")

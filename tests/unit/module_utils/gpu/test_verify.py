@@ -1,6 +1,7 @@
 """The real module against a scripted kubectl."""
 
 import json
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -24,7 +25,12 @@ class Api:
 
     def attempt(self, verb, *args, stdin="", timeout=0):
         if verb == "get":
-            return Finished(0, json.dumps({"items": self.objects[args[1].split("?")[0].split("/")[-1]]}), "")
+            url = urlsplit(args[1])
+            items = self.objects[url.path.split("/")[-1]]
+            for key, __, value in (text.partition("=") for text in parse_qs(url.query).get("labelSelector", [])):
+                labelled = (item["metadata"].get("labels", {}).get(key.rstrip("!")) == value for item in items)
+                items = [item for item, has in zip(items, list(labelled)) if has != key.endswith("!")]
+            return Finished(0, json.dumps({"items": items}), "")
         if verb == "create":
             self.created.append(json.loads(stdin))
             self.objects["pods"].append({**json.loads(stdin), "status": self.outcome})
@@ -109,7 +115,10 @@ def test_plugins_and_operators_are_told_apart(api):
     def item(name, **labels):
         return {"metadata": {"name": name, "namespace": "x", "labels": labels}}
 
-    api.objects["deployments"] = [item("gpu-operator")]
+    api.objects["deployments"] = [
+        item("coredns"),
+        item("gpu-operator", **{"app.kubernetes.io/component": "gpu-operator"}),
+    ]
     api.objects["daemonsets"] = [
         item("cilium"),
         item("nvdp", **{"app.kubernetes.io/name": "nvidia-device-plugin"}),

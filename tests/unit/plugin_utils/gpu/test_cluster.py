@@ -147,9 +147,26 @@ def test_operator_brings_neither_driver_nor_toolkit():
     assert TAINT in ours["node-feature-discovery"]["worker"]["tolerations"]
 
 
-def test_operators_own_mig_strategy_does_not_override_a_hosts():
-    assert values(plan(settings(mode="operator")))["mig"] == {"strategy": "none"}
-    assert values(plan(settings(mode="operator", mig_strategy="single")))["mig"] == {"strategy": ""}
+@pytest.mark.parametrize("strategy", ["none", "single", "mixed"])
+def test_the_operator_gets_the_one_mig_strategy_in_use_also_under_a_limit(strategy):
+    plain, split = settings(mode="operator"), settings(mode="operator", mig_strategy=strategy, time_slices=2)
+    whole = plan(plain, split)
+    assert values(whole)["mig"] == {"strategy": strategy}
+    assert plan(plain, complete=False, current=whole.objects).objects == whole.objects
+
+
+def test_the_operator_refuses_two_mig_strategies_unless_it_runs_with_them_already():
+    single, mixed = (settings(mode="operator", mig_strategy=name) for name in ("single", "mixed"))
+    assert 'is "single" on some GPU hosts and "mixed" on others' in plan(single, mixed).refusals[0]
+    assert plan(mixed, complete=False, current=plan(single).objects).refusals
+    assert not plan(settings(mig_strategy="single"), settings(mig_strategy="mixed")).refusals
+
+    running = plan(single)
+    held = values(running)
+    held["mig"]["strategy"] = ""
+    held["devicePlugin"]["config"]["data"] |= values(plan(mixed))["devicePlugin"]["config"]["data"]
+    running.objects[1]["spec"]["valuesContent"] = yaml.safe_dump(held)
+    assert values(plan(single, mixed, current=running.objects)) == held
 
 
 def test_plugin_and_operator_never_run_together():

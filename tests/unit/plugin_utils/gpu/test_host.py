@@ -70,6 +70,18 @@ def test_driver_comes_from_the_repository_of_the_hosts_system(make, system, mach
     assert (planned.hold, planned.load, planned.reboot, planned.restart) == (True, True, "", "")
 
 
+@pytest.mark.parametrize("name", ["amd64-dbg", "extra-virtual", f"unsigned-{KERNEL}", "amd64-signed-template"])
+def test_a_kernel_package_that_is_no_series_gets_no_headers(make, name):
+    make().card(GTX_1080).debs("linux-image-generic-hwe-24.04 ii", f"linux-image-{name} ii")
+    assert plan().batches[0] == [f"linux-headers-{KERNEL}", "linux-headers-generic-hwe-24.04"]
+
+
+@pytest.mark.parametrize(("system", "command"), [("debian12", "`openssl req "), ("debian13", "`dkms generate_mok`")])
+def test_the_refusal_under_secure_boot_has_a_command_that_the_system_knows(make, system, command):
+    make(system).card(H100).secure_boot()
+    assert command in refusal()
+
+
 def test_headers_and_the_branch_pin_are_installed_before_the_driver(make):
     make("debian12").card(GTX_1080).debs("linux-image-cloud-amd64 ii", f"linux-image-{KERNEL} ii")
     assert plan().batches[0] == [f"linux-headers-{KERNEL}", "linux-headers-cloud-amd64", "nvidia-driver-pinning-580"]

@@ -1,6 +1,7 @@
 """GPU hosts in the whole plan: order, reboots, --limit and --tags, and the verdict at the end."""
 
 import pytest
+import yaml
 from gpu_hosts import GB10, GTX_1080, Host, settings
 from planning import Site
 
@@ -137,6 +138,24 @@ def test_run_for_other_roles_keeps_labels_and_chart(seen, parts):
     site = running(seen, 1, 1, "a1")
     site.variables["nvidia_gpu_mode"] = "none"
     assert not site.plan(parts=parts).has_work
+
+
+def test_the_plugin_is_privileged_while_a_gpu_host_enforces_selinux(seen):
+    def context():
+        __, chart = yaml.safe_load_all(site.converge().manifests[MANIFEST])
+        return yaml.safe_load(chart["spec"]["valuesContent"]).get("securityContext")
+
+    site = running(seen, 1, 2, "a1", "a2")
+    site.seen["s1"]["machine"].update(selinux_enforcing=True, selinux_policy=True)
+    assert context() is None
+    site.seen["a1"]["machine"].update(selinux_enforcing=True, selinux_policy=True)
+    assert context() == {"privileged": True}
+    assert not site.plan(["s1", "a2"]).has_work
+    site.variables["nvidia_gpu_chart_values"] = {"securityContext": (own := {"allowPrivilegeEscalation": False})}
+    assert context() == own
+    del site.variables["nvidia_gpu_chart_values"]
+    site.seen["a1"]["machine"]["selinux_enforcing"] = False
+    assert context() is None
 
 
 def verdict(host, work=(), checked=(), **overrides):
