@@ -7,7 +7,8 @@ import time
 
 import pytest
 from disturbances import Background, Writer
-from lab_driver import DATA
+from lab_driver import DATA, eventually
+from slurm_driver import deployment
 
 SERVERS = ("server1", "server2", "server3")
 HOSTS = (*SERVERS, "agent1")
@@ -47,6 +48,7 @@ class Trial:
         assert not self.lab.nodes(other)["agent1"]["spec"].get("unschedulable")
         self.lab.control("start", name)
         self.play("site.yml")
+        return ended
 
     def tokens(self):
         """Those that the servers run with, and those that they would restart with."""
@@ -161,6 +163,19 @@ def test_there_is_one_cluster_with_every_acknowledged_write_after(lab, trial, nu
     assert not any(node["spec"].get("unschedulable") for node in lab.nodes().values())
     assert "kubemesh-roll" not in lab.kubectl("-n kube-system get leases")
     assert set(trial.writer.acknowledged()) <= set(lab.kubectl("get configmaps --no-headers").split())
+
+
+def test_a_server_that_loses_power_in_its_drain_is_named_as_lost(lab, trial):
+    slow = deployment("slow", "server2")
+    slow["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 20
+    lab.apply(slow)
+    lab.kubectl("rollout status deployment/slow")
+    trial.change("server")
+    run = trial.start("site.yml", rke2_timeout=80).reach("This configuration is noted")
+    eventually(lambda: lab.nodes()["server2"]["spec"].get("unschedulable"))
+    lab.kubectl("delete deployment slow --wait=false")
+    assert "The node is not Ready" in trial.cut_power(run, "server2")
+    assert lab.ready_nodes() == set(HOSTS)
 
 
 def test_a_reset_keeps_the_snapshots_of_a_folder_with_a_space_in_its_name(lab, trial):

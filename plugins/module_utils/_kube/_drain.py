@@ -7,6 +7,7 @@ import json
 from .._base import _wait
 from .._base._data import Object
 from .._base._errors import KubemeshError
+from .._base._process import Finished
 from . import _helm_charts, _nodes
 from ._kubectl import Kubectl
 
@@ -40,9 +41,17 @@ def drain(kubectl: Kubectl, name: str, timeout: int) -> None:
     if done.rc:
         uncordon(kubectl, name)
         staying = ", ".join(map(_name, _evictable(kubectl, name)))
-        budget = "disruption budget" in done.stderr
-        cause = "A disruption budget forbids the eviction: add replicas or loosen it." if budget else done.complaint
+        cause = _cause(_nodes.summary(_nodes.fetch(kubectl, name)), done)
         raise KubemeshError(f"cannot drain {name} within {timeout} s; still there: {staying}. {cause}")
+
+
+def _cause(node: _nodes.Node, done: Finished) -> str:
+    if not node["ready"]:
+        why = node["why_not_ready"].rstrip(".")
+        return f"The node is not Ready ({why}), so its pods cannot end. Check that its host is up."
+    if "disruption budget" in done.stderr:
+        return "A disruption budget forbids the eviction: add replicas or loosen it."
+    return done.complaint
 
 
 def uncordon(kubectl: Kubectl, name: str) -> bool:

@@ -20,6 +20,7 @@ from ._progress import Progress
 SETTINGS, OBSERVATION, OUTCOME = "__rke2_settings", "__rke2_observation", "__rke2_outcome"
 ANSWERS = "__rke2_answers"
 OTHER_SERVERS, PLANNED, TOKENS = "__rke2_other_servers", "__rke2_planned", "__rke2_tokens"
+_LOST = "the connection was lost during the run"
 
 
 def inventory_of(variables: Variables) -> Inventory:
@@ -55,12 +56,16 @@ def progress_of(args: Vars, variables: Variables) -> Progress:
         return Progress(plan, {}, set(), stopped)
     involved, present = sorted({*plan.hosts, *plan.manifests}), set(variables.raw["ansible_play_batch"])
     outcomes = {host: found.get(OUTCOME, {}) for host, found in variables.registered(involved, OUTCOME).items()}
-    failures = {host: "the connection was lost during the run" for host in involved if host not in present}
-    failures.update({host: outcome["failure"] for host, outcome in outcomes.items() if "failure" in outcome})
     answers = plain(variables.raw.get(ANSWERS, {}).get("results", []))
-    lost = {answer["lost"]: "the connection was lost during the run" for answer in answers if "lost" in answer}
+    lost = {answer["lost"] for answer in answers if "lost" in answer}
+    failures = dict.fromkeys(sorted(lost | (set(involved) - present)), _LOST)
+    for host, outcome in outcomes.items():
+        if "failure" in outcome:
+            failures[host] = (
+                f"{_LOST}. Its last step said: {outcome['failure']}" if host in lost else outcome["failure"]
+            )
     done = {host for host, outcome in outcomes.items() if outcome.get("done")}
-    return Progress(plan, {**lost, **failures}, done, stopped, set(lost))
+    return Progress(plan, failures, done, stopped, lost)
 
 
 def addon_result(variables: Variables, name: str) -> Vars | None:
