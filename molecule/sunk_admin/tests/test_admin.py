@@ -1,4 +1,4 @@
-"""One Slurm, from its install to the loss of every host. The tests pass on the stand-ins, and with LAB_REAL."""
+"""One Slurm, from its install to the loss of every host. The tests are for the stand-ins, and for LAB_REAL."""
 
 import os
 import subprocess
