@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -62,6 +63,8 @@ def slurmctld() -> int:
     if Path(os.environ["STATE"], "node_state").exists():
         # Debian's Slurm is older than reconfig_on_restart, by which the nodes get the new files.
         spawn(supervise, "scontrol", "reconfigure")
+    # As upstream's supervisor, wait until slurmctld has saved its state. It gets the signal with the process group.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     return subprocess.call(["slurmctld", "-D"])
 
 
