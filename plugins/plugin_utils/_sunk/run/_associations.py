@@ -81,7 +81,7 @@ class Associations:
         """
         if not self.write or self.slurm.record["backend"] != "slinky":
             return
-        seen = re.findall(r"UserName=(\S+)\((\d+)\)", self.slurm.run("sh", "-c", _CONTROLLERS_USERS))
+        seen = set(re.findall(r"UserName=(\S+)\((\d+)\)", self.slurm.run("sh", "-c", _CONTROLLERS_USERS)))
         if names := sorted({name for name, uid in seen if uid != _NO_UID and (name, _NO_UID) in seen}):
             self.slurm.run("scontrol", "reconfigure")
             self.changes.append(f"reload the controller, so that it knows the new accounts of {', '.join(names)}")
