@@ -66,6 +66,7 @@ reverted:
 from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import run_module
+from ..module_utils._kube import _rollout
 from ..module_utils._kube._api import CONNECTION, Api
 from ..module_utils._slurm import _lock as _slurm_lock
 from ..module_utils._slurm import _workloads as _slurm_workloads
@@ -91,7 +92,7 @@ def work(args: Vars, check_mode: bool) -> Vars:
     if not check_mode:
         patched = _slurm_lock.patch(api, targets)
         # One that was already unwell is not made our failure.
-        healthy = [each.item for each in patched if _slurm_workloads.rolled_out(each.item)]
+        healthy = [each.item for each in patched if _rollout.rolled_out(each.item)]
         _slurm_workloads.wait(api, healthy, args["timeout"])
     return {
         "changed": bool(patched),

@@ -65,6 +65,11 @@ def condition(item: Object, kind: str) -> Object:
     return next((found for found in conditions if found["type"] == kind), {})
 
 
+def is_ready(item: Object) -> bool:
+    """For a pod or a node."""
+    return condition(item, "Ready").get("status") == "True" and "deletionTimestamp" not in item["metadata"]
+
+
 def warnings_about(kubectl: Kubectl, namespace: str, name: str) -> str:
     """The newest warning events about an object, as the tail of a sentence."""
     path = f"/api/v1/namespaces/{namespace}/events?fieldSelector=involvedObject.name={name},type=Warning"

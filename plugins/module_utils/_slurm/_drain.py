@@ -8,8 +8,9 @@ from typing import Callable
 from .._base import _wait
 from .._base._data import Object
 from .._base._errors import KubemeshError
+from .._kube._kubectl import is_ready
 from . import _others_drains
-from ._slurm import OUR_REASON, Job, Node, Slurm, is_ready
+from ._slurm import OUR_REASON, Job, Node, Slurm
 
 # How long Slurm may be away, as it is while its controller moves, before the compute pods are asked instead.
 PATIENCE = 60

@@ -6,7 +6,8 @@ from typing import TypedDict
 
 from .._base._data import Object
 from .._kube._api import Reader
-from ._slurm import Slurm, is_ready
+from .._kube._kubectl import is_ready
+from ._slurm import Slurm
 
 
 class Login(TypedDict, total=False):

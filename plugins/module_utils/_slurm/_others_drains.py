@@ -12,7 +12,8 @@ from collections.abc import Collection, Iterable
 from urllib.parse import quote, unquote
 
 from .._base import _wait
-from ._slurm import Node, Slurm, is_ready
+from .._kube._kubectl import is_ready
+from ._slurm import Node, Slurm
 
 _NAME = "kubemesh-drained-"
 # The operator notes a new pod on its node, and opens the node with its next request.

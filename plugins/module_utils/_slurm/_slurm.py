@@ -12,7 +12,7 @@ from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._base._process import Finished
 from .._kube._api import Reader
-from .._kube._kubectl import condition
+from .._kube._kubectl import is_ready
 from ._record import Record
 
 FORMAT = 1
@@ -69,11 +69,6 @@ def record_object(record: Record) -> Object:
         "metadata": {"name": "kubemesh-slurm", "namespace": "kube-system", "labels": dict(_paths.OWNER_LABEL)},
         "data": {"record": json.dumps({**record, "format": FORMAT}, sort_keys=True)},
     }
-
-
-def is_ready(item: Object) -> bool:
-    """For a pod or a node."""
-    return condition(item, "Ready").get("status") == "True" and "deletionTimestamp" not in item["metadata"]
 
 
 def role_of(pod: Object) -> str:

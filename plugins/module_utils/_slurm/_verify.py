@@ -10,12 +10,13 @@ from typing import Callable
 
 from .._base import _wait
 from .._base._errors import KubemeshError
-from .._kube import _stuck
+from .._kube import _rollout, _stuck
 from .._kube._api import Reader, path_of, title
+from .._kube._kubectl import is_ready
 from . import _login, _workloads
 from ._diagnosis import advice, explained
 from ._record import User
-from ._slurm import GPU_FAULT, OUR_REASON, Node, Slurm, gpus_in, is_ready, role_of
+from ._slurm import GPU_FAULT, OUR_REASON, Node, Slurm, gpus_in, role_of
 
 # New users reach SUNK's pods with the directory's next sync, a minute away.
 _JOB_PATIENCE = 120
@@ -104,19 +105,19 @@ class Verifier:
         self.report.notes += [] if text in self.report.notes else [text]
 
     def _pods(self) -> Iterator[str]:
-        self.absent = _workloads.absent_nodes(self.api)
-        workloads = _workloads.listed(self.api, self.slurm.namespace)
+        self.absent = _rollout.absent_nodes(self.api)
+        workloads = _rollout.listed(self.api, self.slurm.namespace)
         workloads += _workloads.node_sets(self.api, self.slurm.namespace)
         for release in self.record["releases"].values():
             if release["verify"]:
-                workloads += _workloads.of_release(self.api, release["namespace"], release["name"])
-        late = [item for item in workloads if not _workloads.rolled_out(item, len(self.absent))]
+                workloads += _rollout.of_release(self.api, release["namespace"], release["name"])
+        late = [item for item in workloads if not _rollout.rolled_out(item, len(self.absent))]
         pods = self.slurm.pods("login", "compute")
-        unready = [pod for item in late for pod in _workloads.unready_pods(self.api, item)]
+        unready = [pod for item in late for pod in _rollout.unready_pods(self.api, item)]
         if self.watch.finds({title(pod): pod for pod in unready + pods}.values()):
             yield from self.watch.causes
             return
-        yield from (_workloads.why_not_rolled_out(self.api, item) for item in late)
+        yield from (_rollout.why_not_rolled_out(self.api, item) for item in late)
         if not any(role_of(pod) == "login" for pod in pods):
             yield f"there is no login pod in {self.slurm.namespace}. Check the operator's log"
         for ready in filter(is_ready, pods):
@@ -130,7 +131,7 @@ class Verifier:
             elif pod is None:
                 yield f"{name} has no compute pod. Check the operator's log"
             elif not is_ready(pod):
-                yield _workloads.why_not_ready(self.api, pod)
+                yield _rollout.why_not_ready(self.api, pod)
 
     def _nodes(self) -> Iterator[str]:
         known, usable = self.slurm.nodes(), dict.fromkeys(self.record["groups"], 0)

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from ...module_utils._base import _wait
 from ...module_utils._base._errors import KubemeshError
 from ...module_utils._gke import _gcloud
+from ...module_utils._kube import _rollout
 from ...module_utils._kube._api import Api, title
-from ...module_utils._kube._kubectl import condition
+from ...module_utils._kube._kubectl import condition, is_ready
 from ...module_utils._slurm import _lock as _slurm_lock
-from ...module_utils._slurm import _workloads as _slurm_workloads
-from ...module_utils._slurm._slurm import is_ready
 from .._base.kube._quantities import count
 from .._sunk.values._nodes import GPU, Node
 from ._slurm import POOL_LABEL, SYSTEM_NAMESPACES
@@ -56,7 +55,7 @@ def _unready(api: Api, project: Project) -> list[str]:
         and each["spec"]["replicas"]
         and not each["status"].get("readyReplicas")
     ]
-    return [*unready_nodes(project, _nodes(api)), *(_slurm_workloads.why_not_rolled_out(api, each) for each in down)]
+    return [*unready_nodes(project, _nodes(api)), *(_rollout.why_not_rolled_out(api, each) for each in down)]
 
 
 def wait(api: Api, project: Project) -> None:

@@ -12,10 +12,10 @@ from typing import Callable, NamedTuple
 
 from ....module_utils._base import _process, _wait
 from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube._kubectl import is_ready
 from ....module_utils._slurm import _login, _verify
 from ....module_utils._slurm._diagnosis import explained
 from ....module_utils._slurm._lock import TAINT
-from ....module_utils._slurm._slurm import is_ready
 from ._site import Site
 
 PASSED, FAILED, SKIPPED = "passed", "FAILED", "skipped"

@@ -16,7 +16,6 @@ from ....module_utils._base import _wait
 from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
 from ....module_utils._slurm._record import Owned
-from ..run import _shell
 from ..run._shell import Shell
 from ..values import _data_job
 from . import _data, _store
@@ -126,7 +125,7 @@ def run(site: Site) -> tuple[str, list[str]]:
     }
     cluster, job = slurm.record["cluster_name"], _data.job(site, _data_job.BACKUP)
     name = f"{cluster}-{now()}"
-    with _shell.in_job(site.api, job, settings["sunk_timeout"], limit) as shell:
+    with site.in_job(job) as shell:
         store = _store.of(settings, shell)
         for left in (left for left in store.names() if left.startswith(f"{cluster}-") and left.endswith(PARTIAL)):
             store.remove(left)

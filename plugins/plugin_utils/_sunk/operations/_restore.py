@@ -16,7 +16,7 @@ from ..._base._controller_tools import parse_version
 from ..._base._errors import require, some
 from ..._base.kube._helm import Helm
 from ..plan import _observe, _removal
-from ..run import _shell, _steps
+from ..run import _steps
 from ..run._shell import Shell
 from ..settings import _variables
 from ..values import _data_job
@@ -35,7 +35,7 @@ def _reading(site: Site, check_mode: bool) -> Iterator[Store]:
     elif check_mode:
         yield _store.of(settings, Shell(site.api, site.slurm.ready_pod("login"), limit))
     else:
-        with _shell.in_job(site.api, _data.job(site, _data_job.RESTORE), settings["sunk_timeout"], limit) as shell:
+        with site.in_job(_data.job(site, _data_job.RESTORE)) as shell:
             yield _store.of(settings, shell)
 
 
@@ -126,9 +126,7 @@ class Loading:
         self.runner.update_record({"restoring": restore})
 
     def _on(self, claim: str) -> contextlib.AbstractContextManager[Shell]:
-        site, settings = self.site, self.site.settings
-        job = _data.volume_job(site, claim)
-        return _shell.in_job(site.api, job, settings["sunk_timeout"], settings["sunk_copy_timeout"])
+        return self.site.in_job(_data.volume_job(self.site, claim))
 
     def _stop(self, restore: Restore) -> None:
         site = self.site
@@ -150,7 +148,7 @@ class Loading:
             raise KubemeshError(f"{some(left)}: still there after {self.runner.timeout} s.")
 
     def run(self) -> None:
-        site, settings, record = self.site, self.site.settings, self.site.slurm.record
+        site, record = self.site, self.site.slurm.record
         begun, keys = record.get("restoring"), _data.keys(site)
         restore: Restore = {
             "backup": self.name,
@@ -163,7 +161,7 @@ class Loading:
             )
         job = _data.job(site, _data_job.RESTORE)
         self._stop(restore)
-        with _shell.in_job(site.api, job, settings["sunk_timeout"], settings["sunk_copy_timeout"]) as shell:
+        with site.in_job(job) as shell:
             if not restore["saved"]:
                 saved = f"{record['cluster_name']}-before-restore-{_backup.now()}"
                 volumes = {file: (self._on(claim), _data.VOLUME_FOLDER) for file, claim in restore["claims"].items()}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from ....module_utils._slurm._slurm import Slurm
 from ..._base._errors import require
 from ..._base._variables import Variables
 from ..._base.kube import _access
+from ..run import _shell
 from ..settings import _variables
 from ..settings._types import Settings
 from ..values import _sizing
@@ -31,6 +33,9 @@ class Site:
     @property
     def placement(self) -> Object:
         return _sizing.control_placement(self.settings, [Node(item) for item in self.api.items("/api/v1/nodes")])
+
+    def in_job(self, job: Object) -> contextlib.AbstractContextManager[_shell.Shell]:
+        return _shell.in_job(self.api, job, self.settings["sunk_timeout"], self.settings["sunk_copy_timeout"])
 
     def path(self, plural: str, name: str = "") -> str:
         return f"/api/v1/namespaces/{self.slurm.namespace}/{plural}/{name}".rstrip("/")

@@ -16,12 +16,10 @@ from ..._base._local_files import path_of
 from ..run._shell import Shell
 from ..settings._types import Settings
 
-# The API cannot end a command's input, so the command is told the size.
-_TAKE = 'size=$1; shift; head --bytes="$size"'
-
 
 def _send(shell: Shell, content: IO[bytes], size: int, script: str, *args: str) -> None:
-    shell.run(f"{_TAKE} | {{ {script}\n}}", str(size), *args, source=content)
+    """The API cannot end a command's input, so the command is told the size."""
+    shell.run(f'size=$1; shift; head --bytes="$size" | {{ {script}\n}}', str(size), *args, source=content)
 
 
 class Entry(TypedDict):
@@ -110,8 +108,8 @@ class OnMount:
     def __init__(self, folder: str, shell: Shell) -> None:
         self.folder, self.shell = folder, shell
 
-    def _run(self, script: str, *args: str, source: IO[bytes] | None = None, sink: IO[bytes] | None = None) -> str:
-        return self.shell.run(f'umask 077; cd "$1"; shift; {script}', self.folder, *args, source=source, sink=sink)
+    def _run(self, script: str, *args: str, sink: IO[bytes] | None = None) -> str:
+        return self.shell.run(f'umask 077; cd "$1"; shift; {script}', self.folder, *args, sink=sink)
 
     def names(self) -> list[str]:
         return sorted(self.shell.run('[ ! -d "$1" ] || ls "$1"', self.folder).splitlines())
@@ -126,7 +124,7 @@ class OnMount:
         self._run('rm -r -- "$1"', name)
 
     def write(self, file: str, content: IO[bytes], size: int) -> None:
-        self._run(f'{_TAKE} >"$1"', str(size), file, source=content)
+        _send(self.shell, content, size, 'umask 077; cat >"$1"', f"{self.folder}/{file}")
 
     def read(self, file: str) -> bytes:
         self._run('cat "$1"', file, sink=(content := io.BytesIO()))

@@ -4,30 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....module_utils._base import _secrets
 from ....module_utils._base._data import Object
 from ....module_utils._kube._api import path_of, ref
-from ..._base import _yaml
+from ..._base import _masking, _yaml
 from ._observe import Observed
 from ._releases import Wanted, as_stored
 from ._stages import Plan
-
-
-def _masked(data: Any, secret: bool = False) -> Any:
-    if isinstance(data, dict):
-        named = _secrets.is_key(data.get("name", ""))
-        of_secret = ("data", "stringData") if data.get("kind") == "Secret" else ("value",) if named else ()
-        # SSSD's file holds the bind password.
-        return {
-            key: _masked(own, secret or _secrets.is_key(key) or key in (*of_secret, "conf"))
-            for key, own in data.items()
-        }
-    if isinstance(data, list):
-        return [_masked(item, secret) for item in data]
-    if not isinstance(data, str):
-        return _secrets.HIDDEN if secret and not isinstance(data, bool) else data
-    lines = (_secrets.blanked(line, *_secrets.within(line.strip())) for line in _secrets.blanked(data).split("\n"))
-    return _secrets.HIDDEN if secret else "\n".join(lines)
 
 
 def _as_far_as(live: Any, wanted: Any) -> Any:
@@ -40,7 +22,7 @@ def _as_far_as(live: Any, wanted: Any) -> Any:
 
 
 def _text(data: Object | None) -> str:
-    return _yaml.dump(_masked(as_stored(data))) if data else ""
+    return _yaml.dump(_masking.masked(as_stored(data))) if data else ""
 
 
 def add(plan: Plan, seen: Observed, releases: dict[str, Wanted]) -> None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube._kubectl import is_ready
 from ....module_utils._slurm._record import Record
-from ....module_utils._slurm._slurm import Slurm, is_ready
+from ....module_utils._slurm._slurm import Slurm
 from ..plan import _accounting
 
 _BUSY = re.compile(r"(?i)job\(s\) (active|running)")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ....module_utils._base import _wait
 from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube import _rollout
 from ....module_utils._kube._api import Api, path_of, ref
 from ....module_utils._slurm import _drain as _slurm_drain
 from ....module_utils._slurm import _workloads as _slurm_workloads
@@ -65,7 +66,7 @@ class Repair:
 
     def _pods(self) -> dict[str, Object]:
         """By Slurm's name, those that belong where they are."""
-        absent = _slurm_workloads.absent_nodes(self.api)
+        absent = _rollout.absent_nodes(self.api)
         pods = [pod for pod in self.slurm.pods("compute") if "deletionTimestamp" not in pod["metadata"]]
         return {self.slurm.node_name(p): p for p in pods if p["spec"].get("nodeName") in self.groups.keys() - absent}
 
@@ -83,7 +84,7 @@ class Repair:
 
     def _gres_conf(self, write: bool) -> Iterator[str]:
         """SUNK 7 detects GPUs with a library that its images lack. Each upgrade of the chart undoes this."""
-        hosts = {host for host, group in self.groups.items() if group["gpus"]} - _slurm_workloads.absent_nodes(self.api)
+        hosts = {host for host, group in self.groups.items() if group["gpus"]} - _rollout.absent_nodes(self.api)
 
         def placed() -> dict[str, Object]:
             return {name: pod for name, pod in self._pods().items() if pod["spec"]["nodeName"] in hosts}
@@ -126,7 +127,7 @@ class Repair:
             f"/api/v1/namespaces/{self.slurm.namespace}/configmaps/{_sunk_topology.NAME}",
             self.slurm.record["switches"],
         )
-        hosts = switches.keys() - _slurm_workloads.absent_nodes(self.api)
+        hosts = switches.keys() - _rollout.absent_nodes(self.api)
         pods = _wait.poll(self._pods, lambda found: len(found) >= len(hosts), self.timeout if write else 0)
         config = self.api.get(path) or {"data": {}}
         wanted = {file: _sunk_topology.text(file, switches, self.slurm.pods("compute")) for file in config["data"]}

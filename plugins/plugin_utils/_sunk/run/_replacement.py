@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from ....module_utils._base import _wait
 from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
-from ....module_utils._kube import _stuck
+from ....module_utils._kube import _rollout, _stuck
 from ....module_utils._kube._api import Api, path_of
+from ....module_utils._kube._kubectl import is_ready
 from ....module_utils._slurm import _drain, _others_drains, _workloads
 from ....module_utils._slurm._diagnosis import explained
-from ....module_utils._slurm._slurm import OPERATORS_REASON, OUR_REASON, Slurm, container_of, gpus_in, is_ready
+from ....module_utils._slurm._slurm import OPERATORS_REASON, OUR_REASON, Slurm, container_of, gpus_in
 from ..._base._errors import some
 from ..._base.kube._quantities import count, mib
 from ._steps import Target
@@ -76,7 +77,7 @@ class Replacement:
 
     def _pods(self) -> dict[str, Object]:
         """By Slurm's name, those that belong where they are."""
-        present = self.groups.keys() - _workloads.absent_nodes(self.api)
+        present = self.groups.keys() - _rollout.absent_nodes(self.api)
         pods = [pod for pod in self.slurm.pods("compute") if "deletionTimestamp" not in pod["metadata"]]
         return {self.slurm.node_name(pod): pod for pod in pods if pod["spec"].get("nodeName") in present}
 
@@ -136,7 +137,7 @@ class Replacement:
 
         found = _wait.poll(new, lambda pods: any(map(is_ready, pods)) or watch.finds(pods), self.timeout, 1)
         if not any(map(is_ready, found)):
-            cause = explained(_workloads.why_not_ready(self.api, found[0])) if found else f"{name} got no new pod."
+            cause = explained(_rollout.why_not_ready(self.api, found[0])) if found else f"{name} got no new pod."
             raise _Unproven(" ".join(watch.causes) or cause)
 
     def _forget_those_that_left(self, write: bool) -> Iterator[str]:

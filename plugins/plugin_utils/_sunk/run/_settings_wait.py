@@ -6,9 +6,11 @@ import re
 import time
 
 from ....module_utils._base._errors import KubemeshError
+from ....module_utils._kube import _rollout
 from ....module_utils._kube._api import Api
+from ....module_utils._kube._kubectl import is_ready
 from ....module_utils._slurm import _workloads
-from ....module_utils._slurm._slurm import Slurm, container_of, is_ready
+from ....module_utils._slurm._slurm import Slurm, container_of
 
 # As opposed to a database that is not there yet.
 _OF_SETTINGS = re.compile(
@@ -36,14 +38,14 @@ class Wait:
             raise KubemeshError(f"there is no controller pod in {self.slurm.namespace}")
         pod = pods[0]
         if not is_ready(pod):
-            said = _workloads.complaints(_workloads.log_of(self.api, pod, container_of(pod)["name"]))
+            said = _rollout.complaints(_rollout.log_of(self.api, pod, container_of(pod)["name"]))
             if (
                 said
                 and _OF_SETTINGS.search(" ".join(said))
                 and (pod["metadata"]["uid"] not in self.earlier or time.monotonic() > self.patience)
             ):
                 raise Rejected(" | ".join(said))
-            raise KubemeshError(_workloads.why_not_ready(self.api, pod))
+            raise KubemeshError(_rollout.why_not_ready(self.api, pod))
         shown = self.slurm.execute(pod, "scontrol", "show", "config")
         if self.mark in shown.stdout:
             return
@@ -53,9 +55,9 @@ class Wait:
                 r"(?i)unable to process configuration|reconfigure error: (?!unable to contact|socket|zero)",
                 shown.stderr,
             ):
-                log = _workloads.log_of(self.api, pod, container_of(pod)["name"])
+                log = _rollout.log_of(self.api, pod, container_of(pod)["name"])
                 raise Rejected(
-                    " | ".join(_workloads.complaints(shown.stderr.splitlines()) or _workloads.complaints(log))
+                    " | ".join(_rollout.complaints(shown.stderr.splitlines()) or _rollout.complaints(log))
                     or shown.complaint
                 )
         raise KubemeshError(f"the controller does not have the new settings. {shown.stderr.strip()}")

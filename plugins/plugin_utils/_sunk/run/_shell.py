@@ -9,11 +9,11 @@ from typing import IO
 from ....module_utils._base import _wait
 from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
-from ....module_utils._kube import _stuck
+from ....module_utils._kube import _rollout, _stuck
 from ....module_utils._kube._api import Api, path_of
-from ....module_utils._slurm import _workloads
+from ....module_utils._kube._kubectl import is_ready
 from ....module_utils._slurm._diagnosis import explained
-from ....module_utils._slurm._slurm import container_of, is_ready
+from ....module_utils._slurm._slurm import container_of
 
 # Owners go by number, since the pod has no directory. A socket cannot be stored, and is of no use afterwards.
 TAR = "tar --numeric-owner --sparse --warning=no-file-ignored"
@@ -50,7 +50,7 @@ def in_job(api: Api, job: Object, timeout: int, copy_timeout: int) -> Iterator[S
             lambda: api.items(pods), lambda found: any(map(is_ready, found)) or watch.finds(found), timeout, 0.5
         )
         if not (found and is_ready(found[0])):
-            cause = _workloads.why_not_ready(api, found[0]) if found else f"the Job {metadata['name']} made no pod"
+            cause = _rollout.why_not_ready(api, found[0]) if found else f"the Job {metadata['name']} made no pod"
             raise KubemeshError(" ".join(watch.causes) or explained(cause))
         yield Shell(api, found[0], copy_timeout)
     finally:

@@ -10,7 +10,7 @@ from typing import Any, Callable, NoReturn
 from ....module_utils._base import _files, _wait
 from ....module_utils._base._data import Object, Values
 from ....module_utils._base._errors import KubemeshError
-from ....module_utils._kube import _stuck
+from ....module_utils._kube import _rollout, _stuck
 from ....module_utils._kube._api import path_of, title
 from ....module_utils._slurm import _drain as _slurm_drain
 from ....module_utils._slurm import _lock as _slurm_lock
@@ -234,7 +234,7 @@ class Runner:
         def is_stuck() -> bool:
             jobs = self.api.items(f"/apis/batch/v1/namespaces/{namespace}/jobs")
             own = [job for job in jobs if "helm.sh/hook" in job["metadata"].get("annotations", {})]
-            return hooks.finds(pod for job in own for pod in _slurm_workloads.unready_pods(self.api, job))
+            return hooks.finds(pod for job in own for pod in _rollout.unready_pods(self.api, job))
 
         try:
             self._patiently(self.helm.install, name, namespace, archive, values, self.timeout, is_stuck)
@@ -253,7 +253,7 @@ class Runner:
             self.api.merge(path, {"metadata": kept})
 
     def await_release(self, name: str, namespace: str) -> None:
-        _slurm_workloads.wait(self.api, _slurm_workloads.of_release(self.api, namespace, name), self.timeout)
+        _slurm_workloads.wait(self.api, _rollout.of_release(self.api, namespace, name), self.timeout)
 
     def await_objects(self, paths: list[str]) -> None:
         _slurm_workloads.wait(self.api, filter(None, map(self.api.get, paths)), self.timeout)
@@ -274,7 +274,7 @@ class Runner:
         targets = [each for each in found if not kinds or each.item["kind"] in kinds]
         patched = _slurm_lock.patch(self.api, targets)
         # One that was already unwell is not made our failure.
-        _slurm_workloads.wait(self.api, [e.item for e in patched if _slurm_workloads.rolled_out(e.item)], self.timeout)
+        _slurm_workloads.wait(self.api, [e.item for e in patched if _rollout.rolled_out(e.item)], self.timeout)
         if lost := [title(each.item) for each in targets if each not in patched]:
             known = _slurm.record_in(self.api.get(_slurm.RECORD))["reverted"]
             self.update_record({"reverted": known | dict.fromkeys(lost, self.api.version())})
