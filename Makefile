@@ -7,7 +7,7 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 # `make test` runs a scenario per role and a short chaos run; `make test-all` adds the whole-cluster ones.
 HOSTLESS_SCENARIOS := gke flux awx
 ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations sunk chaos
-CLUSTER_SCENARIOS := upgrade releases failures faults programs adoption airgap shapes hardened recovery sunk_admin sunk_operations sunk_coreweave flux_site package
+CLUSTER_SCENARIOS := upgrade releases failures faults programs adoption airgap shapes hardened recovery patching diagnosis charts hgx rpm sunk_admin sunk_operations sunk_coreweave flux_site package
 SCENARIO ?= $(ROLE_SCENARIOS)
 MARKS := not long
 FAILURES := $(CURDIR)/.lab/failures

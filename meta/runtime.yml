@@ -10,17 +10,27 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     cilium_status:
       action_plugin: kubemesh.cluster.long_step
+    nvidia_gpu_runtime_class:
+      action_plugin: kubemesh.cluster.long_step
     rke2_api_vip:
       action_plugin: kubemesh.cluster.long_step
     rke2_api_vip_image:
       action_plugin: kubemesh.cluster.long_step
+    rke2_diagnose:
+      action_plugin: kubemesh.cluster.long_step
     rke2_download:
       action_plugin: kubemesh.cluster.long_step
+    rke2_encryption:
+      action_plugin: kubemesh.cluster.long_step
     rke2_etcd:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_helm_charts:
       action_plugin: kubemesh.cluster.long_step
     rke2_lease:
       action_plugin: kubemesh.cluster.long_step
     rke2_lock:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_maintenance_nodes:
       action_plugin: kubemesh.cluster.long_step
     rke2_manifests_info:
       action_plugin: kubemesh.cluster.long_step
@@ -31,6 +41,8 @@ plugin_routing:
     rke2_node_removal:
       action_plugin: kubemesh.cluster.long_step
     rke2_packages:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_patch:
       action_plugin: kubemesh.cluster.long_step
     rke2_restore:
       action_plugin: kubemesh.cluster.long_step
@@ -52,9 +64,9 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_verify:
       action_plugin: kubemesh.cluster.long_step
-    slurm_health:
-      action_plugin: kubemesh.cluster.long_step
     slurm_drain:
+      action_plugin: kubemesh.cluster.long_step
+    slurm_health:
       action_plugin: kubemesh.cluster.long_step
     slurm_lock:
       action_plugin: kubemesh.cluster.long_step

@@ -199,6 +199,13 @@ class Lab:
             found[name] = (int(fields["ExecMainStartTimestampMonotonic"]), int(fields["ActiveEnterTimestampMonotonic"]))
         return found
 
+    def boot_ids(self, *names):
+        return {name: self.sh(name, "cat /proc/sys/kernel/random/boot_id") for name in names}
+
+    def reboot(self, name):
+        self.control("stop", name)
+        self.control("start", name)
+
     def disk_state(self, *names):
         """Every file that a run could write, with its time of change."""
         folders = "/etc/rancher /etc/sysctl.d /etc/modules-load.d /usr/local /opt/rke2"

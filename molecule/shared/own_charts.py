@@ -1,4 +1,4 @@
-"""A chart of the user's own, as an entry of rke2_manifests."""
+"""Charts of the user's own."""
 
 import base64
 import io
@@ -6,19 +6,26 @@ import json
 import tarfile
 
 
-def helm_chart(name, *objects, **spec):
-    """The chart is inside the HelmChart, so that nothing is downloaded."""
-    files = {"Chart.yaml": {"apiVersion": "v2", "name": name, "version": "1.0.0"}}
+def archive(name, version, *objects):
+    """An object that is text is a template."""
+    files = {"Chart.yaml": {"apiVersion": "v2", "name": name, "version": version}}
     files |= {f"templates/{number}.yaml": item for number, item in enumerate(objects)}
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+    with tarfile.open(fileobj=buffer, mode="w:gz") as packed:
         for path, content in files.items():
-            data, entry = json.dumps(content).encode(), tarfile.TarInfo(f"{name}/{path}")
+            data, entry = (
+                (content if isinstance(content, str) else json.dumps(content)).encode(),
+                tarfile.TarInfo(f"{name}/{path}"),
+            )
             entry.size = len(data)
-            archive.addfile(entry, io.BytesIO(data))
+            packed.addfile(entry, io.BytesIO(data))
     # The gzip header holds the time, which would make each call's chart a new one.
-    packed = buffer.getvalue()[:4] + bytes(4) + buffer.getvalue()[8:]
-    spec |= {"targetNamespace": "default", "chartContent": base64.b64encode(packed).decode()}
+    return buffer.getvalue()[:4] + bytes(4) + buffer.getvalue()[8:]
+
+
+def helm_chart(name, *objects, **spec):
+    """The chart is inside the HelmChart, so that nothing is downloaded."""
+    spec |= {"targetNamespace": "default", "chartContent": base64.b64encode(archive(name, "1.0.0", *objects)).decode()}
     metadata = {"name": name, "namespace": "kube-system"}
     return {"apiVersion": "helm.cattle.io/v1", "kind": "HelmChart", "metadata": metadata, "spec": spec}
 

@@ -15,7 +15,9 @@ class ActionModule(Action):
     _requires_connection = True
 
     def work(self, args: Vars, variables: Variables) -> Vars:
-        verdict, changed, checked = _verdict(args, variables), False, {}
+        verdict, changed, checked, problems = _verdict(args, variables), False, {}, []
+        if failure := failure_of(args["runtime_class"], "made"):
+            return {"msg": f"the RuntimeClass nvidia cannot be restored: {failure}"}
         args = {key: args[key] for key in ("data_dir", "timeout")}
         if verdict.metadata:
             labelled = self._module("rke2_node_metadata", {**args, "nodes": verdict.metadata}, variables)
@@ -29,8 +31,8 @@ class ActionModule(Action):
             )
             if failure := failure_of(found, "nodes"):
                 return {"msg": failure}
-            checked = found["nodes"]
-        return {"changed": changed, **verdict.result(checked)}
+            checked, problems = found["nodes"], found["problems"]
+        return {"changed": changed, **verdict.result(checked), "problems": problems}
 
     def _module(self, name: str, args: Vars, variables: Variables) -> Vars:
         return dict(plain(self.module(f"kubemesh.cluster.{name}", args, variables)))

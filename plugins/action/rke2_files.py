@@ -21,7 +21,8 @@ class ActionModule(Action):
 
     def work(self, args: Vars, variables: Variables) -> Vars:
         if args.get("state", "wanted") == "wanted":
-            wanted, seen = _files(variables), _registers.own_observation(variables)["rke2"]["files"]
+            wanted, observed = _files(variables), _registers.own_observation(variables)
+            seen = {**observed["host_files"], **observed["rke2"]["files"]}
             args["files"] = json.dumps(wanted)
             args["observed"] = json.dumps({path: seen.get(path) for path in (*wanted, _paths.CREDENTIALS)})
         result = self.module("kubemesh.cluster.rke2_files", args, variables)

@@ -74,6 +74,7 @@ def _own_arguments(task_vars: Vars) -> Vars:
         "gpu_host": task_vars["inventory_hostname"] in inventory["gpu_hosts"],
         "gpu_cluster": bool(inventory["gpu_hosts"]),
         "needed_files": plain(own["needed_files"]),
+        "host_files": plain(list(own["settings"]["values"]["rke2_host_files"])),
         "lists": plain(inventory["lists"]),
     }
 

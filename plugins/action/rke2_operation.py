@@ -16,7 +16,7 @@ from ..plugin_utils._base._errors import InvalidValue, grouped, require
 from ..plugin_utils._base._plans import to_show
 from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._operations import _client as _operation_client
-from ..plugin_utils._operations import _describe, _operation
+from ..plugin_utils._operations import _describe, _encryption_key, _operation
 from ..plugin_utils._operations import _remove as _operation_remove
 from ..plugin_utils._operations import _reset as _operation_reset
 from ..plugin_utils._operations import _restore as _operation_restore
@@ -42,6 +42,7 @@ class ActionModule(Planner):
             "reset": _operation_reset.decide,
             "rotate_token": _operation_rotate.token,
             "rotate_certs": _operation_rotate.certificates,
+            "rotate_encryption_key": _encryption_key.decide,
             "describe": _describe.decide,
             "kubeconfig": _operation_client.decide,
         }

@@ -34,10 +34,14 @@ class ActionModule(Planner):
         require(plan.refusals)
         changes = _plan_text.per_host(plan)
         said = grouped(changes.items()) + _plan_text.cluster_wide(plan, ADDONS)
+        diffs = _plan_text.diffs(plan, cluster) + _plan_text.manifest_diffs(plan, cluster, manifests)
+        diffs += (
+            each for one in ADDONS if one.name in plan.addons for each in one.diffs(cluster, plan.addons[one.name])
+        )
         return {
             "plan": plan.as_dict(),
             "manifests": manifests,
-            "shown": to_show(_plan_text.lines(plan, ADDONS), plan.has_work, _plan_text.diffs(plan, cluster)),
+            "shown": to_show(_plan_text.lines(plan, ADDONS), plan.has_work, diffs),
             "changes": changes,
             "stats": {"name": plan.name, "version": plan.version, "drift": plan.has_work, "changes": said},
         }

@@ -24,6 +24,7 @@ class ActionModule(Action):
             "api": progress.api_server(),
             "nodes": list(progress.to_verify().values()),
             "metadata": progress.metadata(),
+            "maintenance": progress.maintenance(),
             "timeout": BRIEF_WAIT if progress.stopped else progress.plan.timeout,
         }
 

@@ -51,23 +51,28 @@ class ActionModule(Planner):
             "record": plan.record,
             "cluster": target(settings),
             "nfs": {
-                "hosts": settings["members"] if plan.record and any(kinds) else [],
+                "hosts": _cluster_access.in_service(
+                    variables, settings["members"] if plan.record and any(kinds) else []
+                ),
                 "server": not (settings["sunk_home_nfs"] or settings["sunk_home_claim"]),
             },
         }
 
     def _preview(self, settings: Settings, variables: Variables) -> Plan:
-        """For check mode, where the cluster is not there yet."""
+        """For check mode, where the cluster or its charts are not there yet."""
         gpus = bool(settings["hosts"].keys() & {*_cluster_access.gpu_hosts(variables)})
         installs = [step["say"] for step in _air_gap.blank_plan(settings, gpus).steps if step["do"] == "install"]
         return Plan(
-            later=installs, notes=["Slurm would be installed. It is sized from the nodes, once the cluster runs."]
+            later=installs,
+            notes=["Slurm would be installed. Its size and its storage are chosen once the cluster runs."],
         )
 
     def _plan(self, api: Api, settings: Settings, remove: bool, variables: Variables) -> Plan:
         seen = _observe.observe(api, Helm(**_sunk_variables.access_of(settings)))
         if remove:
             return _removal.make(settings, seen, api.items)
+        if self._task.check_mode and not seen.installed and _cluster_access.changes_charts(variables):
+            return self._preview(settings, variables)
         if self._task.check_mode and _cluster_access.has_work(variables):
             joining = _nodes.of_hosts(settings["hosts"], seen.nodes)[1]
             if joining:

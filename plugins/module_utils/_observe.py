@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypedDict
 
+from ._base import _files
 from ._base._data import Object
 from ._base._errors import KubemeshError
 from ._cilium import _l2
@@ -44,6 +45,7 @@ class HostState(TypedDict):
     etcd: _etcd.Etcd | None
     cluster: Api | None  # None unless this host's API server answers
     missing_files: list[str]
+    host_files: dict[str, str | None]  # what is at the paths of rke2_host_files; None for a folder
     time: float
 
 
@@ -60,6 +62,7 @@ def observe(
     gpu_host: bool,
     gpu_cluster: bool,
     needed_files: list[str],
+    host_files: list[str],
     lists: list[str],
 ) -> HostState:
     if not os.path.isdir("/run/systemd/system"):
@@ -74,6 +77,7 @@ def observe(
         "etcd": etcd,
         "cluster": _cluster(ServerApi(rke2["data_dir"]), gpu_cluster, lists) if serves else None,
         "missing_files": [path for path in needed_files if not os.path.isfile(path)],
+        "host_files": {path: _files.read(path) for path in host_files if os.path.exists(path)},
         "time": time.time(),
     }
 

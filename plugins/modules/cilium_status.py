@@ -83,7 +83,7 @@ cluster_problems:
   type: list
   elements: str
 nodes:
-  description: For each node name, C(healthy), C(pod), C(kube_proxy_replacement), C(problems) and C(warnings).
+  description: By node name, C(healthy), C(pod), C(kube_proxy_replacement), C(devices), C(problems), C(warnings).
   returned: when the API answers
   type: dict
 kube_proxy_replacement:

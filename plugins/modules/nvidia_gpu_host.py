@@ -22,6 +22,18 @@ options:
     description: Load the kernel module.
     type: bool
     default: false
+  services:
+    description: The driver's daemons to start at boot. One that is not installed is passed over.
+    type: list
+    elements: str
+    default: []
+  mig_unit:
+    description: The text of the unit that makes the MIG devices; empty to remove it.
+    type: str
+  now:
+    description: Also start those at once.
+    type: bool
+    default: false
 attributes:
   check_mode:
     description: Reports what would change.
@@ -48,18 +60,27 @@ gpu:
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._gpu import _services
 from ..module_utils._gpu._host import build, load, observe
 
 
 def work(params: Vars, check_mode: bool) -> Vars:
     built = params["build"] and build(check_mode)
     loaded = params["load"] and load(check_mode)
-    return {"changed": bool(built or loaded), "gpu": observe(True, params["data_dir"])}
+    if not check_mode:
+        _services.start(params["services"], params["now"])
+        if params["mig_unit"] is not None:
+            _services.set_mig(params["mig_unit"], params["now"])
+    return {
+        "changed": bool(built or loaded or params["services"] or params["mig_unit"] is not None),
+        "gpu": observe(True, params["data_dir"]),
+    }
 
 
 def main() -> None:
-    switches = {name: {"type": "bool", "default": False} for name in ("build", "load")}
-    run_module(work, {**switches, **DATA_DIR})
+    switches = {name: {"type": "bool", "default": False} for name in ("build", "load", "now")}
+    units = {"services": {"type": "list", "elements": "str", "default": []}, "mig_unit": {"type": "str"}}
+    run_module(work, {**switches, **units, **DATA_DIR})
 
 
 if __name__ == "__main__":

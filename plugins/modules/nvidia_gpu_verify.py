@@ -66,18 +66,28 @@ nodes:
   description: By node name, what is C(allocatable), the C(problem) if there is one, and what the C(test) pod printed.
   returned: success
   type: dict
+problems:
+  description: What is wrong with the chart's release, though the nodes advertise their GPUs.
+  returned: success
+  type: list
+  elements: str
 """
 
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._gpu._cluster import verify
-from ..module_utils._kube._kubectl import Kubectl
+from ..module_utils._kube._api import ServerApi
+from ..module_utils._kube._releases import Judge
 
 
 def work(params: Vars, check_mode: bool) -> Vars:
-    kubectl = Kubectl(params["data_dir"])
-    return {"nodes": verify(kubectl, params["nodes"], params["chart"], params["timeout"], check_mode)}
+    api, chart, timeout = ServerApi(params["data_dir"]), params["chart"], params["timeout"]
+    nodes = verify(api, params["nodes"], chart, timeout, check_mode)
+    # After a failed upgrade, the old pods go on advertising.
+    explained = any(node["problem"] for node in nodes.values())
+    problem = "" if explained else Judge(api, "kube-system", chart, pods=False).wait(timeout)
+    return {"nodes": nodes, "problems": [f"the chart {chart}: {problem}"] if problem else []}
 
 
 def main() -> None:

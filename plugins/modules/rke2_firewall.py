@@ -8,6 +8,7 @@ module: rke2_firewall
 short_description: "Internal: Open ports in firewalld"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: Adds rules as policies of our own, which ansible.posix.firewalld cannot. The user's zones stay as they are.
+  So do the pods' iptables rules.
 extends_documentation_fragment:
   - kubemesh.cluster.common.internal
 options:
@@ -15,7 +16,16 @@ options:
     description: Each has C(protocol), C(ports), C(source), C(destination) and C(routed).
     type: list
     elements: dict
-    required: true
+    default: []
+  untrack:
+    description: The pod ranges to which packets that conntrack finds invalid may pass.
+    type: list
+    elements: str
+    default: []
+  disable:
+    description: Turn firewalld off, now and at boot.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -28,13 +38,22 @@ EXAMPLES = r"""
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
-from ..module_utils._host import _firewall
+from ..module_utils._host import _firewall, _pod_rules
 
-OPTIONS = {"rules": {"type": "list", "elements": "dict", "required": True}}
+OPTIONS = {
+    "rules": {"type": "list", "elements": "dict", "default": []},
+    "untrack": {"type": "list", "elements": "str", "default": []},
+    "disable": {"type": "bool", "default": False},
+}
 
 
 def work(args: Vars, _check_mode: bool) -> Vars:
-    _firewall.allow_in_firewalld(_firewall.Rule(**rule) for rule in args["rules"])
+    if args["rules"]:
+        _firewall.allow_in_firewalld(_firewall.Rule(**rule) for rule in args["rules"])
+    if args["untrack"]:
+        _pod_rules.untrack(args["untrack"])
+    if args["disable"]:
+        _firewall.disable_firewalld()
     return {"changed": True}
 
 

@@ -29,6 +29,11 @@ options:
     type: list
     elements: str
     default: []
+  host_files:
+    description: Further files to read.
+    type: list
+    elements: str
+    default: []
   lists:
     description: On a server, further collections to read from the API, by path.
     type: list
@@ -53,6 +58,7 @@ OPTIONS = {
     "gpu_host": {"type": "bool", "default": False},
     "gpu_cluster": {"type": "bool", "default": False},
     "needed_files": {"type": "list", "elements": "str", "default": []},
+    "host_files": {"type": "list", "elements": "str", "default": []},
     "lists": {"type": "list", "elements": "str", "default": []},
 }
 

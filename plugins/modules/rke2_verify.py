@@ -22,6 +22,10 @@ options:
     type: list
     elements: str
     default: []
+  extras:
+    description: Whether to wait for the user's own manifests too.
+    type: bool
+    default: true
   timeout:
     description: Seconds to wait.
     type: int
@@ -37,19 +41,22 @@ EXAMPLES = r"""
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
-from ..module_utils._kube._kubectl import Kubectl
+from ..module_utils._kube._api import ServerApi
 from ..module_utils._rke2 import _verify
 
 OPTIONS = {
     **DATA_DIR,
     "nodes": {"type": "list", "elements": "str", "required": True},
     "copies": {"type": "list", "elements": "str", "default": []},
+    "extras": {"type": "bool", "default": True},
     "timeout": {"type": "int", "default": 600},
 }
 
 
 def work(args: Vars, _check_mode: bool) -> _verify.Verified:
-    return _verify.verify(Kubectl(args["data_dir"]), args["data_dir"], args["nodes"], args["timeout"], args["copies"])
+    return _verify.verify(
+        ServerApi(args["data_dir"]), args["data_dir"], args["nodes"], args["timeout"], args["copies"], args["extras"]
+    )
 
 
 def main() -> None:

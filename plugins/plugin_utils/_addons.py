@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ._api_vip._addon import ApiVip
+from ._charts._addon import Charts
 from ._cilium._addon import L2
 from ._gpu._addon import Gpus
 from ._rke2.plan._addon import Addons
@@ -11,4 +12,5 @@ ADDONS: Addons = (
     ApiVip(),
     L2(),
     Gpus(),
+    Charts(),
 )

@@ -17,6 +17,7 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux._changes im
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu._addon import Work as GpuWork
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._operations import (
     _client,
+    _encryption_key,
     _remove,
     _reset,
     _restore,
@@ -36,7 +37,7 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.run._steps 
 FILES = [*ROOT.glob("roles/*/tasks/*.yml"), *ROOT.glob("roles/*/vars/*.yml"), *ROOT.glob("playbooks/*.yml")]
 CONDITIONS = ("when", "failed_when", "changed_when", "until", "break_when")
 _OPERATIONS = (_client.ClientSteps, _remove.RemovalSteps, _reset.ResetSteps, _restore.LookSteps, _restore.RestoreSteps)
-_OPERATIONS += (_rotate.CertificateSteps, _rotate.TokenSteps, _snapshot.SnapshotSteps)
+_OPERATIONS += (_rotate.CertificateSteps, _rotate.TokenSteps, _snapshot.SnapshotSteps, _encryption_key.KeySteps)
 _SHARES = {addon.name: typing.get_args(addon.__orig_bases__[0])[0] for addon in ADDONS}
 # A dict stands for a type with these fields.
 TYPES = {

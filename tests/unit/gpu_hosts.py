@@ -7,8 +7,10 @@ from pathlib import Path
 
 import yaml
 
+from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu import _cuda, _services
 from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu import _facts as _gpu_facts
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base.kube import _labels
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu import _mig
 
 SPEC = Path(__file__).parents[2] / "roles/nvidia_gpu/meta/argument_specs.yml"
 GTX_1080, GB10, H100, GH200, RTX_3060, GT_710 = "0x1b80", "0x2e12", "0x2330", "0x2342", "0x2487", "0x128b"
@@ -41,13 +43,14 @@ else:
 """
 
 
-def settings(**overrides):
+def settings(reboot=False, **overrides):
     options = yaml.safe_load(SPEC.read_text())["argument_specs"]["variables"]["options"]
     defaults = {name: option["default"] for name, option in options.items()}
     taints = _labels.taints(overrides.pop("taints", []))
     changed = {f"nvidia_gpu_{name}": value for name, value in overrides.items()}
     assert changed.keys() <= defaults.keys()
-    return {**defaults, **changed, "rke2_node_taints": taints}
+    values = {**defaults, **changed, "rke2_node_taints": taints, "rke2_allow_reboot": reboot}
+    return {**values, "nvidia_gpu_mig_layout": _mig.parse(values["nvidia_gpu_mig_layout"])}
 
 
 def row(bus="00000000:01:00.0", name="NVIDIA GeForce GTX 1080", memory="8192 MiB", mig="[N/A]", uuid="GPU-1"):
@@ -68,6 +71,9 @@ class Host:
         monkeypatch.setattr(_gpu_facts, "ROOT", root)
         monkeypatch.setattr(os, "uname", lambda: os.uname_result(("Linux", "host", kernel, "#1", machine)))
         self.write("etc/os-release", SYSTEMS[system])
+        self.cuda, self.services = "", {"stopped": [], "installed": [_services.PERSISTENCE], "mig_unit": ""}
+        monkeypatch.setattr(_cuda, "problem", lambda: self.cuda)
+        monkeypatch.setattr(_services, "observe", lambda: self.services)
 
     def write(self, path, text=""):
         file = self.root / path

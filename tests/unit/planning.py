@@ -48,17 +48,19 @@ def blank(name, ip) -> Observation:
         "selinux_policy": False,
         "selinux_aliases": [],
         "package_manager": None,
-        "netfilter": ["iptables"],
+        "netfilter": ["iptables", "nft"],
         "transactional": False,
         "upstream_repository": False,
         "units": [],
         "firewalls": {},
+        "untracked": [],
         "files": {},
         "fapolicyd_rules": [],
         "etcd_account": False,
         "default_route": True,
         "prefix": _paths.PREFIX,
         "free_bytes": 100 << 30,
+        "disk_bytes": 200 << 30,
         "prefix_writable": True,
         "interfaces": ["lo", "eth0"],
         "addresses": [address(ip)],
@@ -75,8 +77,10 @@ def blank(name, ip) -> Observation:
     rke2.update(renew_certificates=False, restoring=False, token_retired=False)
     rke2.update(data_dir_exists=False, missing_snapshot_dir=None, snapshot_dir="/snapshots", lock=None)
     rke2.update(files={}, exposed=[], manifests={}, images={}, first_expiry=None, last_snapshot=None)
+    rke2.update(encryption_keys=[], last_words=[])
     rke2.update(data_dir=_paths.DEFAULT_DATA_DIR, services={"server": dict(STOPPED), "agent": dict(STOPPED)})
     rest = {"gpu": {"facts": {"count": 0, "gpus": []}}, "etcd": None, "cluster": None, "missing_files": []}
+    rest["host_files"] = {}
     return Observation(machine=machine, rke2=rke2, time=1e9, clock=[-0.1, 0.1], reached_at=[], **rest)
 
 
@@ -171,6 +175,8 @@ class Site:
             )
             for firewall, rules in (steps.firewall or {}).get("allow", {}).items():
                 self.seen[name]["machine"]["firewalls"][firewall] += rules
+            if steps.firewall and steps.firewall["untrack"]:
+                self.seen[name]["machine"]["untracked"] = steps.firewall["untrack"]
         for name, step in plan.manifests.items():
             held = self.rke2(name)["manifests"]
             held.update({file: self.manifests[file] for file in step["write"]})

@@ -23,7 +23,10 @@ def test_the_pools_are_staged_on_the_server_as_v2_and_applied_from_there(lab):
         if "Pool" in item["kind"]
     }
     assert {item["apiVersion"] for item in staged.values()} == {"cilium.io/v2"}
-    assert pools(lab)["kubemesh"]["blocks"] == [{"start": "198.18.0.200", "stop": "198.18.0.209"}]
+    assert pools(lab)["kubemesh"]["blocks"] == [
+        {"start": "198.18.0.200", "stop": "198.18.0.204"},
+        {"start": "198.18.0.206", "stop": "198.18.0.209"},
+    ]
     assert pools(lab)["games"]["serviceSelector"] == {"matchLabels": {"pool": "games"}}
     assert lab.kubectl(f"diff --server-side --force-conflicts --field-manager=kubemesh -f {STAGED}") == ""
 
@@ -35,7 +38,31 @@ def test_the_ingress_has_its_address_and_a_node_announces_it(lab):
 
 
 def test_with_pools_a_run_that_changes_nothing_takes_one_module_per_host_and_three_for_the_cluster(lab):
-    assert lab.site("-vvv").executions == {"agent1": 1, "server1": 1 + 3}
+    run = lab.site("-vvv")
+    assert run.executions == {"agent1": 1, "server1": 1 + 3}
+    assert "It answers the controller." in run
+
+
+@pytest.mark.long
+def test_an_address_that_is_announced_and_drops_connections_fails_verification(lab):
+    rule = "PREROUTING -t raw -s 198.18.0.2 -d 198.18.0.205 -j DROP"
+    for name in ("server1", "agent1"):
+        lab.sh(name, f"iptables -I {rule}")
+    assert "from the controller, 20 of 20 requests to 198.18.0.205" in lab.play(
+        "verify", "-e", "rke2_timeout=2", ok=False
+    )
+    assert "No connection was tried" in lab.play("verify", "-e", "cilium_l2_probe_host=none")
+    assert "It answers agent1." in lab.play("verify", "-e", "cilium_l2_probe_host=agent1")
+    for name in ("server1", "agent1"):
+        lab.sh(name, f"iptables -D {rule}")
+
+
+@pytest.mark.long
+def test_an_ingress_pod_that_cannot_start_fails_the_run(lab):
+    lab.kubectl("-n kube-system set image daemonset/rke2-ingress-nginx-controller '*=busybox:absent'")
+    assert "the ingress:" in lab.play("verify", "-e", "rke2_timeout=15", ok=False)
+    lab.kubectl("-n kube-system rollout undo daemonset/rke2-ingress-nginx-controller")
+    lab.play("verify")
 
 
 def test_an_interface_pattern_that_matches_nothing_is_refused_with_the_real_names(lab):

@@ -90,6 +90,28 @@ def test_the_firewalls_stay_on_and_pass_nothing_else(lab):
         assert lab.host("agent1").run(f"curl --max-time 2 http://{address}:8000").rc in (7, 28)
 
 
+def test_a_connection_whose_replies_pass_conntrack_by_gets_through_firewalld(lab):
+    """Cilium's eBPF sends a pod's replies to a LoadBalancer's client that way. Here, a rule has the same effect."""
+    selected = "-n kube-system pods -l app.kubernetes.io/name=rke2-ingress-nginx --field-selector spec.nodeName=server2"
+    address = lab.get(selected)["items"][0]["status"]["podIP"]
+    rule, fetch = f"PREROUTING -t raw -s {address} -j NOTRACK", f"curl --max-time 3 http://{address}/"
+    lab.sh("server2", f"iptables -I {rule}")
+    assert lab.host("server1").run(fetch).rc == 0
+    lab.sh("server2", "systemctl stop kubemesh-untracked")
+    assert lab.host("server1").run(fetch).rc == 28
+    lab.sh("server2", f"iptables -D {rule}")
+    assert "let LoadBalancer connections pass firewalld" in lab.site()
+    assert lab.host("server2").service("kubemesh-untracked").is_running
+
+
+def test_opening_a_port_in_firewalld_on_a_running_node_keeps_the_pods_rules(lab):
+    masquerading = "iptables -t nat -S | grep CILIUM_POST_nat"
+    before = lab.sh("server2", masquerading)
+    lab.sh("server2", "rm /etc/firewalld/policies/kubemesh*")
+    assert "open ports in firewalld" in lab.site()
+    assert sorted(lab.sh("server2", masquerading).splitlines()) == sorted(before.splitlines())
+
+
 def test_an_admission_config_restarts_the_servers_and_takes_effect(lab):
     before = lab.started("agent1")
     variables = {"rke2_admission_config": str(lab.scenario / "admission.yml")}

@@ -80,7 +80,6 @@ def test_an_allowed_reboot_drains_first_and_ends_with_time_slices(lab):
     assert (gpu_labels(lab, "agent2")["gpu.count"], gpu_labels(lab, "agent2")["gpu.memory"]) == ("2", "8192")
     assert "agent2: offers 6 nvidia.com/gpu; test pod passed" in run
     assert not lab.nodes()["agent2"]["spec"].get("unschedulable")
-    lab.sh("agent2", "sysctl --quiet --load /etc/sysctl.d/90-kubemesh.conf")  # the lab's hosts do not, at boot
 
 
 def test_a_second_run_changes_nothing_and_runs_one_module_on_a_gpu_agent(lab):

@@ -48,6 +48,38 @@ def test_a_job_holds_up_an_rke2_restart(lab, ada):
     assert ada.sh("srun hostname") == "agent1"
 
 
+def test_a_job_holds_up_a_reboot(lab, ada):
+    job, boot = ada.start_job(), lab.boot_ids("agent1")
+    reboot = {"agent1": {"rke2_patch_reboot": "always"}}
+    waits_for(job, ada, lambda: lab.play("patch", hosts=reboot), lambda: lab.boot_ids("agent1") == boot)
+    assert lab.boot_ids("agent1") != boot
+    assert ada.sh("srun hostname") == "agent1"
+
+
+def test_a_job_holds_up_a_maintenance_and_the_node_takes_jobs_again_afterwards(lab, ada):
+    job, away = ada.start_job(), {"agent1": {"rke2_maintenance": True}}
+    assert f"{job} (ada)" in lab.site(ok=False, hosts=away, variables=IMPATIENT)
+    assert not lab.nodes()["agent1"]["spec"].get("unschedulable")
+    ada.end_job(job)
+    lab.site(hosts=away)
+    lab.control("stop", "agent1")
+    eventually(lambda: "agent1" not in lab.ready_nodes(), 90)
+    lab.site(hosts=away)
+    lab.play("verify", hosts=away)
+    lab.control("start", "agent1")
+    lab.site()
+    assert ada.sh("srun hostname") == "agent1"
+
+
+def test_a_diagnosis_names_a_slurm_node_that_is_down(lab, ada):
+    control = "exec -n slurm deployment/slurm-login-main -- scontrol update NodeName=agent1"
+    assert "Nothing is wrong" in lab.play("diagnose", "--check")
+    lab.kubectl(f"{control} State=DOWN Reason=planted")
+    assert "agent1 is down (planted)" in lab.play("diagnose", "--check")
+    lab.kubectl(f"{control} State=RESUME")
+    eventually(lambda: ada.nodes() == {"agent1": "idle"})
+
+
 def test_a_job_holds_up_the_replacement_of_its_pod_in_a_chart_upgrade(lab, ada):
     job, before, pods = ada.start_job(), releases(lab), lasting_pods(lab, COMPUTE)
     assert lab.play("sunk", "--check", variables=UPGRADE).changed

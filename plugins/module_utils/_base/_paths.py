@@ -7,6 +7,7 @@ PREFIX = "/usr/local"
 OTHER_PREFIX = "/opt/rke2"
 RPM_BINARY = "/usr/bin/rke2"
 BINARIES = (f"{PREFIX}/bin/rke2", f"{OTHER_PREFIX}/bin/rke2", RPM_BINARY)
+SERVICE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 DOWNLOAD_DIR = "/var/cache/kubemesh"
 IMAGES = "agent/images"  # in the data folder
 IMAGE_PREFIX = "kubemesh-"
@@ -24,6 +25,7 @@ POLICIES = {
     "audit-policy-file": f"{CONFIG_DIR}/kubemesh-audit-policy.yaml",
     "pod-security-admission-config-file": f"{CONFIG_DIR}/kubemesh-admission.yaml",
 }
+HOST_FILES = f"{CONFIG_DIR}/kubemesh-host-files"
 KUBECONFIG = f"{CONFIG_DIR}/rke2.yaml"
 L2_STAGED = f"{CONFIG_DIR}/cilium-l2.yaml"
 NODE_PASSWORD = "/etc/rancher/node/password"
@@ -42,6 +44,8 @@ REPOSITORIES = {
 STATE_DIR = "/var/lib/kubemesh"
 RUNNING_RECORD = f"{STATE_DIR}/running.json"
 RESTORING = f"{STATE_DIR}/restoring"
+PATCHING = f"{STATE_DIR}/patching"
+REBOOT_ASKED = "/run/kubemesh/reboot"
 LOCK = "/run/kubemesh.lock"
 ADOPTED_DIR = f"{STATE_DIR}/adopted"
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from . import _process
+from . import _files, _paths, _process
 
 _PROPERTIES = "Id,LoadState,ActiveState,UnitFileState,InvocationID,MainPID,NRestarts,ExecMainStartTimestampMonotonic"
 
@@ -43,9 +44,34 @@ def _unit(shown: dict[str, str]) -> Unit:
     )
 
 
-def journal(name: str, since: float, secrets: Iterable[str] = ()) -> list[str]:
+def unit_path(name: str) -> str:
+    return f"/etc/systemd/system/{name}"
+
+
+def install(name: str, text: str) -> None:
+    """A unit of ours, which then starts at boot."""
+    _files.write(unit_path(name), _paths.HEADER + text, 0o644)
+    _process.run(["systemctl", "enable", name], timeout=120)
+
+
+def uninstall(name: str) -> None:
+    if os.path.exists(unit_path(name)):
+        _process.run(["systemctl", "disable", "--now", name], timeout=120)
+        os.unlink(unit_path(name))
+
+
+def journal(name: str, since: float, secrets: Iterable[str] = (), lines: int = 300, output: str = "cat") -> list[str]:
     """The unit's recent log lines, with tokens and the given secrets blanked."""
-    argv = ["journalctl", "--unit", name, "--since", f"@{int(since)}", "--lines=300", "--output=cat", "--no-pager"]
+    argv = [
+        "journalctl",
+        "--unit",
+        name,
+        "--since",
+        f"@{int(since)}",
+        f"--lines={lines}",
+        f"--output={output}",
+        "--no-pager",
+    ]
     text = re.sub(r"K10[0-9a-f]{64}::[^\s\"']+", "<token>", _process.attempt(argv).stdout)
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "<secret>")

@@ -25,6 +25,7 @@ class Agent(TypedDict):
     problems: list[str]
     warnings: list[str]
     kube_proxy_replacement: bool
+    devices: list[str]
 
 
 class Health(TypedDict):
@@ -158,7 +159,8 @@ class Inspector:
         replacing = str(status.get("kube-proxy-replacement", {}).get("mode")).lower() == "true"
         if self.replacement and not replacing:
             problems.append("kube-proxy replacement is off. Set the chart value kubeProxyReplacement to true")
-        return _result(pod, problems, warnings, replacing)
+        devices = status.get("kube-proxy-replacement", {}).get("devices") or []
+        return {**_result(pod, problems, warnings, replacing), "devices": devices}
 
 
 def _result(pod: str | None, problems: list[str], warnings: list[str] | None = None, replacing: bool = False) -> Agent:
@@ -168,6 +170,7 @@ def _result(pod: str | None, problems: list[str], warnings: list[str] | None = N
         "problems": problems,
         "warnings": warnings or [],
         "kube_proxy_replacement": replacing,
+        "devices": [],
     }
 
 

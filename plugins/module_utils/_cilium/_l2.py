@@ -26,6 +26,7 @@ class Observed(TypedDict):
 class Status(TypedDict):
     problems: list[str]
     announcer: str | None
+    port: int  # of the ingress address; 0 where its Service takes only some clients
 
 
 def served(kubectl: Kubectl) -> dict[str, str]:
@@ -123,8 +124,16 @@ def status(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vi
                 )
             elif not condition(item, "cilium.io/IPsTotal"):
                 problems.append(f"Cilium's operator has not taken up the pool {name}")
-    announcer, vip_problem = _announcer(kubectl, vip) if vip else (None, None)
-    return {"problems": [*problems, vip_problem] if vip_problem else problems, "announcer": announcer}
+    services = kubectl.items("/api/v1/namespaces/kube-system/services") if vip else []
+    ingress = [service for service in services if service["metadata"].get("annotations", {}).get(VIP_ANNOTATION) == vip]
+    announcer, vip_problem = _announcer(kubectl, vip, ingress) if vip else (None, None)
+    specs = (service["spec"] for service in ingress if not service["spec"].get("loadBalancerSourceRanges"))
+    ports = [port["port"] for spec in specs for port in spec.get("ports", []) if port.get("protocol", "TCP") == "TCP"]
+    return {
+        "problems": [*problems, vip_problem] if vip_problem else problems,
+        "announcer": announcer,
+        "port": 80 if 80 in ports else next(iter(ports), 0),
+    }
 
 
 def wait(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vip: str | None, timeout: int) -> Status:
@@ -138,11 +147,9 @@ def wait(kubectl: Kubectl, objects: list[Object], versions: dict[str, str], vip:
     return {**seen, "problems": seen["problems"] and seen["problems"] + watch.causes}
 
 
-def _announcer(kubectl: Kubectl, vip: str) -> tuple[str | None, str | None]:
+def _announcer(kubectl: Kubectl, vip: str, services: list[Object]) -> tuple[str | None, str | None]:
     """The node that announces the ingress address, or why none does."""
-    for service in kubectl.items("/api/v1/namespaces/kube-system/services"):
-        if service["metadata"].get("annotations", {}).get(VIP_ANNOTATION) != vip:
-            continue
+    for service in services:
         name = service["metadata"]["name"]
         if vip not in [entry.get("ip") for entry in service["status"].get("loadBalancer", {}).get("ingress", [])]:
             request = condition(service, "cilium.io/IPAMRequestSatisfied")

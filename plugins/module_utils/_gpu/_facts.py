@@ -170,7 +170,13 @@ def scan() -> list[Gpu]:
 
 def has_nvswitch() -> bool:
     """Tell whether the GPUs are joined by NVSwitch, which needs NVIDIA's fabric manager."""
-    return bool(_pci_devices((_SWITCH_CLASS,)))
+    drivers = (os.path.basename(os.path.realpath(device / "driver")) for device in _pci_devices((_SWITCH_CLASS,)))
+    return any(driver not in PASSTHROUGH_DRIVERS for driver in drivers) or has_nvlink5()
+
+
+def has_nvlink5() -> bool:
+    """From the B200 on, the switches are not on the PCI bus. A network chip that leads to them is."""
+    return any("SW_MNG" in read(path) for path in (ROOT / "sys/class/infiniband").glob("*/device/vpd"))
 
 
 def usable(gpus: list[Gpu]) -> list[Gpu]:

@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from .._base._errors import KubemeshError
 from .._base._paths import DEFAULT_DATA_DIR
+from . import _cuda, _services
 from . import _facts as facts
 from ._facts import Facts, read, run, which
 
@@ -69,6 +70,10 @@ class GpuHost(TypedDict, total=False):
     nouveau_blocked: bool
     initramfs_tool: str | None
     nvswitch: bool
+    nvlink5: bool
+    services: _services.Services
+    cuda_problem: str
+    kernel_outdated: bool  # only newer kernels' headers are on offer
     sources: list[Source]
     containerd: Containerd
 
@@ -165,6 +170,27 @@ def _sources() -> list[Source]:
     return [found for pattern, reader in readers for path in sorted(facts.ROOT.glob(pattern)) for found in reader(path)]
 
 
+def _is_outdated(running: str) -> bool:
+    """Distributions keep only their last kernels' headers. It goes by the lists that the host has, and fetches none."""
+
+    def numbers(release: str) -> list[int]:
+        return list(map(int, re.findall(r"\d+", release)))
+
+    if program := which("apt-cache"):
+        offered = re.findall(r"^linux-headers-(\d\S+)$", run([program, "pkgnames", "linux-headers-"], 60).text, re.M)
+    else:
+        query = (
+            "--cacheonly",
+            "--quiet",
+            "repoquery",
+            "--queryformat=%{version}-%{release}.%{arch}\\n",
+            "kernel-devel",
+        )
+        offered = re.findall(r"^\d\S+$", run([which("dnf") or "dnf", *query], 60).text, re.M)
+    alike = [each for each in offered if numbers(each)[:2] == numbers(running)[:2]]
+    return running.partition("+64k")[0] not in offered and any(numbers(each) > numbers(running) for each in alike)
+
+
 def _dkms_key_enrolled() -> bool:
     mokutil = which("mokutil")
     return mokutil is not None and any(
@@ -204,35 +230,40 @@ def observe(gpu_node: bool, data_dir: str = DEFAULT_DATA_DIR) -> GpuHost:
         return {"facts": {"count": len(gpus), "gpus": gpus}}
     system = _system()
     packages = _packages()
-    secure_boot = facts.secure_boot()
+    secure_boot, found, nvswitch = facts.secure_boot(), facts.collect(), facts.has_nvswitch()
+    headers, ready = (facts.ROOT / "lib/modules" / system["kernel"] / "build").exists(), found["state"] == "ready"
     return {
-        "facts": facts.collect(),
+        "facts": found,
         "system": system,
         "driver_packages": _driver_packages(packages),
         "kernel_series": sorted(m[1] for name in packages if (m := _KERNEL_SERIES.fullmatch(name))),
-        "headers": (facts.ROOT / "lib/modules" / system["kernel"] / "build").exists(),
+        "headers": headers,
+        "kernel_outdated": not (headers or ready) and _is_outdated(system["kernel"]),
         "module_built": system["kernel"] in facts.kernels_with_module(),
         "module_loaded": facts.module_loaded(gpus),
         "secure_boot": secure_boot,
         "dkms_key_enrolled": secure_boot and _dkms_key_enrolled(),
         "nouveau_blocked": _nouveau_blocked(system["kernel"]),
         "initramfs_tool": next((tool for tool in ("update-initramfs", "dracut") if which(tool)), None),
-        "nvswitch": facts.has_nvswitch(),
+        "nvswitch": nvswitch,
+        "nvlink5": facts.has_nvlink5(),
+        "services": _services.observe(),
+        "cuda_problem": ((_cuda.fabric_problem() if nvswitch else "") or _cuda.problem()) if ready else "",
         "sources": _sources(),
         "containerd": _containerd(data_dir),
     }
 
 
-def build(check_mode: bool) -> bool:
-    """Build the module for the running kernel if there is none. Return whether that was needed."""
-    kernel = os.uname().release
+def build(check_mode: bool, kernel: str = "") -> bool:
+    """Build the module for a kernel, by default the running one, if there is none. Return whether that was needed."""
+    which_kernel, kernel = "the kernel" if kernel else "the running kernel,", kernel or os.uname().release
     if kernel in facts.kernels_with_module():
         return False
     if not check_mode:
         said = _must("dkms", "autoinstall", "-k", kernel, timeout=1800) if which("dkms") else ""
         if kernel not in facts.kernels_with_module():
             raise KubemeshError(
-                f"The NVIDIA driver is installed but has no module for the running kernel, {kernel}. "
+                f"The NVIDIA driver is installed but has no module for {which_kernel} {kernel}. "
                 f"See /var/lib/dkms/nvidia*/*/build/make.log, or boot a kernel that has one. {said[-500:]}".strip()
             )
     return True

@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 
 from .._base import _files, _paths, _process, _systemd
 from .._base._errors import KubemeshError
+from . import _pod_rules
 
 ANY = "any"
 _COMMENT = "kubemesh"
@@ -58,7 +59,13 @@ def allow_in_firewalld(rules: Iterable[Rule]) -> None:
     _set_policies(sorted({*_in_firewalld(), *rules}))
 
 
+def disable_firewalld() -> None:
+    with _pod_rules.kept():
+        _process.run(["systemctl", "disable", "--now", "firewalld"], timeout=120)
+
+
 def remove_ours() -> None:
+    _pod_rules.remove()
     for rule, comment in _in_ufw().items():
         if comment == _COMMENT:
             words = ufw_words(rule)
@@ -144,11 +151,12 @@ def _set_policies(rules: list[Rule]) -> None:
     policies = {_POLICIES[routed]: policy(part, routed) if part else None for routed, part in parts.items()}
     _replace({_ZONE: zone(rules, "".join(others)), **policies})
     if _systemd.unit("firewalld").state == "active":
-        done = _process.attempt(["firewall-cmd", "--reload"], timeout=120)
-        if done.rc:
-            _replace(before)
-            _process.attempt(["firewall-cmd", "--reload"], timeout=120)
-            raise KubemeshError(f"firewalld refused our rules, and is as it was: {done.complaint}")
+        with _pod_rules.kept():
+            done = _process.attempt(["firewall-cmd", "--reload"], timeout=120)
+            if done.rc:
+                _replace(before)
+                _process.attempt(["firewall-cmd", "--reload"], timeout=120)
+                raise KubemeshError(f"firewalld refused our rules, and is as it was: {done.complaint}")
 
 
 def _replace(files: dict[str, str | None]) -> None:

@@ -13,7 +13,7 @@ import socket
 from typing import TypedDict
 
 from .._base import _files, _paths, _systemd
-from . import _firewall, _network
+from . import _firewall, _network, _pod_rules
 
 # Each kernel module, with a path that exists when it is loaded or built in.
 MODULES = {"overlay": "/sys/module/overlay", "br_netfilter": "/proc/sys/net/bridge"}
@@ -32,7 +32,6 @@ SYSCTLS = (
     "kernel.panic_on_oops",
 )
 _UNITS = ("firewalld", "fapolicyd", "NetworkManager", "wicked", "nm-cloud-setup.service", "nm-cloud-setup.timer")
-_SERVICE_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _FILES = (_paths.NETWORK_MANAGER, _paths.FAPOLICYD, *_paths.REPOSITORIES.values())
 
 
@@ -56,10 +55,12 @@ class Machine(TypedDict):
     selinux_aliases: list[str]
     units: list[str]  # those that are enabled or active
     firewalls: dict[str, list[_firewall.RuleFields]]
+    untracked: list[str]
     files: dict[str, str]
     fapolicyd_rules: list[str]
     etcd_account: bool
     free_bytes: int
+    disk_bytes: int
     prefix: str
     prefix_writable: bool
     interfaces: list[str]
@@ -75,13 +76,14 @@ class Machine(TypedDict):
 def observe(data_dir: str, prefix: str) -> Machine:
     """`prefix` is where RKE2's programs are, or would go."""
     system, units = os.uname(), _systemd.units(*_UNITS)
+    disk = shutil.disk_usage(_files.nearest(data_dir))
     return {
         "hostname": socket.gethostname(),
-        "os": _os_release(),
+        "os": os_release(),
         "machine": system.machine,
         "kernel": system.release,
         "package_manager": next((name for name in _paths.REPOSITORIES if shutil.which(name)), None),
-        "netfilter": [name for name in ("iptables", "nft") if shutil.which(name, path=_SERVICE_PATH)],
+        "netfilter": [name for name in ("iptables", "nft") if shutil.which(name, path=_paths.SERVICE_PATH)],
         "transactional": os.path.exists("/usr/sbin/transactional-update"),
         "upstream_repository": _has_upstream_repository(),
         "selinux_enforcing": _files.read("/sys/fs/selinux/enforce") == "1",
@@ -89,10 +91,12 @@ def observe(data_dir: str, prefix: str) -> Machine:
         "selinux_aliases": _selinux_aliases(),
         "units": [name for name, unit in units.items() if unit.enabled or unit.state == "active"],
         "firewalls": _firewall.observe(units["firewalld"].state == "active"),
+        "untracked": _pod_rules.untracked(),
         "files": {path: text for path in _FILES if (text := _files.read(path)) is not None},
         "fapolicyd_rules": (_files.read("/etc/fapolicyd/compiled.rules") or "").splitlines(),
         "etcd_account": _has_etcd_account(),
-        "free_bytes": shutil.disk_usage(_files.nearest(data_dir)).free,
+        "free_bytes": disk.free,
+        "disk_bytes": disk.total,
         "prefix": prefix,
         "prefix_writable": _files.is_writable(f"{prefix}/bin"),
         "interfaces": _network.interfaces(),
@@ -106,7 +110,7 @@ def observe(data_dir: str, prefix: str) -> Machine:
     }
 
 
-def _os_release() -> System:
+def os_release() -> System:
     text = _files.read("/etc/os-release") or _files.read("/usr/lib/os-release") or ""
     fields = dict(re.findall(r"""^(\w+)=["']?(.*?)["']?$""", text, re.M))
     return {"id": fields.get("ID", ""), "like": fields.get("ID_LIKE", ""), "version": fields.get("VERSION_ID", "")}

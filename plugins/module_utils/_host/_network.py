@@ -92,13 +92,14 @@ def listening_ports() -> list[int]:
     return sorted({int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == _LISTEN})
 
 
-def require_paths(source: str, targets: list[Probe]) -> None:
+def blocked_paths(source: str, targets: list[Probe]) -> list[str]:
     with ThreadPoolExecutor(16) as pool:
         causes = pool.map(lambda target: _unreachable(source, **target), targets)
-    blocked = [
-        f"{target['address']} port {target['port']} ({cause})" for target, cause in zip(targets, causes) if cause
-    ]
-    if blocked:
+    return [f"{target['address']} port {target['port']} ({cause})" for target, cause in zip(targets, causes) if cause]
+
+
+def require_paths(source: str, targets: list[Probe]) -> None:
+    if blocked := blocked_paths(source, targets):
         raise KubemeshError(
             f"From its node address {source}, this host cannot reach {', '.join(blocked)}. Open these ports to it, or "
             "set rke2_node_ip or rke2_node_interface to the network that the servers are on. Nothing was changed."

@@ -11,6 +11,12 @@ from .._base._errors import KubemeshError
 COMMON_REPOSITORY, RELEASE_REPOSITORY = "kubemesh-rke2-common", "kubemesh-rke2"
 
 
+def kernel_package(kernel: str, part: str) -> str:
+    """The name of a part, such as `devel`, of the kernel with this release."""
+    release, __, variant = kernel.partition("+")
+    return "-".join(filter(None, ("kernel-uek" if "uek" in release else "kernel", variant, part, release)))
+
+
 def command(manager: str, packages: Sequence[str], download_only: bool) -> list[str]:
     policy_only = not any(name.startswith(("rke2-server", "rke2-agent")) for name in packages)
     repositories = [COMMON_REPOSITORY] if policy_only else [COMMON_REPOSITORY, RELEASE_REPOSITORY]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from .._base import _files, _wait
-from .._base._data import Object
+from .._base._data import Object, Values
 from .._base._errors import KubemeshError
 from . import _stuck
 from ._kubectl import Kubectl
@@ -30,6 +30,7 @@ class Release(NamedTuple):
     status: str
     version: str  # the chart's
     description: str  # after a failure, Helm's error
+    values: Values  # those that it was given
 
 
 def release(kubectl: Kubectl, name: str, namespace: str) -> Release | None:
@@ -47,7 +48,11 @@ def release(kubectl: Kubectl, name: str, namespace: str) -> Release | None:
     record = json.loads(gzip.decompress(base64.b64decode(base64.b64decode(newest["data"]["release"]))))
     info = record["info"]
     return Release(
-        record["version"], info["status"], record["chart"]["metadata"]["version"], info.get("description", "")
+        record["version"],
+        info["status"],
+        record["chart"]["metadata"]["version"],
+        info.get("description", ""),
+        record.get("config") or {},
     )
 
 

@@ -16,6 +16,7 @@ from ._kubectl import Kubectl, condition
 
 MANAGED = "kubemesh.cluster/managed"
 CORDONED = "kubemesh.cluster/cordoned"
+MAINTENANCE = "kubemesh.cluster/maintenance"
 FORMAT = 1
 UNCORDON = {"metadata": {"annotations": {CORDONED: None}}, "spec": {"unschedulable": None}}
 
@@ -31,6 +32,7 @@ class Node(TypedDict):
     managed: str | None  # our record of the labels and taints that we set
     unschedulable: bool
     cordoned_by_us: bool
+    maintenance: str | None  # our record of it
     allocatable: dict[str, str]
 
 
@@ -60,6 +62,7 @@ def summary(node: Object) -> Node:
         "managed": annotations.get(MANAGED),
         "unschedulable": bool(spec.get("unschedulable")),
         "cordoned_by_us": CORDONED in annotations,
+        "maintenance": annotations.get(MAINTENANCE),
         "allocatable": status.get("allocatable", {}),
     }
 

@@ -6,6 +6,7 @@ import re
 
 from .._base._data import Object
 from .._base._errors import KubemeshError
+from . import _nodes
 from ._api import Reader, path_of, title
 from ._kubectl import condition, is_ready
 
@@ -14,7 +15,12 @@ KINDS = ("deployments", "statefulsets", "daemonsets")
 
 def absent_nodes(api: Reader) -> set[str]:
     """No wait includes these."""
-    return {node["metadata"]["name"] for node in api.items("/api/v1/nodes") if not is_ready(node)}
+    nodes = map(_nodes.summary, api.items("/api/v1/nodes"))
+    return {node["name"] for node in nodes if node["maintenance"] or not node["ready"]}
+
+
+def in_maintenance(api: Reader) -> set[str]:
+    return {node["name"] for node in map(_nodes.summary, api.items("/api/v1/nodes")) if node["maintenance"]}
 
 
 def listed(api: Reader, namespace: str) -> list[Object]:

@@ -16,6 +16,8 @@ from .._kube._kubectl import Kubectl
 NAMESPACE = "kubemesh-clients"
 CLIENT_LABEL = "kubemesh.cluster/client"
 _RBAC = "rbac.authorization.k8s.io"
+NODE_MANAGER = "kubemesh-node-manager"
+_NODE_RULES = [{"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch", "patch", "update"]}]
 _ACCOUNTS = f"/api/v1/namespaces/{NAMESPACE}/serviceaccounts"
 
 
@@ -53,7 +55,10 @@ class Client:
     def grant(self, grant: Grant, seconds: int, token: str) -> dict[str, Any]:
         """Returns a new token, unless the given one is good for at least half of `seconds`, and no longer than all."""
         wanted = self._binding(grant)
-        self._check(grant)
+        if grant[:2] == ("ClusterRole", NODE_MANAGER):
+            self._provide_node_role()
+        else:
+            self._check(grant)
         account, binding = self._ours(self.account), self._ours(_binding_path(wanted))
         right = binding is not None and all(binding.get(key) == wanted[key] for key in ("roleRef", "subjects"))
         for other in self._bindings():
@@ -84,13 +89,20 @@ class Client:
         if account:
             self._delete(self.account, "delete the service account")
 
+    def _provide_node_role(self) -> None:
+        """One that exists may have been given more rules, and stays as it is."""
+        if self.kubectl.get(_path("ClusterRole", NODE_MANAGER, None)) is None:
+            metadata = {"name": NODE_MANAGER, "labels": _paths.OWNER_LABEL}
+            role = {"apiVersion": f"{_RBAC}/v1", "kind": "ClusterRole", "metadata": metadata, "rules": _NODE_RULES}
+            self._create(role, f"create the role {NODE_MANAGER}")
+
     def _check(self, grant: Grant) -> None:
         if grant.namespace and self.kubectl.get(f"/api/v1/namespaces/{grant.namespace}") is None:
             raise KubemeshError(f'rke2_client_namespace is "{grant.namespace}", which does not exist. Create it first.')
         if self.kubectl.get(_path(grant.kind, grant.role, grant.namespace if grant.kind == "Role" else None)) is None:
             raise KubemeshError(
                 f'rke2_client_role is "{grant.role}", and there is no such {grant.kind}. Create it first, or use '
-                "view, edit, admin or cluster-admin."
+                f"view, edit, admin, cluster-admin or {NODE_MANAGER}."
             )
 
     def _ours(self, path: str) -> Object | None:

@@ -13,7 +13,7 @@ from .._base import _files, _paths, _process, _systemd
 from .._base._data import Object
 from .._base._errors import KubemeshError
 from .._host import _firewall
-from .._rke2 import _backups, _inputs, _vip
+from .._rke2 import _backups, _host_files, _inputs, _vip
 from . import _kept_snapshots, _nfs_clients
 
 SERVICES = ("rke2-server", "rke2-agent")
@@ -163,6 +163,9 @@ def _remove_rke2(data_dir: str, timeout: int) -> None:
     _remove(_existing(*_in_data(data_dir)), timeout)
     with contextlib.suppress(OSError):
         os.rmdir(data_dir)
+    for path in _host_files.modes(_files.read(_paths.HOST_FILES)):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path)
     script = _script("rke2-uninstall.sh")
     # It fails on a data folder that is a mount point, with its work done. What is left decides.
     done = _process.attempt([script], timeout) if script else None

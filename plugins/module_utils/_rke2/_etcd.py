@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 import ssl
+import urllib.error
 import urllib.parse
 import urllib.request
 from http.client import HTTPException
@@ -24,11 +26,14 @@ class Etcd(TypedDict):
     members: list[Member] | None  # None when this member is not running
 
 
+def _opener(context: ssl.SSLContext | None = None) -> urllib.request.OpenerDirector:
+    return urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
+
+
 def get(url: str, context: ssl.SSLContext | None = None, timeout: float = 8) -> bytes | None:
     """The answer of a service on this host, past any proxy; None for an error."""
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context))
     try:
-        with opener.open(url, timeout=timeout) as answer:
+        with _opener(context).open(url, timeout=timeout) as answer:
             return bytes(answer.read())
     except (OSError, HTTPException):
         return None
@@ -44,6 +49,19 @@ def healthy() -> bool:
     """Whether this member serves a read that needs quorum."""
     answer = on_loopback("http", "2381/health")
     return answer is not None and json.loads(answer).get("health") == "true"
+
+
+def complaint() -> str:
+    """Why this member says that it is not healthy, such as `ALARM NOSPACE`; empty if it does not."""
+    for address in ("127.0.0.1", "[::1]"):
+        try:
+            _opener().open(f"http://{address}:2381/health", timeout=10).close()
+        except urllib.error.HTTPError as error:
+            found = re.search(r'"reason":\s*"(.*)"', error.read().decode(errors="replace"))
+            return found[1] if found else ""
+        except (OSError, HTTPException):
+            continue
+    return ""
 
 
 def members(data_dir: str) -> list[Member] | None:

@@ -13,7 +13,7 @@ from typing import TypedDict
 
 from .._base import _files, _paths, _process, _systemd
 from .._base._errors import KubemeshError
-from . import _token
+from . import _host_files, _token
 
 FORMAT = 1
 _SECRET_LINE = r"^[\w-]*(?:token|secret-key|access-key|datastore-endpoint)\s*:\s*(.+)$"
@@ -39,13 +39,15 @@ def installed_version() -> str | None:
 
 
 def on_disk() -> dict[str, str]:
-    """Config, drop-ins, our environment and policies, registries.yaml and the files that it names, by path."""
+    """Config, drop-ins, our environment and policies, the user's files, registries.yaml and the files that it names."""
     paths = [
         _paths.CONFIG,
         *glob.glob(f"{_paths.DROP_IN_DIR}/*.yaml"),
         *glob.glob(f"{_paths.DROP_IN_DIR}/*.yml"),
         _paths.ENVIRONMENT,
         *_paths.POLICIES.values(),
+        _paths.HOST_FILES,
+        *_host_files.modes(_files.read(_paths.HOST_FILES)),
         _paths.REGISTRIES,
         *glob.glob(f"{_paths.REGISTRY_TLS_DIR}/*"),
         *_mentioned(_files.read(_paths.REGISTRIES) or ""),
@@ -100,9 +102,14 @@ def running(unit: _systemd.Unit, files: dict[str, str], version: str | None) -> 
     return None
 
 
-def record(service: str) -> None:
-    """Remember what the active process read. Called after a good start, and before any input changes."""
+def record(service: str, adopted: dict[str, str] | None = None) -> None:
+    """Remember what the active process read. Called after a good start, and before any input changes.
+
+    `adopted` are files that become inputs only now.
+    """
     current = running(_systemd.unit(service), on_disk(), installed_version())
+    if current and adopted:
+        current["files"] = {**adopted, **current["files"]}
     if current and current != recorded():
         os.makedirs(_paths.STATE_DIR, mode=0o700, exist_ok=True)
         _files.write(_paths.RUNNING_RECORD, json.dumps(current))

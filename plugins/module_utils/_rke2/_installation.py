@@ -10,7 +10,7 @@ from typing import TypedDict
 from .._base import _files, _paths, _systemd, _x509
 from .._base._errors import KubemeshError
 from .._kube._lease import Holder
-from . import _backups, _certificates, _inputs, _lock, _manifests, _snapshots
+from . import _backups, _certificates, _encryption, _host_files, _inputs, _lock, _manifests, _service, _snapshots
 
 _SERVER_DATA = ("server/db/etcd/member", "server/db/etcd/name", "server/db/state.db", "server/token")
 
@@ -44,7 +44,7 @@ class Installation(TypedDict):
     data_dir_exists: bool
     services: dict[str, Service]  # by role
     files: dict[str, str]
-    exposed: list[str]  # those of them that others than root may read
+    exposed: list[str]  # those of them that others than root may read, or that have another mode than was asked for
     running: _inputs.Running | None
     server_data: bool
     etcd_data: bool
@@ -65,6 +65,8 @@ class Installation(TypedDict):
     missing_snapshot_dir: str | None
     first_expiry: Expiry | None
     last_snapshot: float | None
+    encryption_keys: list[str]  # their names, the one in use first
+    last_words: list[str]  # of a service that should run and does not
 
 
 def observe(wanted_data_dir: str, reading: Reading) -> Installation:
@@ -84,7 +86,7 @@ def observe(wanted_data_dir: str, reading: Reading) -> Installation:
             role: Service(loaded=unit.loaded, state=unit.state, enabled=unit.enabled) for role, unit in services.items()
         },
         "files": files,
-        "exposed": [path for path in files if os.stat(path).st_mode & 0o077],
+        "exposed": [path for path in files if _is_exposed(path, _host_files.among(files).get(path))],
         "running": _inputs.running(active, files, version),
         "server_data": holds_server_data(data_dir),
         "etcd_data": any(os.path.exists(f"{data_dir}/server/db/{name}") for name in ("etcd/member", "state.db")),
@@ -105,7 +107,19 @@ def observe(wanted_data_dir: str, reading: Reading) -> Installation:
         "missing_snapshot_dir": snapshot_dir if reading["snapshot_dir"] and not os.path.lexists(snapshot_dir) else None,
         "first_expiry": _first_expiry(data_dir),
         "last_snapshot": _last_snapshot(data_dir, snapshot_dir) if reading["etcd"] else None,
+        "encryption_keys": _encryption.key_names(data_dir),
+        "last_words": _last_words(services, data_dir),
     }
+
+
+def _is_exposed(path: str, asked: int | None) -> bool:
+    mode = os.stat(path).st_mode & 0o777
+    return bool(mode & 0o077) if asked is None else mode != asked
+
+
+def _last_words(services: dict[str, _systemd.Unit], data_dir: str) -> list[str]:
+    down = (f"rke2-{role}" for role, unit in services.items() if unit.enabled and unit.state != "active")
+    return next((_service.telling_lines(name, data_dir, 0) for name in down), [])
 
 
 def holds_server_data(data_dir: str) -> bool:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection
 
 from .._base import _files, _paths
-from .._kube._kubectl import Kubectl
+from .._kube._kubectl import Kubectl, warnings_about
 
 ADDONS = "/apis/k3s.cattle.io/v1/namespaces/kube-system/addons"
 GPU = "kubemesh-nvidia-gpu.yaml"
@@ -54,3 +54,11 @@ def unapplied(kubectl: Kubectl, data_dir: str, copies: Collection[str] = ()) -> 
     return sorted(
         name for name, own in checksums(data_dir).items() if applied.get(addon_name(name)) not in (own, *copies)
     )
+
+
+def complaints(kubectl: Kubectl, names: list[str]) -> list[str]:
+    """About files that are not applied."""
+    return [
+        f"RKE2 has not applied the manifest {name}{warnings_about(kubectl, 'kube-system', addon_name(name))}"
+        for name in names
+    ]

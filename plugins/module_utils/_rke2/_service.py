@@ -56,7 +56,7 @@ class Service:
             lambda: self._look(replaced, crashes, since), lambda seen: not seen[0] or seen[1], timeout, interval=1
         )
         if problem:
-            lines = "\n".join(f"    {line}" for line in self._telling_lines(since))
+            lines = "\n".join(f"    {line}" for line in telling_lines(self.name, self.data_dir, since))
             raise KubemeshError(f"{self.name} is not up after {time.time() - since:.0f} s: {problem} The log:\n{lines}")
         if not_renewed:
             raise KubemeshError(
@@ -92,10 +92,11 @@ class Service:
             return f"its API server is not ready ({answer.complaint[:300]})."
         return ""
 
-    def _telling_lines(self, since: float) -> list[str]:
-        """The last distinct errors, then the end of the log."""
-        lines = _systemd.journal(self.name, since, _inputs.secrets(_inputs.on_disk()))
-        distinct = list(dict.fromkeys(re.sub(r'^time="[^"]*" ', "", line)[:400] for line in lines))
-        errors = [line for line in distinct if re.search("level=(fatal|error)|^Error|panic", line)]
-        causes = self.kubelet_log.last_failure() if "Kubelet exited" in "".join(distinct) else []
-        return list(dict.fromkeys(errors[-6:] + distinct[-6:] + causes))
+
+def telling_lines(service: str, data_dir: str, since: float) -> list[str]:
+    """The last distinct errors, then the end of the log."""
+    lines = _systemd.journal(service, since, _inputs.secrets(_inputs.on_disk()))
+    distinct = list(dict.fromkeys(re.sub(r'^time="[^"]*" ', "", line)[:400] for line in lines))
+    errors = [line for line in distinct if re.search("level=(fatal|error)|^Error|panic", line)]
+    causes = KubeletLog(data_dir).last_failure() if "Kubelet exited" in "".join(distinct) else []
+    return list(dict.fromkeys(errors[-6:] + distinct[-6:] + causes))

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from typing import NamedTuple, TypedDict
 
 from .._base import _wait
-from .._kube import _helm_charts, _nodes
-from .._kube._kubectl import Kubectl, warnings_about
+from .._kube import _helm_charts, _ingress, _nodes
+from .._kube._api import ServerApi
 from . import _manifests
 
 
@@ -26,8 +26,13 @@ class _Look(NamedTuple):
     stuck: bool
 
 
-def verify(kubectl: Kubectl, data_dir: str, names: list[str], timeout: int, copies: Collection[str] = ()) -> Verified:
-    """Wait for the named nodes to be Ready and for our manifests to be applied."""
+def verify(
+    kubectl: ServerApi, data_dir: str, names: list[str], timeout: int, copies: Collection[str] = (), extras: bool = True
+) -> Verified:
+    """Wait for the named nodes to be Ready, for our manifests to be applied, and for the ingress's pods.
+
+    Without `extras`, the user's own manifests are left for later.
+    """
     network = _helm_charts.network_watch(kubectl)
 
     def look() -> _Look:
@@ -37,20 +42,19 @@ def verify(kubectl: Kubectl, data_dir: str, names: list[str], timeout: int, copi
             if not nodes[name]["ready"]:
                 problems[name] = f"the node is not Ready: {nodes[name]['why_not_ready']}"
         unapplied = _manifests.unapplied(kubectl, data_dir, copies)
+        unapplied = [name for name in unapplied if extras or not name.startswith(_manifests.EXTRA_PREFIX)]
         # A manifest that is yet to be applied may hold the cure.
         stuck = bool(problems) and not unapplied and network.gives_up(problems)
         return _Look(nodes, problems, unapplied, stuck)
 
     seen = _wait.poll(look, lambda seen: seen.stuck or not (seen.problems or seen.unapplied), timeout)
-    problems = [
-        f"RKE2 has not applied the manifest {name}{warnings_about(kubectl, 'kube-system', _manifests.addon_name(name))}"
-        for name in seen.unapplied
-    ]
-    problems += network.causes if seen.stuck else []
+    problems = _manifests.complaints(kubectl, seen.unapplied) + (network.causes if seen.stuck else [])
+    settled = not problems and not seen.problems
+    problems += _ingress.wait(kubectl, [seen.nodes[name] for name in names], timeout) if settled else []
     return {
         "nodes": seen.nodes,
         "node_problems": seen.problems,
         "problems": problems,
         "no_network": seen.stuck and not any(node["ready"] for node in seen.nodes.values()),
-        "settled": not problems and not seen.problems,
+        "settled": settled,
     }

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Callable
+from typing import Callable, TypedDict
 
 from .._base import _wait
 from .._base._data import Object
 from .._base._errors import KubemeshError
+from .._kube import _rollout
 from .._kube._kubectl import is_ready
 from . import _others_drains
 from ._slurm import OUR_REASON, Job, Node, Slurm
@@ -16,6 +17,13 @@ from ._slurm import OUR_REASON, Job, Node, Slurm
 PATIENCE = 60
 # A job's step shows as "slurmstepd: [12.batch]".
 _STEPS = r"""cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\0' '\n' | grep -c '^slurmstepd: \[[0-9]'"""
+
+
+class Limits(TypedDict):
+    """How to wait for a node's jobs."""
+
+    timeout: int
+    kill_jobs: bool
 
 
 def _compute_pods(slurm: Slurm, hosts: Collection[str] | None) -> list[Object]:
@@ -103,9 +111,12 @@ def drain(
 
 
 def _elsewhere(slurm: Slurm, hosts: Collection[str] | None) -> set[str]:
-    """The Slurm nodes that run on other Kubernetes nodes than `hosts`."""
-    pods = [] if hosts is None else slurm.pods("compute")
-    return {slurm.node_name(pod) for pod in pods if pod["spec"].get("nodeName") not in (hosts or ())}
+    """The Slurm nodes that run on other Kubernetes nodes than `hosts`, or on those in maintenance."""
+    away, pods = _rollout.in_maintenance(slurm.api), slurm.pods("compute")
+    others = away if hosts is None else away | ({pod["spec"].get("nodeName") for pod in pods} - set(hosts))
+    # Slinky names a node after its host, which may have no pod now.
+    named = {host.partition(".")[0] for host in away}
+    return named | {slurm.node_name(pod) for pod in pods if pod["spec"].get("nodeName") in others}
 
 
 def held(slurm: Slurm, hosts: Collection[str] | None = None) -> list[str]:

@@ -127,7 +127,7 @@ class Verifier:
         for name in (name for group in self.record["groups"].values() for name in group["nodes"]):
             pod = compute.get(name) or compute.get(None)
             if name in self.absent:
-                self._note(f"{name} is not Ready, and was left out.")
+                self._note(f"{name} is not Ready or is in maintenance, and was left out.")
             elif pod is None:
                 yield f"{name} has no compute pod. Check the operator's log"
             elif not is_ready(pod):
@@ -151,6 +151,8 @@ class Verifier:
                 else:
                     usable[name] += 1
                     self.idle |= {name} if node.state == "idle" else set()
+        away = _rollout.in_maintenance(self.api)
+        usable = {name: count for name, count in usable.items() if set(self.record["groups"][name]["nodes"]) - away}
         if self.strict:
             self.out_of_service = [f"no node of {name} can take a job" for name, count in usable.items() if not count]
             failed = [node for node in known.values() if node.drained and node.reason.startswith(GPU_FAULT)]
@@ -159,7 +161,7 @@ class Verifier:
                 f"scontrol update NodeName={node.name} State=RESUME"
                 for node in failed
             ]
-        elif not any(usable.values()) and not any(map(_is_in_maintenance, known.values())):
+        elif usable and not any(usable.values()) and not any(map(_is_in_maintenance, known.values())):
             yield "no node can take a job"
 
     def _user(self, user: str) -> Iterator[str]:

@@ -66,6 +66,14 @@ JOBS = (
     Job("Rotate the token", "playbooks/rotate_token.yml", "Change the server token.", optional=_LEASE),
     Job("Rotate certificates", "playbooks/rotate_certs.yml", "Renew the nodes' certificates.", optional=_LEASE),
     Job(
+        "Rotate the encryption key",
+        "playbooks/rotate_encryption_key.yml",
+        "Encrypt the cluster's Secrets with a new key.",
+        optional=_LEASE,
+    ),
+    Job("Patch", "playbooks/patch.yml", "Update the hosts' packages, and reboot those that need it.", optional=_LEASE),
+    Job("Diagnose", "playbooks/diagnose.yml", "Name what is wrong, and write a support bundle."),
+    Job(
         "Client kubeconfig",
         "playbooks/kubeconfig.yml",
         "Grant or revoke a client's access.",

@@ -61,6 +61,13 @@ def secret(value: Any) -> str:
     return value
 
 
+def file_mode(value: Any) -> str:
+    # A number up to 511 may be what YAML has made of an octal one.
+    if not re.fullmatch("0?[0-7]{3}", str(value)) or (isinstance(value, int) and value <= 0o777):
+        raise InvalidValue(f'was read as {value}. Write an octal mode in quotes, such as "0640".')
+    return str(value).zfill(4) if isinstance(value, int) else str(value)
+
+
 flag: Check = _spec.boolean
 
 

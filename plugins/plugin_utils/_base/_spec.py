@@ -65,7 +65,7 @@ def is_secret(name: str) -> bool:
 
 def holds_text(name: str) -> bool:
     """Whether a number in it stands for what was typed. In others' data, such as chart values, 0644 is 420."""
-    foreign = name.endswith("_values") or name in ("rke2_manifests", "flux_tenants")
+    foreign = name.endswith("_values") or name in ("rke2_manifests", "rke2_charts", "flux_tenants")
     return name in options() and not foreign and options()[name].get("type") not in ("int", "bool")
 
 

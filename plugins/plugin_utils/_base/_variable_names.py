@@ -62,3 +62,9 @@ def problems(names: Iterable[str], prefixes: tuple[str, ...] = PREFIXES, keys: C
             yield f'{name} is not a variable of this collection. Did you mean "{match}"? If it is your own, rename it.'
         elif key in keys and key != "server":
             yield f'{name} is not a variable of this collection. Put "{key}" in rke2_config instead.'
+
+
+def unknown(names: Iterable[str]) -> list[str]:
+    """Those that look like ours and are not. They may be the user's own, so they only draw a warning."""
+    known, prefixes = _spec.options(), ("rke2_", "cilium_", "nvidia_gpu_", "sunk_", "gke_", "flux_")
+    return sorted(name for name in names if name.startswith(prefixes) and name not in known)

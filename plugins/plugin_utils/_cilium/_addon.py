@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...module_utils._base._data import Vars
+from ...module_utils._base import _paths
+from ...module_utils._base._data import Object, Vars
 from ...module_utils._base._errors import KubemeshError
 from ...module_utils._cilium import _l2
 from .._base import _addresses, _checks
@@ -18,17 +19,19 @@ from .._rke2.plan._plan import Share
 from .._rke2.plan._planning import Planning
 from .._rke2.plan._state import Cluster, Findings
 from .._rke2.settings._inventory import Inventory, Problem
-from . import _pools
+from . import _pools, _reach
 
 
 class L2Share(Share):
     values: _pools.L2Values
     versions: dict[str, str]  # empty until Cilium has registered its CRDs
+    probe_host: str  # auto, none, or a host
+    networks: list[str]  # the nodes'
 
 
 class L2(Addon[L2Share]):
     name, title = "cilium_l2", "L2"
-    cluster_wide = ("cilium_l2_pools", "cilium_l2_interfaces", "cilium_l2_ingress_vip")
+    cluster_wide = ("cilium_l2_pools", "cilium_l2_interfaces", "cilium_l2_ingress_vip", "cilium_l2_probe_host")
 
     def refiners(self, local: LocalFiles) -> Mapping[str, Check]:
         return {
@@ -44,6 +47,15 @@ class L2(Addon[L2Share]):
             api = inventory.leading[name]
             if _checks.is_address(api) and (holder := _pools.holding(values, _addresses.span(api))):
                 yield "", f"{holder} holds {name} {api}, and announcing needs a working API. Use another address."
+        vip, prober = values["cilium_l2_ingress_vip"], inventory.leading["cilium_l2_probe_host"]
+        if prober not in ("auto", "none", "localhost", *inventory.groups.get("all", [])):
+            yield "", f'cilium_l2_probe_host is "{prober}", which is not in the inventory. Add it, or use auto or none.'
+        families = {span.family for key, span in inventory.ranges if key == "service-cidr"}
+        if vip and families and (family := _addresses.span(vip).family) not in families:
+            yield (
+                "",
+                f'cilium_l2_ingress_vip is "{vip}", and service-cidr has no IPv{family} range. Use another address.',
+            )
         for key, span in inventory.ranges:
             if holder := _pools.holding(values, span):
                 yield (
@@ -69,6 +81,8 @@ class L2(Addon[L2Share]):
             return None
         values, api = _values(run.cluster.leading), run.cluster.api
         observed = api["l2"] if api else _l2.Observed(versions={}, objects=[])
+        _reach.check(values, run)
+        values["cilium_l2_pools"] = _pools.without_vip(values, observed["objects"])
         versions = observed["versions"] if len(observed["versions"]) == len(_l2.KINDS) else {}
         staged = _pools.staged(values, versions or dict.fromkeys(_l2.KINDS.values(), ""))
         try:
@@ -76,18 +90,26 @@ class L2(Addon[L2Share]):
         except KubemeshError as error:
             run.findings.refuse(None, str(error))
             return None
+        _note_renumbering(observed["objects"], differing, run.findings)
         changes = [f"set {item['kind']} {item['metadata']['name']}" for item in differing]
         changes += [f"remove {name} from {resource}" for resource, name in stale]
         if any((server.rke2["l2_staged"] or "") != staged["text"] for server in servers):
-            changes.insert(0, "stage the file" if staged["text"] else "remove the staged file")
+            changes.insert(0, f"write {_paths.L2_STAGED}" if staged["text"] else f"remove {_paths.L2_STAGED}")
         if not (staged["objects"] or changes):
             return None
         hosts = [server.name for server in servers]
-        return L2Share(hosts=hosts, changes=changes if run.parts else [], values=values, versions=versions)
+        return L2Share(
+            hosts=hosts,
+            changes=changes if run.parts else [],
+            values=values,
+            versions=versions,
+            probe_host=run.cluster.leading["cilium_l2_probe_host"],
+            networks=list(map(str, run.context.networks)),
+        )
 
     def report(self, share: L2Share, result: Vars) -> list[str]:
         vip, node = share["values"]["cilium_l2_ingress_vip"], result.get("announcer")
-        return [f"The ingress is at {vip}, announced by {node}."] if node else []
+        return [f"The ingress is at {vip}, announced by {node}. {result.get('proof', '')}".strip()] if node else []
 
 
 def _values(settings: Resolved) -> _pools.L2Values:
@@ -96,6 +118,14 @@ def _values(settings: Resolved) -> _pools.L2Values:
         "cilium_l2_interfaces": settings["cilium_l2_interfaces"],
         "cilium_l2_ingress_vip": settings["cilium_l2_ingress_vip"],
     }
+
+
+def _note_renumbering(present: list[Object], differing: list[Object], findings: Findings) -> None:
+    wanted = {item["metadata"]["name"]: item["spec"]["blocks"] for item in differing if "blocks" in item["spec"]}
+    for item in (item for item in present if "Pool" in item["kind"] and item["metadata"]["name"] in wanted):
+        name = item["metadata"]["name"]
+        if name != _pools.INGRESS_POOL and any(block not in wanted[name] for block in item["spec"].get("blocks") or []):
+            findings.announce(None, f"A range of the pool {name} changes, so its Services may get other addresses.")
 
 
 def _covered(values: _pools.L2Values, addresses: Iterable[tuple[str, str]]) -> Iterator[Problem]:
@@ -107,7 +137,7 @@ def _covered(values: _pools.L2Values, addresses: Iterable[tuple[str, str]]) -> I
 def _check_interfaces(cluster: Cluster, findings: Findings) -> None:
     patterns = cluster.leading["cilium_l2_interfaces"]
     for host in cluster.hosts.values():
-        if patterns and host.settings and host.reachable:
+        if patterns and host.settings and host.reachable and not host.in_maintenance:
             names = [
                 name for name in host.machine["interfaces"] if not name.startswith(("lxc", "cilium_")) and name != "lo"
             ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import itertools
 import re
 from collections.abc import Iterator
@@ -119,6 +120,33 @@ def node_address_refusal(holder: str, address: str) -> str:
         "Use addresses that no host has. To keep DNS on a node's address, set no VIP: the ingress already listens "
         "on ports 80 and 443 of every node."
     )
+
+
+def without_vip(values: L2Values, present: list[Object]) -> list[Pool]:
+    """The pools less the ingress address, which then gets one of its own, so that no other Service can take it.
+
+    A range that the cluster has whole stays so. Cilium would allocate anew for every Service in a range that changes.
+    """
+    vip, found = values["cilium_l2_ingress_vip"], []
+    blocks = {
+        item["metadata"]["name"]: item.get("spec", {}).get("blocks") or [] for item in present if "Pool" in item["kind"]
+    }
+    for pool in values["cilium_l2_pools"]:
+        whole = [] if pool["selector"] else blocks.get(pool["name"], [])
+        parts = [
+            part for text in pool["addresses"] for part in ([text] if _block(text) in whole else _around(text, vip))
+        ]
+        found += [Pool(name=pool["name"], addresses=parts, selector=pool["selector"])] if parts else []
+    return found
+
+
+def _around(text: str, vip: str | None) -> list[str]:
+    whole = span(text)
+    if not vip or not whole.overlaps(own := span(vip)):
+        return [text]
+    kind = type(ipaddress.ip_address(vip))
+    sides = ((whole.first, own.first - 1), (own.last + 1, whole.last))
+    return [f"{kind(first)}-{kind(last)}" for first, last in sides if first <= last]
 
 
 def objects(values: L2Values, versions: dict[str, str]) -> list[Object]:

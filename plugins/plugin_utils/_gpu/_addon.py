@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ...module_utils._base import _paths
 from ...module_utils._base._data import Vars
+from ...module_utils._gpu import _runtime_class
+from ...module_utils._gpu._cluster import NAMESPACE
 from ...module_utils._rke2 import _manifests
 from .._base import _yaml
+from .._base._checks import Check
 from .._base._errors import some
+from .._base._local_files import LocalFiles
 from .._rke2.plan import _rewritten, _shared
 from .._rke2.plan._addon import Addon, Needs
 from .._rke2.plan._plan import Share
 from .._rke2.plan._planning import Planning
 from .._rke2.plan._state import Cluster, Host
 from .._rke2.plan.host._host_steps import DEFER, FOUND, JOIN, NOTHING, RESTART, RoleTasks
+from .._rke2.settings import _charts
 from .._rke2.settings._inventory import Inventory, Problem
-from . import _cluster, _host, _settings
+from . import _cluster, _host, _mig, _settings
 
 MANIFEST = _manifests.GPU
 
@@ -34,10 +39,16 @@ class Work(_host.HostPlan):
 
 class GpuShare(Share):
     work: dict[str, Work]  # empty in a run that only verifies
+    runtime_class: bool  # it may be missing
+    operator_leaves: bool
 
 
 class Gpus(Addon[GpuShare]):
     name, title = "nvidia_gpu", "GPUs"
+    lists = (_runtime_class.LIST,)
+
+    def refiners(self, local: LocalFiles) -> Mapping[str, Check]:
+        return {"nvidia_gpu_mig_layout": _mig.parse}
 
     def problems(self, inventory: Inventory) -> Iterable[Problem]:
         values = {host: settings.values for host, settings in inventory.settings.items()}
@@ -83,6 +94,7 @@ class Gpus(Addon[GpuShare]):
             workloads=cluster.api["gpu_workloads"] if cluster.api else [],
             slurm=bool(inventory.slurm.hosts),
             selinux=_enforces_selinux(cluster),
+            policy=_charts.failure_policy(run.chart_version),
         )
         run.findings.refusals += [("", text) for text in wanted.refusals]
         if wanted.refusals or wanted.objects == current:
@@ -91,7 +103,7 @@ class Gpus(Addon[GpuShare]):
             _paths.HEADER + _yaml.dump(*wanted.objects),
             [bool(server.settings) for server in cluster.servers],
         )
-        # A chart that only lacks the annotation against RKE2's rewriting can wait for a run on all servers.
+        # A chart that lacks only its failure policy, or the annotation against rewriting, waits for all servers.
         if current and not all(in_run) and _chart_of(text) == _chart_of(held):
             return kept
         if hosts and not any(in_run):
@@ -107,7 +119,17 @@ class Gpus(Addon[GpuShare]):
         if not (hosts and run.verifies(self.name)):
             return None
         work = {host.name: self._work(host, run) for host in hosts if host.changeable and self.name in run.parts}
-        return GpuShare(hosts=[host.name for host in hosts], changes=[], work=work)
+        cluster, classes = run.cluster, run.cluster.listed(_runtime_class.LIST)
+        # The operator makes itself the owner of RKE2's class, which then goes with it.
+        ours = [
+            each for each in (cluster.api["gpu_workloads"] if cluster.api else []) if each["namespace"] == NAMESPACE
+        ]
+        leaves = hosts[0].wanted["nvidia_gpu_mode"] == "none" and any(each["mode"] == "operator" for each in ours)
+        due = bool(run.parts) and (not classes or (leaves and not _runtime_class.will_stay(classes[0])))
+        changes = ["restore the RuntimeClass nvidia"] if due and run.cluster.api else []
+        return GpuShare(
+            hosts=[host.name for host in hosts], changes=changes, work=work, runtime_class=due, operator_leaves=leaves
+        )
 
     def _work(self, host: Host, run: Planning) -> Work:
         work, steps = Work(**vars(_plan_of(host))), run.plan.hosts[host.name]
@@ -129,6 +151,8 @@ class Gpus(Addon[GpuShare]):
 
         steps.addon_changes += work.changes
         steps.before_start += [RoleTasks(role=self.name, tasks="prepare")] if work.tasks else []
+        splits = work.split and "mig" not in work.tasks and steps.action == RESTART
+        steps.while_drained += [RoleTasks(role=self.name, tasks="mig")] if splits else []
         steps.while_drained += [RoleTasks(role=self.name, tasks="reboot")] if at_turn else []
         return work
 
@@ -161,9 +185,9 @@ def _reasons(host: Host, plan: _host.HostPlan) -> list[str]:
 
 
 def _seen(cluster: Cluster) -> list[Host]:
-    """The GPU hosts of this run that could be observed."""
+    """The GPU hosts of this run that are in service, and could be observed."""
     hosts = (cluster.hosts.get(name) for name in sorted(cluster.inventory.gpu_hosts))
-    return [host for host in hosts if host and host.settings and host.reachable]
+    return [host for host in hosts if host and host.settings and host.reachable and not host.in_maintenance]
 
 
 def _enforces_selinux(cluster: Cluster) -> bool | None:
@@ -183,4 +207,4 @@ def _our_labels(cluster: Cluster, host: Host) -> dict[str, str]:
 
 
 def _chart_of(text: str) -> list[Any]:
-    return [item["spec"] for item in _rewritten.objects(text)]
+    return [{**(item["spec"] or {}), "failurePolicy": None} for item in _rewritten.objects(text)]

@@ -107,7 +107,7 @@ def mig_problem(settings: Vars, facts: Facts) -> str:
         if not gpu["mig_devices"]:
             return (
                 f"the GPU at {gpu['pci_address']} is in MIG mode but has no MIG device. "
-                "Create some with `nvidia-smi mig -cgi PROFILES -C`, or run `nvidia-smi -mig 0`."
+                "Declare some in nvidia_gpu_mig_layout, or run `nvidia-smi -mig 0`."
             )
     profiles = {device["profile"] for gpu in split for device in gpu["mig_devices"]}
     if strategy == "single" and (len(profiles) > 1 or len(split) < len(gpus)):
@@ -227,7 +227,7 @@ def _namespace() -> Object:
     return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE, "labels": labels}}
 
 
-def _helm_chart(chart: Chart, settings: Vars, values: Object) -> Object:
+def _helm_chart(chart: Chart, settings: Vars, values: Object, policy: str) -> Object:
     repository = (settings["nvidia_gpu_chart_repo"] or chart.repository).rstrip("/")
     oci = repository.startswith("oci://")
     return {
@@ -239,6 +239,7 @@ def _helm_chart(chart: Chart, settings: Vars, values: Object) -> Object:
             **({"chart": f"{repository}/{chart.name}"} if oci else {"repo": repository, "chart": chart.name}),
             "version": settings["nvidia_gpu_chart_version"] or chart.version,
             "targetNamespace": NAMESPACE,
+            "failurePolicy": policy,
             "valuesContent": _yaml.dump(values),
         },
     }
@@ -270,6 +271,7 @@ def plan_cluster(
     workloads: Sequence[Workload],
     slurm: bool = False,
     selinux: bool | None = None,
+    policy: str = "abort",
 ) -> ClusterPlan:
     """Plan the GPU manifest.
 
@@ -303,7 +305,7 @@ def plan_cluster(
         values.setdefault("securityContext", dict(_PRIVILEGED))
     (values["daemonsets"] if mode == "operator" else values)["tolerations"] = _unique(tolerated)
     values = _lock_toleration.tolerating(CHARTS[mode].name, values) if slurm else values
-    return ClusterPlan([_namespace(), _helm_chart(CHARTS[mode], hosts[0], values)])
+    return ClusterPlan([_namespace(), _helm_chart(CHARTS[mode], hosts[0], values, policy)])
 
 
 def images(hosts: Sequence[Vars]) -> list[str]:

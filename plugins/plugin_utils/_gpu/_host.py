@@ -6,8 +6,10 @@ import re
 from dataclasses import dataclass, field
 
 from ...module_utils._base._data import Vars
+from ...module_utils._gpu import _services
 from ...module_utils._gpu._facts import COMMUNITY_DRIVERS, Facts, usable
 from ...module_utils._gpu._host import Containerd, GpuHost
+from . import _mig
 from . import _packages as packages
 from ._cluster import mig_problem
 from ._packages import Packages, RefusedError, Repository
@@ -43,6 +45,10 @@ class HostPlan:
     manager: str = ""  # that holds the packages
     build: bool = False
     load: bool = False
+    branch: str = ""  # of a driver that is to be installed
+    services: list[str] = field(default_factory=list)
+    mig_unit: str | None = None  # None leaves it as it is, and empty text removes it
+    split: bool = False  # the MIG devices are to be made anew, which ends what uses them
 
     def add(self, change: str, wanted: Packages) -> None:
         """Install `wanted`, and say so as `change`."""
@@ -77,11 +83,9 @@ def _install_driver(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
                 "Secure Boot off in the firmware, or enrol DKMS's key: install dkms and mokutil, run "
                 f"`{make_key}` and `mokutil --import /var/lib/dkms/mok.pub`, reboot, and confirm at the console."
             )
-        wanted = packages.driver_packages(settings, host, driver)
+        wanted, plan.branch = packages.driver_packages(settings, host, driver), str(driver.branch)
         plan.add(f"install NVIDIA driver {driver.branch} ({driver.flavour} modules)", wanted)
     plan.build = True
-    if host["nvswitch"]:
-        plan.notes.append("the GPUs are joined by NVSwitch; CUDA also needs nvidia-fabricmanager, at the same version.")
 
 
 def _note_kept_driver(plan: HostPlan, settings: Vars, facts: Facts) -> None:
@@ -119,19 +123,73 @@ def _plan_driver(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
             return
         plan.add("build the NVIDIA module for the running kernel", Packages(batches=[packages.headers(host)]))
         plan.build = True
-    rival = _rival(host)
+    rival, outdated = _rival(host), plan.build and host["kernel_outdated"]
     if (plan.build or rival) and ours and not host["nouveau_blocked"]:
         plan.changes.append("blacklist nouveau")
         plan.block_nouveau = True
         commands = {"update-initramfs": ["update-initramfs", "-u", "-k", "all"], "dracut": ["dracut", "--force"]}
         plan.initramfs = commands.get(host["initramfs_tool"] or "", [])
-    if not rival:
+    if outdated:
+        _replace_kernel(plan, settings, host)
+    elif not rival:
         plan.changes.append("load the NVIDIA module")
         plan.load = True
     elif plan.block_nouveau or host["nouveau_blocked"]:
         plan.reboot = f"{rival} holds the GPU"
     else:
         plan.notes.append(f"{facts['reason']}. Blacklist it, rebuild the initramfs and reboot.")
+
+
+def _replace_kernel(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
+    """The packages build the module for the new kernel as they are installed."""
+    can = bool(packages.newest_kernel(host))
+    if not (can and settings["rke2_allow_reboot"]):
+        raise RefusedError(
+            f"the NVIDIA module needs the headers of the running kernel, {host['system']['kernel']}, and only newer "
+            f"kernels' are on offer. Update the host and reboot it{', or pass -e rke2_allow_reboot=true' * can}."
+        )
+    plan.changes.append("install the newest kernel")
+    plan.build, plan.reboot = False, "its kernel is replaced"
+
+
+def _plan_services(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
+    facts, services = host["facts"], host["services"]
+    ours = settings["nvidia_gpu_install_driver"] and not host["system"]["dgx"]
+    version, due = plan.branch or facts["driver_version"], set(services["stopped"])
+    if not (plan.branch or plan.load or plan.build or host["module_loaded"]):
+        return
+    if not host["nvswitch"]:
+        due.discard(_services.FABRIC)
+    elif _services.FABRIC not in services["installed"] and ours and version:
+        plan.add("install Fabric Manager", Packages(batches=[packages.fabric_manager(host, version)]))
+        due.add(_services.FABRIC)
+    elif _services.FABRIC not in services["installed"]:
+        plan.notes.append("its GPUs are joined by NVSwitch. Install nvidia-fabricmanager at the driver's version.")
+    # Debian's own driver does not bring the daemon along.
+    debians = "nvidia-smi" in host["driver_packages"] and str(version).startswith(f"{packages.DEBIAN_13_BRANCH}.")
+    if ours and debians and _services.PERSISTENCE not in services["installed"]:
+        plan.add("install nvidia-persistenced", Packages(batches=[["nvidia-persistenced"]]))
+        due.add(_services.PERSISTENCE)
+    elif plan.branch:
+        due.add(_services.PERSISTENCE)
+    # Under a driver that does not work, they could only fail.
+    plan.services = sorted(due, reverse=True) if facts["state"] == "ready" or plan.load or plan.batches else []
+    plan.changes += [f"start {name.removesuffix('.service')}" for name in plan.services]
+
+
+def _plan_mig(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
+    facts = host["facts"]
+    layout = _mig.wanted(settings, facts)
+    if (layout or facts["state"] == "ready") and (problem := mig_problem(settings, _mig.once_made(layout, facts))):
+        raise RefusedError(problem)
+    unit = _services.mig_unit(layout) if layout else ""
+    works = facts["state"] == "ready" or (plan.load and not plan.reboot)
+    plan.split = works and not _mig.is_made(layout, facts)
+    if plan.split or unit != host["services"]["mig_unit"]:
+        plan.mig_unit = unit
+        plan.changes.append(
+            "make its MIG devices" if plan.split else f"{'make' if unit else 'no longer make'} its MIG devices at boot"
+        )
 
 
 def _plan_hold(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
@@ -141,7 +199,7 @@ def _plan_hold(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
     prebuilt = any(name.startswith("linux-modules-nvidia-") for name in names)
     if not settings["nvidia_gpu_hold_driver"] or host["system"]["dgx"] or prebuilt:
         return
-    if plan.build or not all(installed.values()):
+    if plan.build or plan.batches or not all(installed.values()):
         plan.manager = packages.manager(host["system"])
         lock = ["python3-dnf-plugin-versionlock"] if plan.manager == "dnf" else []
         plan.add("hold the driver's packages", Packages(batches=[lock]))
@@ -187,16 +245,21 @@ def _plan(settings: Vars, host: GpuHost, running: bool) -> HostPlan:
         )
     if not usable(facts["gpus"]):
         raise RefusedError(f"is in {group}, but {facts['reason']}. Release one, or take the host out of the group.")
-    if facts["state"] == "ready" and (problem := mig_problem(settings, facts)):
-        raise RefusedError(problem)
     plan = HostPlan()
     _plan_driver(plan, settings, host)
+    _plan_services(plan, settings, host)
+    _plan_mig(plan, settings, host)
     _plan_hold(plan, settings, host)
     _plan_toolkit(plan, settings, host)
     _plan_handler(plan, host["containerd"], running)
     plan.tasks += [packages.manager(host["system"])] if plan.batches else []
     plan.tasks += ["nouveau"] if plan.block_nouveau else []
     plan.tasks += ["activate"] if plan.hold or plan.build or plan.load else []
+    plan.tasks += ["services"] if plan.services else []
+    if plan.split and running:
+        plan.restart = plan.restart or "its MIG devices change"
+    elif plan.mig_unit is not None:
+        plan.tasks.append("mig")
     return plan
 
 
@@ -225,4 +288,9 @@ def host_problem(settings: Vars, host: GpuHost) -> str:
     if not containerd["handler"]:
         cause = f"see {containerd['template']}" if containerd["template"] else "RKE2 must restart to find the toolkit"
         return f"containerd has no nvidia handler; {cause}"
-    return mig_problem(settings, facts)
+    try:
+        if not _mig.is_made(_mig.wanted(settings, facts), facts):
+            return f"its MIG devices are not those of nvidia_gpu_mig_layout; see `journalctl -u {_services.MIG}`"
+    except RefusedError as refusal:
+        return str(refusal)
+    return mig_problem(settings, facts) or host["cuda_problem"]

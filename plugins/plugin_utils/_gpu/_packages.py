@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from ...module_utils._base._data import Vars
 from ...module_utils._gpu import _host as gpu_host
 from ...module_utils._gpu._facts import Gpu, usable
 from ...module_utils._gpu._host import GpuHost
+from ...module_utils._host import _rpm
 
 CURRENT_BRANCH = 595
 LAST_LEGACY_BRANCH = 580
@@ -189,14 +191,19 @@ def _debian_components(host: GpuHost, *wanted: str) -> list[Repository]:
 def headers(host: GpuHost) -> list[str]:
     """Name the running kernel's headers, and on apt systems those of the kernels to come."""
     kernel = host["system"]["kernel"]
+    if host["kernel_outdated"]:
+        return newest_kernel(host)
     if manager(host["system"]) == "apt":
         running = [] if host["headers"] else [kernel]
         return [f"linux-headers-{name}" for name in (*running, *host["kernel_series"])]
-    release, _plus, variant = kernel.partition("+")
-    prefix = "kernel-uek" if "uek" in release else "kernel"
-    return (
-        [] if host["headers"] else [f"{prefix}-{variant}-devel-{release}" if variant else f"{prefix}-devel-{release}"]
-    )
+    return [] if host["headers"] else [_rpm.kernel_package(kernel, "devel")]
+
+
+def newest_kernel(host: GpuHost) -> list[str]:
+    """With its headers, for a host whose own kernel's are no longer on offer."""
+    if manager(host["system"]) == "apt":
+        return [f"linux-{part}-{name}" for name in host["kernel_series"] for part in ("image", "headers")]
+    return ["kernel", "kernel-devel"] if re.search(r"\.el\d+(_\d+)?\.\w+$", host["system"]["kernel"]) else []
 
 
 def uses_dkms(host: GpuHost) -> bool:
@@ -206,19 +213,27 @@ def uses_dkms(host: GpuHost) -> bool:
 
 def _ubuntu(host: GpuHost, driver: Driver) -> Packages:
     name = f"{driver.branch}-server" + ("-open" if driver.flavour == "open" else "")
-    utilities = f"nvidia-utils-{driver.branch}-server"
+    # Without these libraries, pods have no video encoding and no EGL.
+    parts = ("nvidia-utils", "libnvidia-decode", "libnvidia-encode", "libnvidia-extra", "libnvidia-gl")
+    utilities = [f"{part}-{driver.branch}-server" for part in parts]
     if uses_dkms(host):
-        return Packages(batches=[headers(host), [f"nvidia-headless-{name}", utilities]])
+        return Packages(batches=[headers(host), [f"nvidia-headless-{name}", *utilities]])
     # The "virtual" kernel series is the generic kernel, and has no module packages of its own.
     series = sorted({name.replace("virtual", "generic") for name in host["kernel_series"]})
-    modules = [f"linux-modules-nvidia-{name}-{kernel}" for kernel in (host["system"]["kernel"], *series)]
-    return Packages(batches=[[*modules, f"nvidia-headless-no-dkms-{name}", utilities]])
+    running, kernel = ([], newest_kernel(host)) if host["kernel_outdated"] else ([host["system"]["kernel"]], [])
+    modules = [f"linux-modules-nvidia-{name}-{each}" for each in (*running, *series)]
+    return Packages(batches=[[*kernel, *modules, f"nvidia-headless-no-dkms-{name}", *utilities]])
 
 
 def _debian(settings: Vars, host: GpuHost, driver: Driver) -> Packages:
     is_open = driver.flavour == "open"
     if (distribution(host["system"]), driver.branch) == ("debian13", DEBIAN_13_BRANCH):
-        names = ("nvidia-open-kernel-dkms" if is_open else "nvidia-kernel-dkms", "nvidia-smi", "libcuda1")
+        names = (
+            "nvidia-open-kernel-dkms" if is_open else "nvidia-kernel-dkms",
+            "nvidia-smi",
+            "libcuda1",
+            "nvidia-persistenced",
+        )
         return Packages(
             _debian_components(host, "contrib", "non-free", "non-free-firmware"),
             [headers(host), [f"{name}={driver.branch}.*" for name in names]],
@@ -256,6 +271,20 @@ def driver_packages(settings: Vars, host: GpuHost, driver: Driver) -> Packages:
     if name not in _NVIDIA_KEYS:
         raise RefusedError(f'no NVIDIA driver packages are known for "{system["id"]} {system["version"]}". {_BY_HAND}')
     return _debian(settings, host, driver) if name.startswith("debian") else _rhel(settings, host, driver)
+
+
+def fabric_manager(host: GpuHost, version: str) -> list[str]:
+    """It runs only with the driver of its own version. `version` is that, or the branch of one that is yet to come."""
+    branch, name = int(version.partition(".")[0]), distribution(host["system"])
+    from_ubuntu = name == "ubuntu" and not any(
+        each in host["driver_packages"] for each in ("nvidia-modprobe", "cuda-drivers")
+    )
+    exact = f"{version}-*" if "." in version else f"{version}.*"
+    if name.startswith("rhel"):
+        package = f"nvidia-fabric{'' if branch >= 580 else '-'}manager-{exact}"
+    else:
+        package = f"nvidia-fabricmanager{f'-{branch}' if from_ubuntu or branch < 580 else ''}={exact}"
+    return [package, *(("nvlsm", "infiniband-diags") if host["nvlink5"] else ())]
 
 
 def toolkit_packages(settings: Vars, host: GpuHost) -> Packages:

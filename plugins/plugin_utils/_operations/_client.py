@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from ...module_utils._base._data import Vars
 from ...module_utils._base._errors import KubemeshError
+from ...module_utils._operations._client_access import NODE_MANAGER
 from ...module_utils._rke2 import _token_store
 from .._base import _yaml
 from .._base._errors import InvalidValue
@@ -86,6 +87,8 @@ def _check_values(values: Vars, findings: Findings) -> int:
         findings.refuse(None, f'rke2_client_role is "{values["role"]}". Give the name of a role, such as view.')
     if values["role_kind"] == "Role" and not values["namespace"]:
         findings.refuse(None, "rke2_client_role_kind is Role, which lives in a namespace. Set rke2_client_namespace.")
+    if (values["role_kind"], values["role"]) == ("ClusterRole", NODE_MANAGER) and values["namespace"]:
+        findings.refuse(None, f"{NODE_MANAGER} is for nodes, which are in no namespace. Unset rke2_client_namespace.")
     try:
         seconds = _token_store.seconds(values["ttl"])
     except KubemeshError:

@@ -82,6 +82,15 @@ def identify(cluster: Cluster) -> None:
     _identity.assign(cluster, Findings())
 
 
+def require_every_server(cluster: Cluster, otherwise: str, findings: Findings) -> None:
+    for server in cluster.servers:
+        if server.in_maintenance:
+            findings.refuse(server, f"it is in maintenance, and {otherwise}")
+        elif not server.changeable:
+            cause = "it is outside --limit" if server.reachable else f"it could not be observed ({server.error})"
+            findings.refuse(server, f"{cause}, and {otherwise}")
+
+
 def address(host: Host) -> Place:
     return {"host": host.name, "node": host.node_name, "data_dir": host.rke2["data_dir"]}
 
@@ -148,16 +157,21 @@ def admin_kubeconfig(cluster: Cluster, controller: Controller) -> str | None:
     return controller.read(path) if path else None
 
 
-def preview(changed: Cluster, controller: Controller, findings: Findings) -> list[str]:
+def preview(
+    changed: Cluster, controller: Controller, findings: Findings, parts: tuple[str, ...] | None = None
+) -> list[str]:
     """What the closing converge will do with the cluster as the operation leaves it. Its refusals come now."""
     request = Request(
-        kubeconfig=admin_kubeconfig(changed, controller), identity=controller.identity, is_dead=controller.is_dead
+        parts,
+        kubeconfig=admin_kubeconfig(changed, controller),
+        identity=controller.identity,
+        is_dead=controller.is_dead,
     )
     plan, __ = _phases.make(changed, request, ADDONS)
     findings.refusals += [("", reason) for reason in plan.refusals]
-    return (
-        [] if plan.refusals else ["Then, as site.yml would:", *(f"  {line}" for line in _plan_text.lines(plan, ADDONS))]
-    )
+    if plan.refusals or (parts and not plan.has_work):
+        return []
+    return ["Then, as site.yml would:", *(f"  {line}" for line in _plan_text.lines(plan, ADDONS))]
 
 
 def _s3_keys(cluster: Cluster) -> dict[str, str]:

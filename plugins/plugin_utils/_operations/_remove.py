@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TypedDict
 
-from ...module_utils._kube import _volumes
 from ...module_utils._rke2._etcd import Member
+from ...module_utils._slurm._drain import Limits
 from .._base._errors import some, suggestion
 from .._rke2.plan import _api_steps
 from .._rke2.plan._api_steps import KubeconfigTarget
@@ -23,7 +23,7 @@ class RemovalSteps(TypedDict):
     member: Member | None
     snapshot: str  # the server that takes one
     drain: str
-    slurm: _slurm_steps.Drain | None
+    slurm: Limits | None
     data_dirs: dict[str, str]
     snapshot_dirs: dict[str, str]
     keep_snapshots: bool
@@ -170,10 +170,7 @@ def _node(host: Host | None, name: str, rest: Cluster, findings: Findings) -> st
 
 
 def _check_volumes(node: str, rest: Cluster, findings: Findings) -> None:
-    names = (node, rest.labels(node).get("kubernetes.io/hostname"))
-    held = [
-        _volumes.described(each) for each in (rest.api["local_volumes"] if rest.api else []) if each["node"] in names
-    ]
+    held = rest.local_volumes(node)
     if not held or node not in rest.nodes:
         return
     about = f"{node} holds the only copy of the volumes {some(held, 12)}. Their pods cannot run on another node."

@@ -74,14 +74,12 @@ def look(cluster: Cluster, controller: Controller, findings: Findings) -> Operat
     if not name:
         listing = playbook("snapshot", snapshot_action="list")
         findings.refuse(None, f"rke2_restore_snapshot is not set. Give a name or a path; {listing} shows them.")
-    for server in cluster.servers:
-        if not server.changeable:
-            cause = "it is outside --limit" if server.reachable else f"it could not be observed ({server.error})"
-            findings.refuse(
-                server,
-                f"{cause}, and would go on with the old data. Include every server. Take one that is gone for good "
-                "out of the inventory, and never let it start again.",
-            )
+    _operation.require_every_server(
+        cluster,
+        "would go on with the old data. Include every server. Take one that is gone for good out of the inventory, "
+        "and never let it start again.",
+        findings,
+    )
     if place == "s3" and not _operation.has_bucket(cluster):
         findings.refuse(
             None,

@@ -28,7 +28,7 @@ class TokenSteps(TypedDict):
 
 
 def certificates(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
-    hosts = [host.name for host in cluster.changeable if host.member]
+    hosts = [host.name for host in cluster.changeable if host.member and not host.in_maintenance]
     if not hosts:
         findings.refuse(None, "No host of this run has joined a cluster, so none has certificates. Run site.yml.")
         return Operation()
@@ -52,10 +52,9 @@ def certificates(cluster: Cluster, controller: Controller, findings: Findings) -
 def token(cluster: Cluster, controller: Controller, findings: Findings) -> Operation:
     """Makes the cluster's token that of rke2_token, or a random one. A rotation that is under way is finished."""
     _operation.check_settled(cluster, findings)
-    for server in cluster.servers:
-        if not server.changeable:
-            cause = "it is outside --limit" if server.reachable else f"it could not be observed ({server.error})"
-            findings.refuse(server, f"{cause}, and would not start again with the old token. Include every server.")
+    _operation.require_every_server(
+        cluster, "would not start again with the old token. Include every server.", findings
+    )
     servers = [server for server in cluster.members if server.rke2["token"]]
     if not (servers or findings.refusals):
         findings.refuse(None, "There is no cluster yet. Run site.yml.")
@@ -78,7 +77,7 @@ def token(cluster: Cluster, controller: Controller, findings: Findings) -> Opera
             lease=_operation.lease(cluster, controller, findings),
         )
     if new not in held:
-        _check_ready(cluster, findings)
+        check_ready(cluster, "would not start again with the old token", findings)
     elif not under_way:
         line = (
             "The cluster's token is rke2_token already. To rotate it, change rke2_token, or unset it for a random one."
@@ -148,7 +147,7 @@ def _under_way(cluster: Cluster, servers: list[Host], findings: Findings) -> str
     return min(unconfigured or held)
 
 
-def _check_ready(cluster: Cluster, findings: Findings) -> None:
+def check_ready(cluster: Cluster, otherwise: str, findings: Findings) -> None:
     _operation.api_server(cluster, findings)
     for server in cluster.members:
         if not (server.up and server.healthy):
@@ -160,7 +159,7 @@ def _check_ready(cluster: Cluster, findings: Findings) -> None:
     ):
         findings.refuse(
             None,
-            f"etcd also has {some(strangers)}, which would not start again with the old token. Add it to the "
+            f"etcd also has {some(strangers)}, which {otherwise}. Add it to the "
             "inventory, or remove it with playbooks/remove_node.yml.",
         )
 

@@ -73,6 +73,19 @@ def has_work(variables: Variables) -> bool:
     return bool(_plan(variables).get("has_work"))
 
 
+def changes_charts(variables: Variables) -> bool:
+    """Whether this run has planned changes that may bring a StorageClass."""
+    plan = _plan(variables)
+    return bool(plan.get("manifests") or plan.get("addons", {}).get("charts", {}).get("changes"))
+
+
+def in_service(variables: Variables, hosts: list[str]) -> list[str]:
+    """Those that are not in maintenance."""
+    written = {host: plain(_groups.of_host(variables.raw, host, "rke2_maintenance")) for host in hosts}
+    names = ("rke2_maintenance",)
+    return [host for host in hosts if not _spec.resolve(names, {names[0]: written[host]}, {})[names[0]]]
+
+
 def _plan(variables: Variables) -> Vars:
     found: Vars = variables.raw.get("__rke2_planned", {}).get("plan", {})
     return found

@@ -17,6 +17,12 @@ argument_specs:
         type: list
         elements: str
         default: []
+      cilium_l2_probe_host:
+        description:
+          - An inventory host, or V(localhost), from which the ingress address is tried. V(none) tries nothing.
+          - V(auto) is the controller if it is on the nodes' network, and else a node that does not announce the address.
+        type: str
+        default: auto
       cilium_l2_ingress_vip:
         description: The fixed address of the ingress. One outside the pools gets a pool of its own.
         type: str

@@ -33,7 +33,7 @@
         mode: "0600"
       when: __cilium_l2_plan.changes | length > 0 and __cilium_l2_staged.objects | length > 0
 
-    - name: The pools are applied, and the ingress address is announced
+    - name: Apply the pools, and check that the ingress address is announced
       kubemesh.cluster.cilium_l2_objects:
         path: "{{ __cilium_l2_path }}"
         objects: "{{ __cilium_l2_staged.objects }}"
@@ -42,6 +42,25 @@
         apply: "{{ __cilium_l2_plan.changes | length > 0 }}"
         data_dir: "{{ __cilium_l2_server.data_dir }}"
         timeout: "{{ __rke2_timeout }}"
+      register: __cilium_l2_applied
+      run_once: true
+      failed_when: false
+
+    - name: Connect to the ingress address
+      kubemesh.cluster.cilium_l2_probe:
+        share: "{{ __cilium_l2_plan }}"
+        applied: "{{ __cilium_l2_applied }}"
+        agents: "{{ __rke2_cilium.nodes | default({}) }}"
+        nodes: "{{ __rke2_verified.nodes | default({}) }}"
+        host: "{{ __cilium_l2_prober }}"
+        timeout: "{{ __rke2_timeout }}"
+      vars:
+        __cilium_l2_others: "{{ __rke2_plan.nodes | dict2items | selectattr('value.name', 'in', __rke2_progress.nodes)
+          | rejectattr('value.name', 'eq', __cilium_l2_applied.announcer | default('')) | map(attribute='key') }}"
+        __cilium_l2_prober: "{{ __cilium_l2_others | first | default('')
+          if __cilium_l2_plan.probe_host in ['auto', 'none', 'localhost'] else __cilium_l2_plan.probe_host }}"
+        ansible_become: false
+      delegate_to: "{{ __cilium_l2_prober or inventory_hostname }}"
       register: __cilium_l2_result
       run_once: true
       failed_when: false

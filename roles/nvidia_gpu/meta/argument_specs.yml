@@ -23,10 +23,16 @@ argument_specs:
         type: int
         default: 1
       nvidia_gpu_mig_strategy:
-        description: How this host's MIG devices are advertised. The role does not partition GPUs.
+        description: How this host's MIG devices are advertised.
         type: str
         choices: [none, single, mixed]
         default: none
+      nvidia_gpu_mig_layout:
+        description:
+          - The MIG profiles to make on each GPU, now and at every boot, such as C([3g.40gb, 3g.40gb]).
+          - A map from a GPU's index to its list splits only those GPUs. Unset, the role partitions nothing.
+        type: raw
+        default: []
       nvidia_gpu_install_driver:
         description: Install the driver where there is none. A working driver is never replaced.
         type: bool

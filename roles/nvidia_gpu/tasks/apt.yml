@@ -29,6 +29,7 @@
   kubemesh.cluster.long_step:
     ansible.builtin.apt:
       name: "{{ item }}"
+      state: "{{ 'latest' if item | select('match', 'linux-image-') | length > 0 else 'present' }}"
       install_recommends: false
       allow_downgrade: true
       fail_on_autoremove: true

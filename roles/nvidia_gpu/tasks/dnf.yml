@@ -20,13 +20,11 @@
   loop: "{{ __nvidia_gpu_plan.streams }}"
   changed_when: true
 
+# Not the dnf module, which cannot run on EL 8.
 - name: Install the NVIDIA packages
   kubemesh.cluster.long_step:
-    ansible.builtin.dnf:
-      name: "{{ item }}"
-      install_weak_deps: false
-      allow_downgrade: true
-      lock_timeout: 600
+    ansible.builtin.command:
+      argv: "{{ ['dnf', '--assumeyes', '--best', '--setopt=install_weak_deps=False', 'install'] + item }}"
   loop: "{{ __nvidia_gpu_plan.batches }}"
   loop_control:
     label: "{{ item | join(' ') }}"

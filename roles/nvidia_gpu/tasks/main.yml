@@ -12,8 +12,19 @@
   become: true
   when: __rke2_step is defined
   block:
+    - name: The RuntimeClass nvidia exists
+      kubemesh.cluster.nvidia_gpu_runtime_class:
+        after_operator: "{{ __rke2_plan.addons.nvidia_gpu.operator_leaves }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        timeout: "{{ __rke2_progress.timeout }}"
+      delegate_to: "{{ __rke2_progress.api.host }}"
+      register: __nvidia_gpu_class
+      run_once: true
+      failed_when: false
+      when: __rke2_plan.addons.nvidia_gpu.runtime_class
+
     # RKE2 looks for the toolkit only as it starts, and the RuntimeClass exists either way.
-    - name: Read the driver and containerd's handlers again
+    - name: Start CUDA, and read the driver and containerd's handlers again
       kubemesh.cluster.nvidia_gpu_host:
         data_dir: "{{ __rke2_host.data_dir }}"
       register: __nvidia_gpu_seen
@@ -24,6 +35,7 @@
     - name: The GPU nodes are labelled and advertise what they have
       kubemesh.cluster.nvidia_gpu_verify:
         plan: "{{ __rke2_plan }}"
+        runtime_class: "{{ __nvidia_gpu_class }}"
         not_ready: "{{ __rke2_verified.node_problems | default({}) }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
         timeout: "{{ __rke2_progress.timeout }}"

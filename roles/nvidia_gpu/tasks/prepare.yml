@@ -16,6 +16,17 @@
   ansible.builtin.include_tasks: activate.yml
   when: "'activate' in __nvidia_gpu_plan.tasks"
 
+- name: The driver's daemons run
+  kubemesh.cluster.long_step:
+    kubemesh.cluster.nvidia_gpu_host:
+      services: "{{ __nvidia_gpu_plan.services }}"
+      now: "{{ __nvidia_gpu_plan.reboot | length == 0 }}"
+  when: "'services' in __nvidia_gpu_plan.tasks"
+
+- name: Split the GPUs
+  ansible.builtin.include_tasks: mig.yml
+  when: "'mig' in __nvidia_gpu_plan.tasks"
+
 # Only a host that has not joined yet. A node reboots while it is drained.
 - name: Reboot for the driver
   ansible.builtin.include_tasks: reboot.yml

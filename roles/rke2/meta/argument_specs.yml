@@ -161,6 +161,26 @@ argument_specs:
         type: list
         elements: raw
         default: []
+      rke2_charts:
+        description:
+          - Helm charts of your own, installed in this order. Each has C(name), C(repo) and C(version).
+          - Optional are C(chart), C(namespace), C(values), C(username), C(password), C(ca_file), C(plain_http),
+            C(wait) and C(state).
+          - "Only C(state: absent) uninstalls a chart."
+        type: list
+        elements: raw
+        default: []
+      rke2_host_files:
+        description:
+          - Text files that RKE2's config names. Each has C(dest), either C(src) or C(content), and perhaps C(mode).
+          - An edit restarts the node.
+        type: list
+        elements: raw
+        default: []
+      rke2_maintenance:
+        description: Set for a host to drain it and leave it alone. It may then be switched off. Unset it to bring the host back.
+        type: bool
+        default: false
       rke2_batch_size:
         description: How many agents restart together, as a number or a share of all agents.
         type: str
@@ -178,11 +198,14 @@ argument_specs:
         type: bool
         default: true
       rke2_allow_reboot:
-        description: Whether a host may be rebooted, which only a GPU driver calls for.
+        description: Whether C(site.yml) may reboot a host, which only a GPU driver calls for.
         type: bool
         default: false
       rke2_before_restart_tasks:
         description: A task file of your own, run on each node before it is drained and restarted.
+        type: str
+      rke2_while_drained_tasks:
+        description: A task file of your own, run on each node after its drain and before its restart.
         type: str
       rke2_after_restart_tasks:
         description: A task file of your own, run on each node once it is back and uncordoned.

@@ -8,6 +8,10 @@
     - name: Observe the hosts
       ansible.builtin.import_tasks: observe.yml
 
+    - name: Look for updates
+      ansible.builtin.include_tasks: patch_look.yml
+      when: __rke2_patching is defined
+
     - name: Plan
       ansible.builtin.import_tasks: plan.yml
 

@@ -5,7 +5,8 @@
     etcd: "{{ __rke2_host.etcd }}"
     api: "{{ __rke2_host.api }}"
     snapshot_dir: "{{ __rke2_host.snapshot_dir }}"
-    state: restarted
+    # After a reboot it is starting already.
+    state: "{{ 'started' if __rke2_rebooted.rebooted | default(false) else 'restarted' }}"
     data_dir: "{{ __rke2_host.data_dir }}"
     timeout: "{{ __rke2_timeout }}"
   register: __rke2_restart

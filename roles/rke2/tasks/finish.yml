@@ -31,6 +31,16 @@
       failed_when: false
       when: __rke2_progress.metadata | length > 0
 
+    - name: Nodes leave for maintenance, or come back
+      kubemesh.cluster.rke2_maintenance_nodes:
+        nodes: "{{ __rke2_progress.maintenance }}"
+        data_dir: "{{ __rke2_progress.api.data_dir }}"
+        timeout: "{{ __rke2_progress.timeout }}"
+      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
+      register: __rke2_moved
+      failed_when: false
+      when: __rke2_progress.maintenance | length > 0
+
     - name: The floating address answers before the kubeconfig leads to it
       kubemesh.cluster.rke2_api_vip:
         address: "{{ __rke2_plan.addons.api_vip.address }}"

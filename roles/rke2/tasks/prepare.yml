@@ -23,3 +23,12 @@
 - name: Prepare the firewall
   ansible.builtin.include_tasks: prepare_firewall.yml
   when: "'firewall' in __rke2_host.preparation"
+
+- name: The updates are downloaded
+  kubemesh.cluster.rke2_patch:
+    step: prepare
+    packages: "{{ __rke2_host.patch.download }}"
+    ask_reboot: "{{ __rke2_host.patch.ask_reboot }}"
+    environment: "{{ __rke2_environment | to_json }}"
+    timeout: "{{ __rke2_host.patch.timeout }}"
+  when: "'patch' in __rke2_host.preparation"

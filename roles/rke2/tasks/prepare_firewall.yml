@@ -15,8 +15,9 @@
 
 - name: RKE2's ports are open in firewalld
   kubemesh.cluster.rke2_firewall:
-    rules: "{{ __rke2_host.firewall.allow.firewalld }}"
-  when: "'firewalld' in __rke2_host.firewall.allow"
+    rules: "{{ __rke2_host.firewall.allow.firewalld | default([]) }}"
+    untrack: "{{ __rke2_host.firewall.untrack }}"
+  when: "'firewalld' in __rke2_host.firewall.allow or __rke2_host.firewall.untrack | length > 0"
 
 - name: The firewall ufw is off
   community.general.ufw:
@@ -24,8 +25,6 @@
   when: "'ufw' in __rke2_host.firewall.disable"
 
 - name: The firewall firewalld is off
-  ansible.builtin.systemd_service:
-    name: firewalld
-    state: stopped
-    enabled: false
+  kubemesh.cluster.rke2_firewall:
+    disable: true
   when: "'firewalld' in __rke2_host.firewall.disable"

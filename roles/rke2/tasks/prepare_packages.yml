@@ -13,12 +13,12 @@
     mode: "0755"
   when: __rke2_host.packages.manager == 'zypper'
 
-- name: RKE2's SELinux policy is installed
+- name: RKE2's SELinux policy and the kernel's modules are installed
   kubemesh.cluster.rke2_packages:
     manager: "{{ __rke2_host.packages.manager }}"
     names: "{{ __rke2_host.packages.first }}"
     environment: "{{ __rke2_environment | to_json }}"
-    timeout: "{{ __rke2_settings.settings['values'].rke2_timeout }}"
+    timeout: "{{ __rke2_values.rke2_timeout }}"
   when: __rke2_host.packages.first | length > 0
 
 - name: RKE2's packages are downloaded
@@ -27,5 +27,5 @@
     names: "{{ __rke2_host.packages.turn }}"
     download_only: true
     environment: "{{ __rke2_environment | to_json }}"
-    timeout: "{{ __rke2_settings.settings['values'].rke2_timeout }}"
+    timeout: "{{ __rke2_values.rke2_timeout }}"
   when: __rke2_host.packages.turn | length > 0

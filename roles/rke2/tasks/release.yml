@@ -11,7 +11,7 @@
     manager: "{{ __rke2_host.packages.manager }}"
     names: "{{ __rke2_host.packages.turn }}"
     environment: "{{ __rke2_environment | to_json }}"
-    timeout: "{{ __rke2_settings.settings['values'].rke2_timeout }}"
+    timeout: "{{ __rke2_values.rke2_timeout }}"
   when: __rke2_host.install and __rke2_host.release is none
 
 # RKE2 imports every archive at each start.

@@ -8,6 +8,8 @@
     checks:
       labels: "{{ __rke2_metadata | default({}) }}"
       kubeconfig: "{{ __rke2_kubeconfig | default({}) }}"
+      maintenance: "{{ __rke2_moved | default({}) }}"
+      charts: "{{ __rke2_helm_charts }}"
       nodes: "{{ __rke2_verified }}"
       Cilium: "{{ __rke2_cilium }}"
       api_vip: "{{ __rke2_vip_first if __rke2_vip_first.problems | default([]) else __rke2_vip }}"
@@ -25,6 +27,13 @@
       kubemesh_cluster: "{{ __rke2_report.stats }}"
     aggregate: false
   run_once: true
+
+# It would choose a StorageClass for good, and the one that is meant may come with that chart.
+- name: A new Slurm is not installed while a chart fails
+  ansible.builtin.set_fact:
+    __rke2_progress: "{{ __rke2_progress | combine({'stopped': 'a chart has failed'}) }}"
+  run_once: true
+  when: __rke2_plan.first_slurm and __rke2_helm_charts is not skipped and __rke2_helm_charts.problems | default(none) != []
 
 - name: Problems remain
   ansible.builtin.fail:

@@ -1,8 +1,13 @@
 ---
 # A step that uses the API goes to the first server, and to the next only if that one is lost.
 - name: Run your tasks before the restart
-  ansible.builtin.include_tasks: "{{ __rke2_settings.settings['values'].rke2_before_restart_tasks }}"
-  when: __rke2_settings.settings['values'].rke2_before_restart_tasks is not none
+  ansible.builtin.include_tasks: "{{ __rke2_values.rke2_before_restart_tasks }}"
+  when: __rke2_values.rke2_before_restart_tasks is not none
+
+- name: The host is marked as being patched
+  kubemesh.cluster.rke2_patch:
+    step: begin
+  when: __rke2_host.patch is not none
 
 - name: No Slurm job runs on the node
   kubemesh.cluster.slurm_drain:
@@ -52,6 +57,19 @@
   register: __rke2_asked
   when: __rke2_host.role == 'server' and not __rke2_host.drain
 
+- name: The updates are installed
+  kubemesh.cluster.rke2_patch:
+    step: install
+    packages: "{{ __rke2_host.patch.packages }}"
+    driver: "{{ __rke2_host.patch.driver }}"
+    environment: "{{ __rke2_environment | to_json }}"
+    timeout: "{{ __rke2_host.patch.timeout }}"
+  when: __rke2_host.patch is not none and (__rke2_host.patch.packages or __rke2_host.patch.driver)
+
+- name: Run your tasks for the drained node
+  ansible.builtin.include_tasks: "{{ __rke2_values.rke2_while_drained_tasks }}"
+  when: __rke2_values.rke2_while_drained_tasks is not none
+
 - name: Install and configure
   ansible.builtin.import_tasks: install.yml
 
@@ -64,6 +82,10 @@
     loop_var: __rke2_addon
     label: "{{ __rke2_addon.role }}"
 
+- name: Reboot after the updates
+  ansible.builtin.include_tasks: patch_reboot.yml
+  when: __rke2_host.patch is not none
+
 - name: Restart, or go back to what worked
   block:
     - name: Restart and wait for the node
@@ -73,8 +95,8 @@
       ansible.builtin.include_tasks: roll_back.yml
 
 - name: Run your tasks after the restart
-  ansible.builtin.include_tasks: "{{ __rke2_settings.settings['values'].rke2_after_restart_tasks }}"
-  when: __rke2_settings.settings['values'].rke2_after_restart_tasks is not none
+  ansible.builtin.include_tasks: "{{ __rke2_values.rke2_after_restart_tasks }}"
+  when: __rke2_values.rke2_after_restart_tasks is not none
 
 - name: The node takes Slurm jobs again
   kubemesh.cluster.slurm_drain:
@@ -90,3 +112,8 @@
     break_when: __rke2_asked.lost is not defined
   register: __rke2_asked
   when: __rke2_host.slurm is not none
+
+- name: The patch is marked as finished
+  kubemesh.cluster.rke2_patch:
+    step: end
+  when: __rke2_host.patch is not none

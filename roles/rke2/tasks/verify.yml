@@ -23,10 +23,12 @@
       register: __rke2_copies
       failed_when: false
 
-    - name: The nodes are Ready and the manifests are applied
+    - name: Check the nodes, the manifests and the ingress
       kubemesh.cluster.rke2_verify:
         nodes: "{{ __rke2_progress.nodes }}"
         copies: "{{ __rke2_copies.results | map(attribute='checksums', default=[]) | flatten }}"
+        # They may need a chart's CRDs, and are checked after the charts.
+        extras: "{{ 'charts' not in __rke2_plan.addons }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
         timeout: "{{ __rke2_progress.timeout }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"

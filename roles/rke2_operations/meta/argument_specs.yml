@@ -68,6 +68,36 @@ argument_specs:
   rotate_certs_variables:
     short_description: Renew the leaf certificates of the nodes, in a rolling restart
     options: {}
+  rotate_encryption_key_variables:
+    short_description: Encrypt the cluster's Secrets with a new key
+    options: {}
+  patch_variables:
+    short_description: Update the hosts' packages, and reboot those that need it, in a rolling restart
+    options:
+      rke2_patch_packages:
+        description: Install the updates that the host's repositories offer. False only reboots.
+        type: bool
+        default: true
+      rke2_patch_reboot:
+        description: When a host reboots. V(needed) is after a new kernel, C library, systemd or GPU driver.
+        type: str
+        choices: [needed, always, never]
+        default: needed
+      rke2_patch_gpu_driver:
+        description: Also update the held NVIDIA driver, within its branch.
+        type: bool
+        default: false
+      rke2_patch_timeout:
+        description: The limit for a host's updates, and again for its reboot, in seconds.
+        type: int
+        default: 3600
+  diagnose_variables:
+    short_description: Name the causes of a sick cluster, and write a support bundle
+    options:
+      rke2_diagnose_dir:
+        description: The folder on the controller for the bundle.
+        type: str
+        default: ~/kubemesh-diagnosis
   kubeconfig_variables:
     short_description: Give a client a scoped, expiring kubeconfig, or revoke it
     options:
@@ -80,7 +110,7 @@ argument_specs:
         choices: [present, revoked]
         default: present
       rke2_client_role:
-        description: The role that it gets, in place of any that it had.
+        description: The role that it gets, in place of any that it had. V(kubemesh-node-manager) can list, label and cordon nodes.
         type: str
         default: view
       rke2_client_role_kind:

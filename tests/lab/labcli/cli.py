@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import binaries, containers, gpus, image, layout, machine, real, releases, slurm, state
+from . import binaries, containers, gpus, image, layout, machine, real, releases, rpms, slurm, state
 from .layout import Host, LabError
 from .machine import call, podman, say
 
@@ -34,6 +34,8 @@ def prepare(args: argparse.Namespace) -> None:
         steps = [image.ensure, binaries.ensure, binaries.ensure_promtool, releases.ensure]
         steps += [slurm.ensure] if args.slurm else []
         containers.in_parallel(lambda step: step(), steps)
+        if args.rpm:
+            rpms.ensure()
 
 
 def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
@@ -51,9 +53,11 @@ def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
         raise LabError("--gpus gives stand-ins, which NVIDIA's real device plugin cannot use. Unset LAB_RKE2")
     if args.slurm and layout.real_rke2():
         raise LabError("--slurm and LAB_REAL need the stand-in for RKE2. Unset LAB_RKE2")
+    if args.rpm and (args.gpus or args.slurm or layout.real_rke2()):
+        raise LabError("--rpm has packages only of the stand-in for RKE2. Leave out --gpus, --slurm and LAB_RKE2")
     with_gpu = list(numbers)[len(numbers) - args.gpus :]
     return [
-        Host(name, hostnames.get(name, name), number, gpu=name in with_gpu, slurm=args.slurm)
+        Host(name, hostnames.get(name, name), number, gpu=name in with_gpu, slurm=args.slurm, rpm=args.rpm)
         for name, number in numbers.items()
     ]
 
@@ -68,6 +72,8 @@ def up(args: argparse.Namespace) -> None:
     state.create(hosts)
     if args.gpus or args.slurm:
         gpus.publish()
+    if args.rpm:
+        rpms.publish()
     containers.create_network(layout.NETWORK, layout.SUBNET, internal=not layout.real_rke2())
     containers.create_mirror()
     containers.in_parallel(containers.create_host, hosts)
@@ -153,6 +159,7 @@ def _parser() -> argparse.ArgumentParser:
     options.add_argument("--agents", type=int, default=1, metavar="N")
     options.add_argument("--gpus", type=int, default=0, metavar="N", help="make the last N agents GPU hosts")
     options.add_argument("--slurm", action="store_true", help="add Services, DNS, Slurm's images and its charts")
+    options.add_argument("--rpm", action="store_true", help="give the hosts dnf, and the mirror RKE2's RPMs")
     options.add_argument("--hostname", action="append", default=[], metavar="HOST=NAME")
     verb("run", run, "command")
     verb("down", down)
@@ -162,7 +169,9 @@ def _parser() -> argparse.ArgumentParser:
     verb("start", start, "host")
     verb("add-nic", add_nic, "host")
     verb("mirror", mirror).add_argument("mode", choices=("on", "off", "proxy"))
-    verb("prepare", prepare).add_argument("--slurm", action="store_true", help="also build the Slurm image")
+    options = verb("prepare", prepare)
+    options.add_argument("--slurm", action="store_true", help="also build the Slurm image")
+    options.add_argument("--rpm", action="store_true", help="also build the image with dnf, and the RPMs")
     verb("packages", packages)
     verb("path", path)
     return parser

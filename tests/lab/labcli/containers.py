@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from . import binaries, gpus, image, layout, real, releases, slurm
+from . import binaries, gpus, image, layout, real, releases, rpms, slurm
 from .layout import LABEL, MIRROR, NETWORK, SECOND_NETWORK, SECOND_SUBNET, Host, LabError
 from .machine import podman
 
@@ -101,6 +101,7 @@ def create_host(host: Host) -> None:
         *_common(host.container, host.address),
         f"--hostname={host.hostname}",
         "--systemd=always",
+        "--restart=always",  # a container that is told to reboot exits
         "--cgroupns=private",
         "--cap-add=SYS_ADMIN,NET_ADMIN,NET_RAW,MKNOD,SYS_PTRACE,AUDIT_WRITE,SYSLOG",
         "--security-opt=seccomp=unconfined",
@@ -117,12 +118,14 @@ def create_host(host: Host) -> None:
         *slurm.run_options(host),
         f"--env=LAB_SSH_KEY={(layout.STATE / 'id_ed25519.pub').read_text().strip()}",
         f"--env=LAB_RKE2={'real' if layout.real_rke2() else 'stand-in'}",
-        image.name(),
+        image.name(host.rpm),
         "/bin/sh",
         "/opt/lab/code/node/boot.sh",
     )
     wait_for_boot(host)
-    if host.gpu or host.slurm:
+    if host.rpm:
+        podman(*rpms.install_base(host))
+    elif host.gpu or host.slurm:
         podman(*gpus.use_debian_mirror(host))
 
 

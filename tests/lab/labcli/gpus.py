@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import os
 import platform
 import shutil
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from email.utils import formatdate
 from pathlib import Path
 
-from .layout import CACHE, CHARTS_URL, MIRROR_ADDRESS, MIRROR_FILES, Host, content_key
+from .layout import CACHE, CHARTS_URL, CODE, MIRROR_ADDRESS, MIRROR_FILES, Host, content_key
 from .machine import call
 
 URL = f"http://{MIRROR_ADDRESS}/gpu"
@@ -24,6 +26,7 @@ VARIABLES = {
 KERNEL = os.uname().release
 DEBIAN_ARCH, NVIDIA_ARCH = ("arm64", "sbsa") if platform.machine() == "aarch64" else ("amd64", "x86_64")
 LAUNCH = "/usr/bin/python3 /opt/lab/code/standin/launch.py"
+CUDA_SOURCE = CODE / "standin/gpu/libcuda.c"
 LIBRARY = "usr/lib/nvidia/libnvidia-ml.version"
 # NVIDIA's Debian 13 repository has no branch that supports Pascal; Debian's own is too old for Blackwell.
 NVIDIA_DRIVERS, DEBIAN_DRIVER = ("590.48.01", "595.91.07", "610.57.04"), "550.163.01"
@@ -35,12 +38,12 @@ class Package:
     name: str
     version: str
     needs: tuple[str, ...] = ()  # at this package's own version
-    files: dict[str, str] = field(default_factory=dict)
+    files: Mapping[str, str | bytes] = field(default_factory=dict)
 
 
 def run_options(host: Host) -> list[str]:
-    """Odd hosts have a GB10 and even ones two GTX 1080. A container that is told to reboot exits, so it restarts."""
-    return [f"--env=LAB_GPU={'gb10' if host.number % 2 else 'gtx1080'}", "--restart=always"] if host.gpu else []
+    """Odd hosts have a GB10 and even ones two GTX 1080."""
+    return [f"--env=LAB_GPU={'gb10' if host.number % 2 else 'gtx1080'}"] if host.gpu else []
 
 
 def _script(command: str) -> str:
@@ -52,12 +55,29 @@ def _modules(name: str, module: str, flavour: str, version: str) -> Package:
     return Package(name, version, files={"DEBIAN/postinst": build})
 
 
-def _user_space(name: str, version: str) -> list[Package]:
+@functools.cache
+def _libcuda() -> bytes:
+    with tempfile.NamedTemporaryFile() as library:
+        call("gcc", "-shared", "-fPIC", "-o", library.name, CUDA_SOURCE)
+        return Path(library.name).read_bytes()
+
+
+def _daemon(name: str, version: str, start: str) -> Package:
+    """As in Ubuntu's packages, the unit is neither enabled nor started."""
+    unit = f"[Service]\nType=oneshot\nRemainAfterExit=yes\nRuntimeDirectory={name}\nExecStart={start}\n"
+    return Package(name, version, files={f"usr/lib/systemd/system/{name}.service": unit})
+
+
+def _user_space(name: str, version: str, *needs: str) -> list[Package]:
     return [
+        _daemon("nvidia-persistenced", version, f"{LAUNCH} gpu.smi"),
         Package("libnvidia-ml1", version, files={LIBRARY: version}),
-        Package("libcuda1", version),
+        Package("libcuda1", version, files={"usr/lib/libcuda.so.1": _libcuda()}),
         Package(
-            name, version, ("libnvidia-ml1", "libcuda1"), {"usr/bin/nvidia-smi": _script(f'{LAUNCH} gpu.smi "$@"')}
+            name,
+            version,
+            ("libnvidia-ml1", "libcuda1", *needs),
+            {"usr/bin/nvidia-smi": _script(f'{LAUNCH} gpu.smi "$@"')},
         ),
     ]
 
@@ -69,7 +89,8 @@ def _nvidia_driver(version: str) -> list[Package]:
         Package(f"nvidia-driver-pinning-{branch}", branch, files={"etc/apt/preferences.d/nvidia-driver-pin": pin}),
         _modules("nvidia-kernel-dkms", "nvidia", "proprietary", version),
         _modules("nvidia-kernel-open-dkms", "nvidia", "open", version),
-        *_user_space("nvidia-driver-cuda", version),
+        *_user_space("nvidia-driver-cuda", version, "nvidia-persistenced"),
+        _daemon("nvidia-fabricmanager", version, f"{LAUNCH} gpu.kernel fabric {version}"),
     ]
 
 
@@ -98,7 +119,7 @@ def _pack(package: Package, repository: Path) -> str:
     with tempfile.TemporaryDirectory() as tree:
         for name, content in {"DEBIAN/control": control, **package.files}.items():
             Path(tree, name).parent.mkdir(parents=True, exist_ok=True)
-            Path(tree, name).write_text(content)
+            Path(tree, name).write_bytes(content.encode() if isinstance(content, str) else content)
         call("chmod", "-R", "0755", tree)
         call("dpkg-deb", "--root-owner-group", "-Znone", "--build", tree, deb)
     data = deb.read_bytes()
@@ -147,7 +168,7 @@ def _build(root: Path) -> None:
 
 def publish() -> None:
     """Puts the repositories on the lab's mirror."""
-    built = CACHE / f"gpu-packages-{content_key(KERNEL, Path(__file__))}"
+    built = CACHE / f"gpu-packages-{content_key(KERNEL, CUDA_SOURCE, Path(__file__))}"
     if not built.exists():
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             _build(Path(scratch, "gpu"))

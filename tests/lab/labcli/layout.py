@@ -43,6 +43,7 @@ class Host:
     number: int
     gpu: bool = False
     slurm: bool = False
+    rpm: bool = False
     second_nic: bool = False
 
     @property

@@ -7,7 +7,7 @@ import shlex
 import shutil
 from dataclasses import asdict
 
-from . import gpus, layout, slurm
+from . import gpus, layout, rpms, slurm
 from .layout import MIRROR_ADDRESS, SSH_SOCKETS, STATE, Host, LabError
 from .machine import call
 
@@ -91,6 +91,8 @@ def _inventory(hosts: list[Host]) -> str:
         variables |= gpus.VARIABLES
     if any(host.slurm for host in hosts):
         variables |= slurm.VARIABLES
+    if any(host.rpm for host in hosts):
+        variables["rke2_rpm_url"] = rpms.URL
     sections = {
         "rke2_servers": [f"{h.name} ansible_host={h.address}" for h in hosts if h.name.startswith("server")],
         "rke2_agents": [f"{h.name} ansible_host={h.address}" for h in hosts if h.name.startswith("agent")],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -14,6 +15,7 @@ RELEASES = Path("/srv/releases")
 FILES = Path("/srv/files")
 MODE = Path("/run/mirror-mode")
 LOG = Path("/run/mirror.log")
+LOGIN = "Basic " + base64.b64encode(b"reader:lab-MARKER-password").decode()
 DOWNLOADS = "/releases/download/"
 
 
@@ -42,7 +44,9 @@ class MirrorHandler(SimpleHTTPRequestHandler):
         return super().translate_path(path.removeprefix(DOWNLOADS))
 
     def do_GET(self) -> None:
-        if not self._answer_for_channel():
+        if self.path.startswith("/private/") and self.headers["Authorization"] != LOGIN:
+            self.send_error(401)
+        elif not self._answer_for_channel():
             super().do_GET()
 
     def do_HEAD(self) -> None:

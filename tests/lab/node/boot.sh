@@ -26,6 +26,12 @@ for setting in vm/overcommit_memory=0 vm/panic_on_oom=0 kernel/panic=0 kernel/pa
     mount --bind "$file" "/proc/sys/$name"
 done
 
+for file in /etc/sysctl.d/*.conf; do sysctl --quiet --load "$file" 2> /dev/null || true; done
+
+# A container shares its machine's boot id, by which Ansible tells that a host has rebooted.
+cat /proc/sys/kernel/random/uuid > /run/lab/boot_id
+mount --bind /run/lab/boot_id /proc/sys/kernel/random/boot_id
+
 if [ ! -e /etc/ssh/ssh_host_ed25519_key ]; then
     name=$(uname -n)
     echo "$name" > /etc/hostname

@@ -21,7 +21,20 @@ systemctl mask console-getty.service getty.target apt-daily.timer apt-daily-upgr
     fstrim.timer systemd-modules-load.service sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount \
     sys-fs-fuse-connections.mount dev-hugepages.mount proc-sys-fs-binfmt_misc.automount systemd-binfmt.service \
     systemd-sysctl.service systemd-pstore.service sshd-keygen.service
-mkdir -p /etc/systemd/journald.conf.d
+mkdir -p /etc/systemd/journald.conf.d /etc/systemd/system.conf.d
+# containerd's shims ignore SIGTERM, so a reboot would wait 90 s for them.
+printf '[Manager]\nDefaultTimeoutStopSec=5s\n' > /etc/systemd/system.conf.d/lab.conf
 printf '[Journal]\nReadKMsg=no\nAudit=\n' > /etc/systemd/journald.conf.d/lab.conf
+
+# A host with dnf plays Rocky Linux.
+if command -v dnf; then
+    rm /etc/os-release
+    printf 'ID="rocky"\nID_LIKE="rhel centos fedora"\nVERSION_ID="9.6"\nPLATFORM_ID="platform:el9"\n' > /etc/os-release
+    echo 'Rocky Linux release 9.6 (stand-in)' > /etc/redhat-release
+    ln -sf dnf /usr/bin/yum
+    mkdir -p /etc/yum.repos.d /etc/rpm
+    # Debian keeps the database in the caller's home.
+    echo '%_dbpath /var/lib/rpm' > /etc/rpm/macros
+fi
 : > /etc/machine-id
 : > /etc/resolv.conf

@@ -63,6 +63,10 @@ class Addon(Generic[S]):
         """Its share, or None when it has nothing to do or to verify. It may add tasks to the hosts' steps."""
         return None
 
+    def diffs(self, cluster: Cluster, share: S) -> list[dict[str, str]]:
+        """For --diff, with secrets masked. Those of its manifests are shown anyway."""
+        return []
+
     def report(self, share: S, result: Vars) -> list[str]:
         """Lines below the closing table. `result` is what its role registered as `__<name>_result`."""
         return []

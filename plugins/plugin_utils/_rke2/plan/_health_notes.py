@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import time
-
 from ..._base._errors import some
 from ..settings import _config
 from ._state import Cluster, Findings, Host, playbook
-from .host import _drift
+from .host import _causes, _drift
 
 DAY = 86400
 # RKE2 renews a certificate at start within 120 days of its end, or 90 in older releases.
@@ -17,7 +15,9 @@ SNAPSHOT_WARNING = 2 * DAY
 
 def collect(cluster: Cluster, findings: Findings) -> None:
     for host in cluster.hosts.values():
-        if not host.reachable:
+        if host.in_maintenance:
+            findings.note(host, "in maintenance. Unset rke2_maintenance to bring it back.")
+        elif not host.reachable:
             findings.note(host, f"left out, since it could not be observed: {host.error}")
         elif host.member:
             _about_member(host, cluster, findings)
@@ -39,14 +39,7 @@ def collect(cluster: Cluster, findings: Findings) -> None:
 def _about_member(host: Host, cluster: Cluster, findings: Findings) -> None:
     expiry = host.rke2["first_expiry"]
     if expiry and expiry["time"] - host.seen["time"] < CERTIFICATE_WARNING:
-        verb = "expired" if expiry["time"] < host.seen["time"] else "expires"
-        day = time.strftime("%Y-%m-%d", time.gmtime(expiry["time"]))
-        fix = (
-            "Rotate the CA, as RKE2's manual describes"
-            if expiry["path"].endswith("-ca.crt")
-            else f"Renew it with {playbook('rotate_certs')}"
-        )
-        findings.note(host, f"{expiry['path']} {verb} on {day}. {fix}.")
+        findings.note(host, _causes.expiry_text(host))
     if not host.changeable and host.up:
         reasons = _drift.restart_reasons(host, host.files)
         reasons += [f"{host.installed} is installed"] if host.running_version not in (None, host.installed) else []

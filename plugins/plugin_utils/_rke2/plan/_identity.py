@@ -37,6 +37,8 @@ def assign(cluster: Cluster, findings: Findings) -> None:
     )
     _check_against_nodes([host for host in named if host.changeable and not host.member], cluster, findings)
     _check_ranges(named, cluster, findings)
+    for host in named:
+        _check_twin_links(host, findings)
 
 
 def _name(host: Host, cluster: Cluster, findings: Findings) -> str:
@@ -190,6 +192,18 @@ def _check_against_nodes(newcomers: list[Host], cluster: Cluster, findings: Find
                     f'its address {address} belongs to the node "{owners[address]}". If that node is gone, run '
                     f"{removal_command(owners[address])} first.",
                 )
+
+
+def _check_twin_links(host: Host, findings: Findings) -> None:
+    links = [entry for entry in host.machine["addresses"] if entry["up"] and not _VIRTUAL.match(entry["interface"])]
+    for own in (entry for entry in links if entry["address"] in host.node_ip[:1]):
+        others = (e for e in links if e["prefix"] not in (32, 128) and _neighbours(own, [e["address"]]))
+        if twins := sorted({entry["interface"] for entry in others} - {own["interface"]}):
+            findings.note(
+                host,
+                f"{' and '.join([own['interface'], *twins])} are on one network. Either may answer ARP for the other, "
+                "which makes the pods' tunnel unstable. Bond them, or take one off that network.",
+            )
 
 
 def _check_ranges(hosts: list[Host], cluster: Cluster, findings: Findings) -> None:

@@ -14,6 +14,7 @@ from . import (
     _health_notes,
     _identity,
     _kubeconfig,
+    _maintenance,
     _membership,
     _rewritten,
     _shared,
@@ -25,18 +26,21 @@ from ._other_runs import Claim
 from ._plan import Lease, Plan, Reported, Server
 from ._planning import Planning, Request
 from ._state import Cluster, Findings, Host, playbook
-from .host import _artifacts, _host_steps, _preflight, _slurm_steps
+from .host import _artifacts, _causes, _host_steps, _patch_steps, _preflight, _slurm_steps
 from .host._host_steps import DEFER, JOIN
 
 
 def select_hosts(run: Planning, addons: Addons) -> None:
     for host in run.cluster.hosts.values():
-        host.selected = host.settings is not None and f"rke2_{host.role}" in run.parts
+        host.selected = host.settings is not None and f"rke2_{host.role}" in run.parts and not host.in_maintenance
         try:
             if host.reachable:
                 __ = host.disk_config, host.live_config
         except InvalidValue as error:
-            run.findings.refuse(host, str(error))
+            if host.in_maintenance and host.role == "agent":
+                host.observed, host.error = None, str(error)
+            else:
+                run.findings.refuse(host, str(error))
         if host.reachable and host.rke2["restoring"]:
             run.findings.refuse(host, f"a restore has begun here and did not finish. Run {playbook('restore')} again.")
     for addon in addons:
@@ -47,6 +51,7 @@ def select_hosts(run: Planning, addons: Addons) -> None:
 def check_cluster(run: Planning, addons: Addons) -> None:
     for check in (
         _identity.assign,
+        _maintenance.name_nodes,
         _membership.check_roles,
         _membership.check_one_cluster,
         _membership.check_stale_members,
@@ -88,6 +93,7 @@ def plan_hosts(run: Planning, addons: Addons) -> None:
     cluster, plan = run.cluster, run.plan
     targets = {host.name: _upgrade.target(host, cluster, run.version) for host in cluster.changeable}
     _upgrade.check(cluster, targets, run.findings)
+    run.context.patches = _patch_steps.plan(cluster, run.findings)
     for addon in addons:
         addon.plan_hosts(run)
     for name, version in targets.items():
@@ -108,7 +114,7 @@ def choose_api_servers(run: Planning, _addons: Addons) -> None:
     first = cluster.api_server.name if cluster.api_server else next(starting, None)
     run.running = sorted(
         (server for server in cluster.servers if server.member or server.changeable),
-        key=lambda server: (server.name != first, not server.serves_api, not server.shape.api),
+        key=lambda server: (server.name != first, not server.serves_api, server.in_maintenance, not server.shape.api),
     )
     plan.servers, plan.token_server = list(map(_server, run.running)), _server(run.context.token_holder)
     plan.api_server = _kubeconfig.api_line_of(run.running[0])
@@ -123,7 +129,7 @@ def choose_api_servers(run: Planning, _addons: Addons) -> None:
 def plan_manifests(run: Planning, addons: Addons) -> None:
     cluster, plan = run.cluster, run.plan
     writable = run.servers_in_run if set(run.parts) - {"rke2_agent"} else []
-    version = _chart_version(plan, cluster, run.version)
+    version = run.chart_version = _chart_version(plan, cluster, run.version)
     if writable:
         _upgrade.check_ingress(cluster, version, run.findings)
     run.manifests, plan.manifests = _shared.manifests(
@@ -135,6 +141,7 @@ def plan_manifests(run: Planning, addons: Addons) -> None:
 def plan_api_work(run: Planning, _addons: Addons) -> None:
     cluster, plan = run.cluster, run.plan
     plan.metadata = _api_steps.node_metadata(cluster, plan.hosts)
+    plan.maintenance = _maintenance.moves(cluster, run.parts, run.findings)
     if run.servers_in_run and run.running[0].shape.api and "rke2_server" in run.parts and cluster.leading.kubeconfig:
         plan.kubeconfig = _api_steps.kubeconfig(cluster, run.running, run.request.kubeconfig, run.findings)
     plan.has_slurm = _slurm_steps.is_installed(cluster)
@@ -157,8 +164,8 @@ def choose_checks(run: Planning, _addons: Addons) -> None:
         }
     for host in cluster.servers + cluster.agents:
         joined = host.member and not any(part.startswith("rke2_") for part in run.parts)
-        if host.selected or (host.settings and (joined or not run.parts)):
-            run.plan.nodes[host.name] = _reported(host)
+        if host.settings and (host.selected or f"rke2_{host.role}" in run.parts or joined or not run.parts):
+            run.plan.nodes[host.name] = _reported(host, cluster)
 
 
 def decide_lease(run: Planning, _addons: Addons) -> None:
@@ -169,9 +176,11 @@ def decide_lease(run: Planning, _addons: Addons) -> None:
         claim.check(run.findings)
     # A run that was killed after its last restart leaves only its Lease, which would keep other controllers out.
     plan.has_work = _changes_anything(plan) or bool(gone and run.parts)
-    jobs = max((steps.slurm["timeout"] for steps in plan.hosts.values() if steps.slurm), default=0)
-    seconds = 3 * plan.timeout + jobs  # one node's drain, restart and return
-    if gone or any(wave.lease for wave in plan.waves) or (cluster.api and plan.manifests):
+    waits = [*(steps.slurm for steps in plan.hosts.values()), *(move["slurm"] for move in plan.maintenance)]
+    jobs = max((wait["timeout"] for wait in waits if wait), default=0)
+    patching = max((2 * steps.patch["timeout"] for steps in plan.hosts.values() if steps.patch), default=0)
+    seconds = 3 * plan.timeout + jobs + patching  # one node's drain, restart and return
+    if gone or any(wave.lease for wave in plan.waves) or (cluster.api and (plan.manifests or plan.maintenance)):
         plan.lease = Lease(
             identity=claim.identity,
             replaces=gone,
@@ -212,7 +221,8 @@ def make(cluster: Cluster, request: Request, addons: Addons) -> tuple[Plan, dict
         findings.refuse(None, f"What the cluster holds cannot be used: {error}")
     if findings.refusals:
         return Plan(refusals=grouped(findings.refusals)), {}
-    plan.notes = grouped(findings.notes)
+    plan.notes, plan.only_verifies = grouped(findings.notes), not run.parts
+    plan.lasting_notes = grouped(note for note in findings.notes if note[1] not in findings.passing)
     return plan, run.manifests
 
 
@@ -220,6 +230,7 @@ def rehearse(context: _host_steps.Context, version: Version, addons: Addons) -> 
     """What the converge after a restore would refuse. By then, the other servers have been emptied."""
     cluster = context.cluster
     run = Planning(cluster, Request(), _addon.roles(addons), Findings())
+    run.chart_version = version
     for addon in addons:
         addon.check(run)
         addon.plan_hosts(run)
@@ -239,6 +250,7 @@ def _changes_anything(plan: Plan) -> bool:
         plan.waves
         or plan.manifests
         or plan.metadata
+        or plan.maintenance
         or (plan.kubeconfig and plan.kubeconfig["write"])
         or any(share["changes"] for share in plan.addons.values())
         or any(steps.preparation or steps.before_start for steps in plan.hosts.values())
@@ -257,13 +269,20 @@ def _server(server: Host) -> Server:
     )
 
 
-def _reported(host: Host) -> Reported:
+def _reported(host: Host, cluster: Cluster) -> Reported:
     status, error = "", ""
-    if not host.reachable:
+    # What this run is about to mend is no cause of what it finds afterwards.
+    causes = _causes.plain(host, cluster, with_service=not host.selected) if host.member else []
+    if host.in_maintenance:
+        status, causes = "maintenance", []
+    elif not host.reachable:
         status, error = "UNREACHABLE", f"could not be observed: {host.error}"
     elif not (host.member or host.selected):
         status, error = "NOT JOINED", "has not joined the cluster. Run site.yml."
-    return Reported(role=host.role, name=host.node_name, address=",".join(host.node_ip), error=error, status=status)
+    elif not host.selected and host.service["state"] in ("inactive", "failed"):
+        status, error = "STOPPED", causes.pop(0)
+    address = ",".join(host.node_ip)
+    return Reported(role=host.role, name=host.node_name, address=address, error=error, status=status, causes=causes)
 
 
 def _chart_version(plan: Plan, cluster: Cluster, version: Version) -> Version:

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from ....module_utils._base._data import Vars
 from ....module_utils._kube._nodes import Metadata
+from ....module_utils._operations._maintenance import Move
 from ..._base._plans import BasePlan
 from ._api_steps import KubeconfigTarget
 from ._other_runs import Lock
@@ -49,7 +50,8 @@ class Reported(TypedDict):
     name: str
     address: str
     error: str
-    status: str  # with an error
+    status: str  # with an error, or for a node in maintenance, which is not waited for either
+    causes: list[str]  # plain ones, to be named first if the node has a problem
 
 
 class Share(TypedDict):
@@ -70,11 +72,14 @@ class Plan(BasePlan):
     new_cluster: bool = False
     timeout: int = 0
     has_work: bool = False
+    only_verifies: bool = False
+    lasting_notes: list[str] = field(default_factory=list)  # those that still hold after the run
     hosts: dict[str, Steps] = field(default_factory=dict)
     waves: list[Wave] = field(default_factory=list)
     manifests: dict[str, Placement] = field(default_factory=dict)
     copies_differ: bool = False  # whether RKE2 may rewrite a manifest on one server and not on another
     metadata: list[Metadata] = field(default_factory=list)
+    maintenance: list[Move] = field(default_factory=list)
     kubeconfig: KubeconfigTarget | None = None
     cilium: Cilium | None = None  # None with another CNI
     addons: dict[str, Share] = field(default_factory=dict)  # of those that have anything to do or to verify

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from ....module_utils._base import _paths, _secrets
-from ..._base import _yaml
-from ..._base._errors import grouped, some
+from ....module_utils._base._data import Object
+from ..._base import _masking, _yaml
+from ..._base._errors import InvalidValue, grouped, some
 from ..settings import _config, _keys
+from . import _rewritten, _shared
 from ._addon import Addons
 from ._plan import Plan
 from ._state import Cluster
@@ -38,6 +40,7 @@ def _steps(steps: Steps) -> list[str]:
     said += [_SYSTEM[name] for name, due in steps.system.items() if due] if steps.system else []
     if steps.firewall:
         said += [f"open ports in {name}" for name in steps.firewall["allow"]]
+        said += ["let LoadBalancer connections pass firewalld"] if steps.firewall["untrack"] else []
         said += [f"turn {name} off" for name in steps.firewall["disable"]]
     said += ["wait for its Slurm jobs"] if steps.slurm else []
     said += ["drain"] if steps.drain else []
@@ -59,6 +62,10 @@ def per_host(plan: Plan) -> dict[str, str]:
             if plan.hosts[node["host"]].action == NOTHING
             else "set labels and taints"
         )
+    for move in plan.maintenance:
+        leaving = ["wait for its Slurm jobs"] * bool(move["slurm"]) + ["drain" if move["drain"] else "cordon"]
+        steps = [*leaving, "begin its maintenance"] if move["begins"] else ["end its maintenance"]
+        said.setdefault(move["host"], []).extend(steps)
     return {name: ", ".join(parts) for name, parts in said.items() if parts}
 
 
@@ -79,7 +86,11 @@ def lines(plan: Plan, addons: Addons) -> list[str]:
     if rolled:
         first = ["etcd snapshot"] if any(wave.snapshot for wave in plan.waves) else []
         text.append("Order: " + " > ".join(first + [some(wave.hosts, 3) for wave in rolled]))
-    return text + ([] if plan.has_work else ["Nothing to change."]) + [f"Note: {note}" for note in plan.notes]
+    return (
+        text
+        + ([] if plan.has_work or plan.only_verifies else ["Nothing to change."])
+        + [f"Note: {note}" for note in plan.notes]
+    )
 
 
 def diffs(plan: Plan, cluster: Cluster) -> list[dict[str, str]]:
@@ -92,6 +103,31 @@ def diffs(plan: Plan, cluster: Cluster) -> list[dict[str, str]]:
             header = f"{name}:{_paths.CONFIG}"
             found.append({"before": before, "after": after, "before_header": header, "after_header": header})
     return found
+
+
+def manifest_diffs(plan: Plan, cluster: Cluster, manifests: dict[str, str]) -> list[dict[str, str]]:
+    """Each file once, as the first server that lacks the change has it."""
+    found: dict[str, list[dict[str, str]]] = {}
+    for server, step in plan.manifests.items():
+        held = _shared.ours(cluster.hosts[server])
+        for name in (name for name in (*step["write"], *step["remove"]) if name not in found):
+            found[name] = _masking.diff(f"the manifest {name}", _objects(held.get(name)), _objects(manifests.get(name)))
+    return [diff for name in sorted(found) for diff in found[name]]
+
+
+def _objects(text: str | None) -> list[object]:
+    try:
+        return [_filled(item) for item in _rewritten.objects(text or "")]
+    except (InvalidValue, AttributeError, TypeError):  # edited by hand into something else
+        return []
+
+
+def _filled(item: Object) -> Object:
+    """Without the empty fields that comparing adds."""
+    parts = {
+        key: {k: v for k, v in item[key].items() if v not in (None, {})} for key in ("metadata", "spec") if item[key]
+    }
+    return {key: value for key, value in {**item, **parts}.items() if value is not None}
 
 
 def _without_secrets(text: str) -> str:

@@ -33,12 +33,13 @@ class Planning:
     # In the order in which the phases fill them in:
     context: Context = field(init=False)
     version: Version = field(init=False)  # for hosts that join
+    chart_version: Version = field(init=False)  # the release whose charts and Helm controller are in force
     running: list[Host] = field(default_factory=list)  # the servers that run or will, the best for API work first
     manifests: dict[str, str] = field(default_factory=dict)  # their text by file name, which may hold secrets
 
     @property
     def servers_in_run(self) -> list[Host]:
-        return [server for server in self.running if server.settings]
+        return [server for server in self.running if server.settings and not server.in_maintenance]
 
     def verifies(self, role: str) -> bool:
         return role in self.parts or not self.parts

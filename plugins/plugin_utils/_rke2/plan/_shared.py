@@ -46,7 +46,7 @@ def _may_change(
         findings.refuse(
             None,
             f"{some(changes)} would change, which all servers must share, and this run cannot change {some(blocking)}. "
-            "Run with every server reachable and inside --limit, and without serial.",
+            "Run with every server reachable and inside --limit, with none in maintenance, and without serial.",
         )
     return not (blocking and cluster.members)
 

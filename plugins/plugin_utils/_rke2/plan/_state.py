@@ -8,11 +8,12 @@ from urllib.parse import urlsplit
 
 from ....module_utils import _observe
 from ....module_utils._base import _paths
-from ....module_utils._base._data import Config
+from ....module_utils._base._data import Config, Object
 from ....module_utils._host._machine import Machine
-from ....module_utils._kube import _nodes
+from ....module_utils._kube import _nodes, _volumes
 from ....module_utils._observe import Observation
-from ....module_utils._rke2 import _installation, _shape, _token
+from ....module_utils._operations._patch import Pending
+from ....module_utils._rke2 import _encryption, _installation, _shape, _token
 from ....module_utils._rke2._etcd import Member
 from ....module_utils._rke2._installation import Installation
 from ..settings import _config, _version
@@ -30,7 +31,8 @@ class Host:
     settings: Settings | None  # None outside --limit
     observed: Observation | None  # None when the host could not be observed
     error: str | None = None
-    selected: bool = False  # inside --limit and --tags
+    selected: bool = False  # inside --limit and --tags, and not in maintenance
+    pending: Pending | None = None  # in patch.yml
     # Decided by _identity:
     node_name: str = ""
     node_ip: list[str] = field(default_factory=list)
@@ -52,6 +54,10 @@ class Host:
     @property
     def changeable(self) -> bool:
         return self.selected and self.reachable
+
+    @property
+    def in_maintenance(self) -> bool:
+        return self.settings is not None and bool(self.settings["rke2_maintenance"])
 
     @property
     def wanted(self) -> Settings:
@@ -216,7 +222,7 @@ class Cluster:
     def api_server(self) -> Host | None:
         """A server whose API answers; one whose RKE2 is up, if there is a choice."""
         answering = [server for server in self.members if server.serves_api]
-        return min(answering, key=lambda server: not server.up, default=None)
+        return min(answering, key=lambda server: (server.in_maintenance, not server.up), default=None)
 
     @cached_property
     def api(self) -> _observe.Api | None:
@@ -236,11 +242,26 @@ class Cluster:
     def labels(self, node: str) -> dict[str, str]:
         return self.nodes[node]["labels"] if node in self.nodes else {}
 
+    def local_volumes(self, node: str) -> list[str]:
+        """Those of which this node holds the only copy, for a message."""
+        names = (node, self.labels(node).get("kubernetes.io/hostname"))
+        held = self.api["local_volumes"] if self.api else []
+        return [_volumes.described(volume) for volume in held if volume["node"] in names]
+
+    def listed(self, path: str) -> list[Object]:
+        """A collection that an add-on has asked for."""
+        return self.api["lists"].get(path, []) if self.api else []
+
     @cached_property
     def etcd_members(self) -> list[Member]:
         """The member list, from a healthy member if there is one."""
         informed = sorted(self.members, key=lambda server: not server.etcd_healthy)
         return next((server.etcd_members for server in informed if server.etcd_members), [])
+
+    @cached_property
+    def newest_keys(self) -> list[str]:
+        """The encryption keys of the server that is furthest in a rotation."""
+        return max((server.rke2["encryption_keys"] for server in self.members), key=_encryption.progress, default=[])
 
     @cached_property
     def join_port(self) -> int:
@@ -264,12 +285,18 @@ class Findings:
 
     refusals: list[tuple[str, str]] = field(default_factory=list)
     notes: list[tuple[str, str]] = field(default_factory=list)
+    passing: set[str] = field(default_factory=set)  # the notes that no longer hold once the run is over
 
     def refuse(self, host: Host | None, message: str) -> None:
         self.refusals.append((host.name if host else "", message))
 
     def note(self, host: Host | None, message: str) -> None:
         self.notes.append((host.name if host else "", message))
+
+    def announce(self, host: Host | None, message: str) -> None:
+        """What the run will interrupt."""
+        self.note(host, message)
+        self.passing.add(message)
 
 
 def playbook(name: str, **variables: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..._base._errors import some
 from ..settings import _config, _settings
-from . import _quorum, _upgrade
+from . import _maintenance, _quorum, _upgrade
 from ._state import Cluster, Findings, Host
 from .host._host_steps import DEFER, FOUND, JOIN, NOTHING, REFRESH, REPAIR, RESTART, Steps
 
@@ -107,16 +107,19 @@ def _check_quorum(
     recovering = [server for server in cluster.members if server.etcd_members and cluster.api is None]
     healthy = {server.node_name for server in cluster.members if server.etcd_healthy}
     healthy.update(server.node_name for server in repairs + recovering)
+    # A server in maintenance may be switched off at any moment.
+    away = {name for name in _maintenance.nodes(cluster) if any(member["node"] == name for member in members)}
     for server in restarts if members else []:
-        if reason := _quorum.against_restart(server.node_name, members, healthy):
-            findings.refuse(server, reason)
+        if reason := _quorum.against_restart(server.node_name, members, healthy - away):
+            held = f"it cannot restart while {some(sorted(away))} is in maintenance, as etcd could lose its quorum."
+            findings.refuse(server, f"{held} End that maintenance first." if away else reason)
         healthy.add(server.node_name)
     for server in (server for server in joins if server.shape.etcd):
         if reason := _quorum.against_join([m for m in members if m["node"] != server.node_name], healthy):
             findings.refuse(server, reason)
     if any(server.shape.etcd for server in restarts) and 0 < len(members) < 3:
         gap = "The API is away while a server restarts: with fewer than three, etcd cannot spare one."
-        findings.note(None, gap)
+        findings.announce(None, gap)
 
 
 def _check_api(cluster: Cluster, starting: list[Host], restarts: list[Host], findings: Findings) -> None:
@@ -124,7 +127,7 @@ def _check_api(cluster: Cluster, starting: list[Host], restarts: list[Host], fin
     if cluster.members and cluster.api is None and not starting and not any(s.etcd_healthy for s in restarts):
         findings.refuse(None, _no_api(cluster))
     elif len(serving) == 1 and serving[0] in restarts and not serving[0].shape.etcd:
-        findings.note(None, f"The API is away while {serving[0].name} restarts, as no other server has one.")
+        findings.announce(None, f"The API is away while {serving[0].name} restarts, as no other server has one.")
 
 
 def _no_api(cluster: Cluster) -> str:

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from ....module_utils._base._data import Vars
 from ....module_utils._kube._nodes import Metadata
+from ....module_utils._operations._maintenance import Move
 from ....module_utils._rke2._etcd import Member
 from ..._base._errors import some
 from ..plan import _membership, _quorum
@@ -22,6 +23,7 @@ class Outlook(TypedDict):
     api: Server | None
     nodes: list[str]  # to verify
     metadata: list[Metadata]
+    maintenance: list[Move]
     timeout: int
 
 
@@ -32,6 +34,7 @@ class Progress:
     done: set[str]  # hosts whose turn has ended well
     stopped: str = ""
     lost: set[str] = field(default_factory=set)  # servers that no longer answer
+    reboots: set[str] = field(default_factory=set)  # patched hosts that needed one
 
     def stop_reason(self) -> str:
         """A failure stops the roll, unless it is that of an agent which no later host depends on."""
@@ -55,13 +58,21 @@ class Progress:
         hosts = self.to_verify()
         return [node for node in self.plan.metadata if node["host"] in hosts]
 
+    def maintenance(self) -> list[Move]:
+        hosts = self.to_verify()
+        return (
+            []
+            if self.stop_reason()
+            else [move for move in self.plan.maintenance if move["begins"] or move["host"] in hosts]
+        )
+
     def to_verify(self) -> dict[str, str]:
         """Node names by host. Hosts that failed, or were never started, are left out of every wait."""
         skipped = {name for name in self.unfinished() if self.plan.hosts[name].action in ("found", "join", "repair")}
         return {
             host: node["name"]
             for host, node in self.plan.nodes.items()
-            if not node["error"] and host not in self.failures and host not in skipped
+            if not node["status"] and host not in self.failures and host not in skipped
         }
 
 

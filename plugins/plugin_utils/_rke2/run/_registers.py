@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from ....module_utils._base._data import Vars
 from ....module_utils._observe import Observation
+from ....module_utils._operations._patch import Pending
 from ..._base import _groups
 from ..._base._variables import Variables, plain
 from ..plan._plan import Plan
@@ -15,10 +16,10 @@ from ..plan.host._host_steps import Steps
 from ..settings import _slurm_outline
 from ..settings._inventory import Inventory
 from ..settings._settings import Settings
-from ._progress import Progress
+from ._progress import Progress, failure_of
 
 SETTINGS, OBSERVATION, OUTCOME = "__rke2_settings", "__rke2_observation", "__rke2_outcome"
-ANSWERS = "__rke2_answers"
+ANSWERS, PENDING, REBOOT = "__rke2_answers", "__rke2_pending", "__rke2_reboot"
 OTHER_SERVERS, PLANNED, TOKENS = "__rke2_other_servers", "__rke2_planned", "__rke2_tokens"
 _LOST = "the connection was lost during the run"
 
@@ -46,6 +47,10 @@ def cluster_of(variables: Variables) -> Cluster:
         settings = inventory.settings.get(name)
         error = None if "observed" in answer else answer.get("error") or answer.get("msg")
         hosts[name] = Host(name, settings.role if settings else "server", settings, answer.get("observed"), error)
+    for name, found in variables.registered(inventory.settings if PENDING in variables.raw else (), PENDING).items():
+        answer = found.get(PENDING, {})
+        failure = Pending(packages=[], driver=[], reboot=[], begun=False, problem=failure_of(answer, "pending") or "")
+        hosts[name].pending = failure if failure["problem"] else answer.get("pending")
     return Cluster(inventory, hosts)
 
 
@@ -65,7 +70,9 @@ def progress_of(args: Vars, variables: Variables) -> Progress:
                 f"{_LOST}. Its last step said: {outcome['failure']}" if host in lost else outcome["failure"]
             )
     done = {host for host, outcome in outcomes.items() if outcome.get("done")}
-    return Progress(plan, failures, done, stopped, lost)
+    patched = variables.registered((host for host, steps in plan.hosts.items() if steps.patch), REBOOT)
+    reboots = {host for host, found in patched.items() if found.get(REBOOT, {}).get("reasons")}
+    return Progress(plan, failures, done, stopped, lost, reboots)
 
 
 def addon_result(variables: Variables, name: str) -> Vars | None:

@@ -56,6 +56,7 @@ def gather(progress: Progress, addons: Addons, results: Mapping[str, Vars | None
     due = {
         "labels": bool(progress.metadata()),
         "kubeconfig": bool(plan.kubeconfig and plan.kubeconfig["write"]),
+        "maintenance": bool(progress.maintenance()),
         "nodes": True,
         "Cilium": plan.cilium is not None,
     }
@@ -94,21 +95,36 @@ def problems(progress: Progress, checks: Checks) -> list[tuple[str, str]]:
         else:
             found += [("", f"{what}: {problem}") for problem in result.get("problems", [])]
             found += [(host_of.get(name, ""), problem) for name, problem in result.get("node_problems", {}).items()]
-    return found
+    sick = dict.fromkeys(host for host, __ in found if host in nodes)
+    stopped = [(host, nodes[host]["error"]) for host in sick if nodes[host]["error"]]
+    return list(dict.fromkeys([*stopped, *((host, cause) for host in sick for cause in nodes[host]["causes"]), *found]))
+
+
+def _outcome(host: str, progress: Progress, checks: Checks) -> str:
+    plan, steps = progress.plan, progress.plan.hosts.get(host)
+    move = next((move for move in plan.maintenance if move["host"] == host), None)
+    if host in progress.failures or (
+        move and move["name"] in checks.results.get("maintenance", {}).get("node_problems", {})
+    ):
+        return "FAILED"
+    if host in progress.unfinished() or (move and move not in progress.maintenance()):
+        return "not reached"
+    said = []
+    if steps and steps.patch:
+        said += ["patched"] if steps.patch["packages"] or steps.patch["driver"] else []
+        said += ["rebooted" if steps.patch["may_reboot"] else "needs a reboot"] if host in progress.reboots else []
+    if steps and steps.upgrade and steps.action in ("restart", "repair"):
+        said.append("upgraded")
+    said = said or ([_DONE[steps.action]] if steps and steps.action in _DONE else [])
+    if move:
+        said.append(("drained" if move["drain"] else "cordoned") if move["begins"] else "back in service")
+    return ", ".join(said) or "-"
 
 
 def _row(host: str, node: Reported, progress: Progress, checks: Checks) -> list[str]:
     seen, cilium = checks.nodes.get(node["name"]), checks.cilium.get(node["name"])
     status = (
         ("Ready" if seen["ready"] else "NotReady") + (",cordoned" if seen["unschedulable"] else "") if seen else "-"
-    )
-    action = progress.plan.hosts[host].action if host in progress.plan.hosts else ""
-    outcome = (
-        "FAILED"
-        if host in progress.failures
-        else "not reached"
-        if host in progress.unfinished()
-        else _DONE.get(action, "")
     )
     return [
         host,
@@ -118,7 +134,7 @@ def _row(host: str, node: Reported, progress: Progress, checks: Checks) -> list[
         node["status"] or status,
         seen["version"] if seen else "-",
         ("ok" if cilium["healthy"] else "FAILING") if cilium else "-",
-        outcome or "-",
+        _outcome(host, progress, checks),
     ]
 
 
@@ -137,7 +153,7 @@ def lines(progress: Progress, checks: Checks, found: list[tuple[str, str]]) -> l
     pending = [host for host, steps in plan.hosts.items() if steps.action == "defer"]
     if pending:
         text.append(f"A restart is pending on {some(pending)}. Run with -e rke2_allow_restart=true when it suits you.")
-    text += [f"Note: {note}" for note in (*plan.notes, *checks.results.get("kubeconfig", {}).get("notes", []))]
+    text += [f"Note: {note}" for note in (*plan.lasting_notes, *checks.results.get("kubeconfig", {}).get("notes", []))]
     if found:
         failed = some(sorted({host for host, __ in found if host})) or "the cluster"
         text.append(f"There are problems with {failed}; see below. Once they are fixed, run the same command again.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 from collections.abc import Iterator
@@ -42,11 +43,7 @@ def check(written: dict[str, Any]) -> dict[str, Values]:
         if chart not in PACKAGED:
             match = f"rke2-{chart}" if f"rke2-{chart}" in PACKAGED else closest(str(chart), PACKAGED, cutoff=0.85)
             if match or not str(chart).startswith("rke2-"):
-                fix = (
-                    f'Did you mean "{match}"?'
-                    if match
-                    else "For a chart of your own, put a HelmChart in rke2_manifests."
-                )
+                fix = f'Did you mean "{match}"?' if match else "For a chart of your own, use rke2_charts."
                 raise InvalidValue(f'has "{chart}", which is not one of RKE2\'s charts. {fix}')
         values = _yaml.load(values) if isinstance(values, str) else values
         if not isinstance(values, (dict, type(None))):
@@ -106,7 +103,8 @@ def _cilium_values(config: Config, node_count: int) -> Values:
         "operator": {
             "rollOutPods": True,
             "replicas": min(2, node_count),  # two replicas refuse to share a node
-            "tolerations": [{"key": key, "operator": "Exists"} for key in _OPERATOR_TOLERATES],
+            "tolerations": [{"key": key, "operator": "Exists"} for key in _OPERATOR_TOLERATES]
+            + _job_tolerations(config),
         },
     }
     if config.get("disable-kube-proxy"):
@@ -129,12 +127,33 @@ def _cilium_values(config: Config, node_count: int) -> Values:
     return values
 
 
-def _vip_values(chart: str, vip: str, version: Version) -> Values:
+def _ipv6_routing(config: Config, version: Version) -> Values:
+    """Without IPv4, older charts choose native routing, and add no route to the other nodes' pods."""
+    if {":" in cidr for cidr in config.get("cluster-cidr", [])} != {True} or _version.has_cilium_1_19(version):
+        return {}
+    return {"routingMode": "tunnel"} if _version.has_cilium_1_18(version) else {"autoDirectNodeRoutes": True}
+
+
+def _job_tolerations(config: Config) -> list[Values]:
+    """A taint that the Job which installs Cilium may pass must not keep its operator out."""
+    for argument in config.get("helm-controller-arg", []):
+        name, __, text = str(argument).lstrip("-").partition("=")
+        with contextlib.suppress(ValueError):
+            if name == "job-tolerations" and isinstance(found := json.loads(text), list):
+                return found
+    return []
+
+
+def _vip_values(chart: str, vip: str, version: Version, config: Config) -> Values:
     annotations = {"annotations": {_l2.VIP_ANNOTATION: vip}}
+    # ingress-nginx's Service is IPv4, and Traefik's is of the cluster's first family.
+    is_ipv6 = chart == TRAEFIK and ":" in (config.get("service-cidr") or [""])[0]
+    family = {"ipFamilies": ["IPv6" if ":" in vip else "IPv4"]} if (":" in vip) != is_ipv6 else {}
     if chart == NGINX:
-        return {"controller": {"service": {"enabled": True, **annotations}, "publishService": {"enabled": True}}}
+        service = {"enabled": True, **annotations, **family}
+        return {"controller": {"service": service, "publishService": {"enabled": True}}}
     # Chart 40 ignores service.type, and chart 39 would render the type twice if given both.
-    kind = {"type": "LoadBalancer"}
+    kind = {"type": "LoadBalancer", **family}
     return {"service": {**({"spec": kind} if _version.has_traefik_chart_40(version) else kind), **annotations}}
 
 
@@ -142,10 +161,14 @@ def chart_values(
     values: Vars, config: Config, version: Version, node_count: int, installed: list[str], slurm: bool = False
 ) -> dict[str, Values]:
     """Values for each chart that needs any. The user's are laid on top of ours."""
-    ours = {CILIUM: _cilium_values(config, node_count)} if uses_cilium(config) else {}
+    ours = (
+        {CILIUM: {**_cilium_values(config, node_count), **_ipv6_routing(config, version)}}
+        if uses_cilium(config)
+        else {}
+    )
     ingress = ingress_chart(config, version, installed)
     if values["cilium_l2_ingress_vip"] and ingress:
-        ours[ingress] = _vip_values(ingress, values["cilium_l2_ingress_vip"], version)
+        ours[ingress] = _vip_values(ingress, values["cilium_l2_ingress_vip"], version, config)
     merged = merge(ours, {chart: own for chart, own in values["rke2_chart_values"].items() if own})
     for chart in (*_lock_toleration.packaged(config, ingress), *merged.keys() & {CILIUM}) if slurm else ():
         merged[chart] = _lock_toleration.tolerating(chart, merged.get(chart, {}))
@@ -156,14 +179,18 @@ def chart_values(
     return merged
 
 
+def failure_policy(version: Version) -> str:
+    """Left out, it is `reinstall`, which answers a failed upgrade by uninstalling the chart."""
+    return "retry" if _version.accepts_retry_policy(version) else "abort"
+
+
 def chart_config(chart: str, values: Values, version: Version) -> dict[str, Any]:
     return {
         "apiVersion": "helm.cattle.io/v1",
         "kind": "HelmChartConfig",
         "metadata": {"name": chart, "namespace": "kube-system", "labels": dict(_paths.OWNER_LABEL)},
         "spec": {
-            # Left out, this defaults to `reinstall`, which answers a failed upgrade by uninstalling the chart.
-            "failurePolicy": "retry" if _version.accepts_retry_policy(version) else "abort",
+            "failurePolicy": failure_policy(version),
             "valuesContent": _yaml.dump(values),
         },
     }

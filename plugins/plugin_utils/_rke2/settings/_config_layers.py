@@ -7,7 +7,7 @@ from typing import Any
 
 from ....module_utils._base import _secrets
 from ....module_utils._base._data import Config, Vars
-from ..._base import _spec
+from ..._base import _checks, _spec
 from ..._base._errors import InvalidValue, suggestion
 from . import _config_values, _keys, _shapes
 
@@ -127,10 +127,7 @@ def _typed(key: str, value: Any) -> Any:
             raise InvalidValue(f'is "{value}". Use a whole number.')
         return int(value)
     if key == "write-kubeconfig-mode":
-        # A number up to 511 may be what YAML has made of an octal one.
-        if not re.fullmatch("0?[0-7]{3}", str(value)) or (isinstance(value, int) and value <= 0o777):
-            raise InvalidValue(f'was read as {value}. Write an octal mode in quotes, such as "0640".')
-        return str(value).zfill(4) if isinstance(value, int) else value
+        return _checks.file_mode(value)
     if isinstance(value, (bool, float)):
         raise InvalidValue(f"was read as a {type(value).__name__} value, not as text. Put it in quotes.")
     if key == "data-dir" and not re.fullmatch(r"/[^/\n].*", str(value)):

@@ -25,7 +25,15 @@ CLUSTER_WIDE = (
     "rke2_version", "rke2_channel", "rke2_token", "rke2_cluster_name", "rke2_api_address", "rke2_chart_values",
     "rke2_manifests", "rke2_kubeconfig_path", "rke2_audit_policy", "rke2_admission_config", *_settings.OF_FLUX,
 )  # fmt: skip
-_UNQUOTABLE = {"rke2_token", *_keys.SECRET, "rke2_chart_values", "rke2_manifests", "flux_git_url", *_policies.KEYS}
+_UNQUOTABLE = {
+    "rke2_token",
+    *_keys.SECRET,
+    "rke2_chart_values",
+    "rke2_manifests",
+    "rke2_charts",
+    "flux_git_url",
+    *_policies.KEYS,
+}
 
 
 @dataclass
@@ -87,6 +95,8 @@ def notes(inventory: Inventory) -> list[str]:
     if count and count % 2 == 0 and len(known) == len(inventory.servers):
         what = "servers" if count == len(known) else "etcd servers"
         found.append(f"{count} {what} survive no more failures than {count - 1}. An odd number is better.")
+    if unknown := sorted({name for settings in inventory.settings.values() for name in settings.unknown}):
+        found.append(f"This collection has no such variables, and does not use them: {some(unknown, 12)}.")
     return found + [f"{problem} A new cluster is refused with this." for problem, __ in only_when_new(inventory)]
 
 

@@ -19,7 +19,17 @@ from ..._base._checks import Check, is_address
 from ..._base._errors import InvalidValue
 from ..._base._local_files import LocalFiles
 from ..._base.kube import _labels
-from . import _charts, _config_layers, _environment, _keys, _policies, _registries, _user_manifests, _version
+from . import (
+    _charts,
+    _config_layers,
+    _environment,
+    _keys,
+    _policies,
+    _registries,
+    _user_files,
+    _user_manifests,
+    _version,
+)
 
 ARCHITECTURES = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 # Flux takes its variables from one server, so the servers are checked to agree on these.
@@ -34,6 +44,7 @@ class Settings(_spec.Resolved):
     config: Config = field(default_factory=dict)
     removed_keys: list[str] = field(default_factory=list)
     ansible_host: str | None = None
+    unknown: list[str] = field(default_factory=list)  # variables that only look like ours
 
     @property
     def api_addresses(self) -> list[str]:
@@ -87,6 +98,7 @@ def resolve(
     settings.config, settings.removed_keys, problems = _config_layers.merge(role, settings.values)
     mistyped = _variable_names.problems(other_names, _variable_names.PREFIXES + prefixes, _keys.ALL)
     settings.problems += [*problems, *mistyped]
+    settings.unknown = _variable_names.unknown(other_names)
     if role == "server":
         settings.problems += _charts.cilium_problems(settings.values, settings.config)
         settings.problems += _policies.problems(settings.values, settings.config)
@@ -123,9 +135,12 @@ def _refiners(local: LocalFiles) -> dict[str, Check]:
         "rke2_batch_size": _checks.text(
             r"[1-9]\d*|(100|[1-9]\d?)%", "Use a number of agents or a share, such as 5 or 20%."
         ),
+        "rke2_host_files": lambda entries: _user_files.parse(entries, local),
+        "rke2_patch_timeout": _checks.positive_seconds,
         "rke2_timeout": _checks.positive_seconds,
         "rke2_kubeconfig_path": _checks.not_a_folder,
         "rke2_before_restart_tasks": lambda name: _task_file(name, local),
+        "rke2_while_drained_tasks": lambda name: _task_file(name, local),
         "rke2_after_restart_tasks": lambda name: _task_file(name, local),
     }
 

@@ -73,3 +73,13 @@ def has_etcd_3_6(version: Version) -> bool:
 
 def is_ready_for_etcd_3_6(version: Version) -> bool:
     return _since(version, {32: (11, 2), 33: (7, 2)})
+
+
+def has_cilium_1_18(version: Version) -> bool:
+    """It brought tunnels over IPv6."""
+    return _since(version, {31: (12, 1), 32: (8, 1), 33: (4, 1)})
+
+
+def has_cilium_1_19(version: Version) -> bool:
+    """It answers for IPv6 addresses on the LAN."""
+    return _since(version, {32: (12, 1), 33: (8, 1), 34: (4, 1), 35: (1, 1)})

@@ -2,6 +2,7 @@
 # Stand-in: removes RKE2 with its data, snapshots and token. The Node object and /etc/default/rke2-* stay.
 [ "$(id -u)" = 0 ] || { echo "$0 needs root" >&2; exit 1; }
 prefix=${INSTALL_RKE2_ROOT:-/usr/local}
+if [ -r /etc/redhat-release ] && rpm --quiet --query rke2-common; then prefix=/usr; fi
 export RKE2_DATA_DIR="${RKE2_DATA_DIR:-/var/lib/rancher/rke2}"
 
 "$prefix/bin/rke2-killall.sh"

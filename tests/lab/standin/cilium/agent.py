@@ -72,6 +72,13 @@ class Agent:
         self.devices = _devices(settings.get("devices", ""))
         self.labels: dict[str, str] = {}
         self.routes: dict[str, str] = {}
+        self.carrying = False
+
+    def carry_services(self) -> None:
+        """It takes a kube-proxy, so the stand-in does this only where a test can tell."""
+        if not self.carrying:
+            self.carrying = True
+            spawn(forever, lambda: datapath.carry_services(self.kube, NODE), 1, "Services")
 
     def route_to_nodes(self) -> None:
         nodes = self.kube.items(f"{NODES}?resourceVersion=0")
@@ -106,13 +113,12 @@ class Agent:
         }
 
     def _announces(self, policy: Json, service: Json) -> bool:
-        patterns = policy.get("interfaces") or [""]
+        """As upstream, a node joins the election even if the policy matches none of its devices."""
         return bool(
             policy.get("loadBalancerIPs")
             and common.addresses(service)
             and common.selects(policy.get("nodeSelector"), self.labels)
             and common.selects_service(policy, service)
-            and any(re.search(pattern, device) for pattern in patterns for device in self.devices)
         )
 
     def hold_leases(self) -> None:
@@ -123,8 +129,12 @@ class Agent:
             if any(self._announces(policy, service) for policy in policies)
         }
         held_here = [service for name, service in wanted.items() if lease.hold(self.kube, name, NODE)]
-        if SLURM_ROOT.exists():
-            datapath.answer_arp_for({address for service in held_here for address in common.addresses(service)})
+        patterns = [pattern for policy in policies for pattern in policy.get("interfaces") or [""]]
+        answered = held_here if any(re.search(each, device) for each in patterns for device in self.devices) else []
+        if policies:
+            self.carry_services()
+        if self.carrying:
+            datapath.answer_arp_for({address for service in answered for address in common.addresses(service)})
         for held in self.kube.items(lease.LEASES):
             name = held["metadata"]["name"]
             if name.startswith("cilium-l2announce-") and name not in wanted and held["spec"]["holderIdentity"] == NODE:
@@ -143,7 +153,7 @@ def main() -> None:
     retry(lambda: _write_cni(kube, settings), "Waiting for k8s node information")
     retry(agent.route_to_nodes, "Waiting for nodes")
     if settings["kube-proxy-replacement"] == "true" and SLURM_ROOT.exists():
-        spawn(forever, lambda: datapath.carry_services(kube, NODE), 1, "Services")
+        agent.carry_services()
     if settings["kube-proxy-replacement"] == "true":
         spawn(forever, datapath.HostPorts(kube, NODE).carry, 4, "Host ports")
     common.report_ready(9879)

@@ -17,6 +17,9 @@ MODULES = Path("/lib/modules") / os.uname().release
 MODEL = Path("/etc/lab-gpu-model")
 # While this file exists, the host boots as one whose distribution ships nouveau.
 HAS_NOUVEAU = Path("/etc/lab-gpu-nouveau")
+# The profiles of each GPU that is in MIG mode. As on Hopper, a reboot loses the mode too.
+MIG = Path("/run/lab/mig/devices.json")
+FABRIC_UP = Path("/run/nvidia-fabricmanager/up")
 
 MODELS: dict[str, Json] = {
     "gb10": {
@@ -39,6 +42,19 @@ MODELS: dict[str, Json] = {
         "flavour": "proprietary",
         "branches": (0, 580),
     },
+    "hgx": {
+        "name": "NVIDIA H100 80GB HBM3",
+        "device": "0x2330",
+        "addresses": ["0000:18:00.0", "0000:2a:00.0"],
+        "others": {"0000:05:00.0": ("0x22a3", "0x068000")},
+        "memory": 81559,
+        "capability": "9.0",
+        "flavour": "open",
+        "branches": (525, 999),
+        "nvswitch": True,
+        # The slices of seven that each takes
+        "profiles": {"1g.10gb": 1, "2g.20gb": 2, "3g.40gb": 3, "4g.40gb": 4, "7g.80gb": 7},
+    },
 }
 
 
@@ -52,6 +68,14 @@ def gpus() -> list[Json]:
         model() | {"address": address, "uuid": f"GPU-{uuid.uuid5(uuid.NAMESPACE_DNS, host + address)}"}
         for address in model()["addresses"]
     ]
+
+
+def mig_devices() -> dict[str, list[str]]:
+    return dict(json.loads(MIG.read_text())) if MIG.exists() else {}
+
+
+def fabric_is_down() -> bool:
+    return bool(model().get("nvswitch")) and not FABRIC_UP.exists()
 
 
 def loaded_version() -> str | None:
@@ -82,15 +106,12 @@ def load() -> str:
 
 
 def boot(name: str) -> None:
-    write(MODEL, name, 0o644)
+    if not MODEL.exists():
+        write(MODEL, name, 0o644)
+    MIG.parent.mkdir(parents=True)
     link(Path("/usr/local/sbin/modprobe"), CODE / "gpu/bin/modprobe")
     for folder in (DEVICES, BANNER.parents[1]):
         run("mount", "-t", "tmpfs", "-o", "mode=0755", "lab-gpu", folder)
-    # A container shares its machine's boot id, by which Ansible tells that a host has rebooted.
-    write(Path("/run/lab/boot_id"), f"{uuid.uuid4()}\n", 0o444)
-    run("mount", "--bind", "/run/lab/boot_id", "/proc/sys/kernel/random/boot_id")
-    # containerd's shims ignore SIGTERM, so a reboot would wait 90 s for them.
-    write(Path("/etc/systemd/system.conf.d/lab-gpu.conf"), "[Manager]\nDefaultTimeoutStopSec=5s\n", 0o644)
     card = model()
     functions = dict.fromkeys(card["addresses"], (card["device"], "0x030000")) | card["others"]
     for address, (device, pci_class) in functions.items():
@@ -104,11 +125,12 @@ def boot(name: str) -> None:
 
 def build(name: str, flavour: str, version: str) -> None:
     """What DKMS does. Like DKMS, it skips a kernel that has no headers, and succeeds."""
-    if not (MODULES / "build").exists():
-        print("Module build for the running kernel was skipped since its headers do not seem to be installed.")
-        return
-    write(MODULES / f"updates/dkms/{name}.ko", json.dumps({"flavour": flavour, "version": version}), 0o644)
-    write(MODULES / "modules.dep", f"updates/dkms/{name}.ko:\n", 0o644)
+    for kernel in MODULES.parent.iterdir():
+        if not (kernel / "build").exists():
+            print(f"Module build for kernel {kernel.name} was skipped since its headers do not seem to be installed.")
+            continue
+        write(kernel / f"updates/dkms/{name}.ko", json.dumps({"flavour": flavour, "version": version}), 0o644)
+        write(kernel / "modules.dep", f"updates/dkms/{name}.ko:\n", 0o644)
 
 
 def main() -> int:
@@ -117,6 +139,10 @@ def main() -> int:
         boot(*arguments)
     elif verb == "build":
         build(*arguments)
+    elif verb == "fabric":
+        if arguments[0] != loaded_version() or not model().get("nvswitch"):
+            sys.exit(f"fabric manager {arguments[0]} finds no NVSwitch under a driver of its own version")
+        write(FABRIC_UP, "", 0o644)
     elif complaint := load():
         print(f"modprobe: {complaint}", file=sys.stderr)
         return 1

@@ -15,7 +15,7 @@ import yaml
 from support.kube import NODES, Kube
 from support.runtime import Json, log, retry, spawn
 
-from . import grpc
+from . import grpc, kernel
 from .grpc import field, fields
 from .runtime import VISIBLE
 
@@ -50,7 +50,9 @@ def _allocation(request: bytes) -> bytes:
 def _serve(gpus: list[Json], kube: Kube) -> None:
     """Serves until the config changes, or until a restarted kubelet deletes the socket."""
     replicas = _replicas(kube)
-    ids = [gpu["uuid"] + (f"::{n}" if replicas > 1 else "") for gpu in gpus for n in range(replicas)]
+    # MIG devices count as with the strategy `single`. Like upstream, it looks for them only here.
+    counts = {gpu["uuid"]: replicas * len(kernel.mig_devices().get(gpu["address"], [""])) for gpu in gpus}
+    ids = [uuid + (f"::{n}" if count > 1 else "") for uuid, count in counts.items() for n in range(count)]
     connections = []
 
     def handle(method: str, request: bytes) -> tuple[bytes, bool]:

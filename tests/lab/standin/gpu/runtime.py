@@ -55,6 +55,8 @@ def _inject(bundle: Path) -> str:
         source = bundle / Path(destination).name
         write(source, content, 0o755)
         spec["mounts"].append({"destination": destination, "source": str(source), "options": ["bind", "ro", "exec"]})
+    folder = str(kernel.MIG.parent)
+    spec["mounts"].append({"destination": folder, "source": folder, "options": ["bind", "ro"]})
     hook = ["/usr/bin/python3", str(CODE / "launch.py"), "gpu.runtime", "--show", str(bundle)]
     spec.setdefault("hooks", {}).setdefault("createContainer", []).append({"path": hook[0], "args": hook})
     (bundle / "config.json").write_text(json.dumps(spec))

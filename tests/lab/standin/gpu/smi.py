@@ -1,11 +1,12 @@
-"""Stand-in for nvidia-smi: `-L` and `--query-gpu`. Errors go to stdout, as upstream's do."""
+"""Stand-in for nvidia-smi: `-L`, `--query-gpu` and MIG. Errors go to stdout, as upstream's do."""
 
 from __future__ import annotations
 
+import json
 import sys
 from pathlib import Path
 
-from support.runtime import Json
+from support.runtime import Json, write
 
 from . import kernel
 
@@ -24,10 +25,36 @@ def failure() -> tuple[int, str] | None:
 
 
 def listing(gpus: list[Json]) -> str:
-    return "\n".join(f"GPU {index}: {gpu['name']} (UUID: {gpu['uuid']})" for index, gpu in enumerate(gpus))
+    lines = []
+    for index, gpu in enumerate(gpus):
+        lines.append(f"GPU {index}: {gpu['name']} (UUID: {gpu['uuid']})")
+        for number, profile in enumerate(kernel.mig_devices().get(gpu["address"], [])):
+            lines.append(f"  MIG {profile}     Device  {number}: (UUID: MIG-{gpu['uuid'][4:-1]}{number})")
+    return "\n".join(lines)
+
+
+def _mig(arguments: list[str]) -> tuple[int, str]:
+    made, sizes = kernel.mig_devices(), kernel.model().get("profiles", {})
+    match arguments:
+        case ["-i", address, "-mig", "1"] if sizes:
+            made.setdefault(address, [])
+        case ["mig", "-i", address, "-dci" | "-dgi" as what] if address in made:
+            if not made[address]:
+                return 6, "No GPU instances found: Not Found"
+            made[address] = [] if what == "-dgi" else made[address]
+        case ["mig", "-i", address, "-cgi", listed, "-C"] if address in made:
+            made[address] += listed.split(",")
+            if sum(sizes.get(profile, 8) for profile in made[address]) > 7:
+                return 2, f"Unable to create a GPU instance using profile {listed}: Insufficient Resources"
+        case _:
+            return 3, "Not Supported"
+    write(kernel.MIG, json.dumps(made), 0o644)
+    return 0, "All done."
 
 
 def _cells(index: int, gpu: Json, unit: str) -> dict[str, str]:
+    mig = "Enabled" if gpu["address"] in kernel.mig_devices() else "Disabled"
+    fabric = ("In Progress", "[N/A]") if kernel.fabric_is_down() else ("Completed", "Success")
     return {
         "index": str(index),
         "name": gpu["name"],
@@ -37,7 +64,8 @@ def _cells(index: int, gpu: Json, unit: str) -> dict[str, str]:
         "memory.total": f"{gpu['memory']}{unit}" if gpu["memory"] else "[N/A]",
         "compute_cap": gpu["capability"],
         "driver_version": str(kernel.loaded_version()),
-        "mig.mode.current": "[N/A]",
+        "mig.mode.current": mig if "profiles" in gpu else "[N/A]",
+        **dict(zip(("fabric.state", "fabric.status"), fabric if "nvswitch" in gpu else ("[N/A]",) * 2, strict=True)),
         "persistence_mode": "Disabled",
     }
 
@@ -47,6 +75,10 @@ def main() -> int:
     if problem := failure():
         print(problem[1])
         return problem[0]
+    if {"mig", "-mig"}.intersection(sys.argv):
+        status, said = _mig(sys.argv[1:])
+        print(said)
+        return status
     options = {key: value for key, _, value in (argument.partition("=") for argument in sys.argv[1:])}
     if options.keys() <= {"-L"}:
         print(listing(kernel.gpus()))

@@ -74,7 +74,9 @@ class HelmController:
             for entry in source.get("valuesSecrets", []):
                 data = secret_data(self.kube.find(f"/api/v1/namespaces/{namespace}/secrets/{entry['name']}") or {})
                 layers += [data.get(key, "") for key in entry.get("keys", [])]
+        login = spec.get("authSecret", {}).get("name")
         return {
+            **({"login": f"/api/v1/namespaces/{namespace}/secrets/{login}"} if login else {}),
             **{key: spec.get(key) for key in ("chart", "chartContent", "repo", "version", "createNamespace", "set")},
             "namespace": spec.get("targetNamespace") or namespace,
             "values": layers,

@@ -50,6 +50,8 @@ def main() -> int:
 
     def deploy(command: str) -> int:
         create = ["--create-namespace"] if order["createNamespace"] else []
+        login = secret_data(kube.get(order["login"])) if "login" in order else {}
+        create += [f"--{key}={value}" for key, value in login.items()]
         return helm(command, *_source(order), *_values(order), *create, "--server-side=false")
 
     if verb == "delete":

@@ -101,9 +101,13 @@ def _sqlite(config: Config, etcd: Etcd, password: str) -> None:
 
 
 def store(config: Config, etcd: Etcd, password: str) -> None:
-    """Puts the shared files into a new datastore, or checks the token against those of an old one."""
+    """Puts the shared files into a new datastore, or checks the token against an old one and takes its keys."""
     if stored := etcd.bootstrap_data():
-        credentials.unseal(password, stored)
+        files = json.loads(credentials.unseal(password, stored))
+        for name in (credentials.ENCRYPTION, credentials.ENCRYPTION_STATE):
+            if (config.server / name).read_text() != files[name]:
+                log(f"Updating bootstrap data on disk from datastore: {name}")
+                write(config.server / name, files[name])
     else:
         sealed = credentials.seal(password, credentials.export_shared(config))
         etcd.ctl("put", credentials.storage_key(password), stdin=sealed)

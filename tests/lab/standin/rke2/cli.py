@@ -12,7 +12,12 @@ from support.runtime import Fatal, log
 
 from .config import Config, parse_flags
 
-COMMANDS = {"token": "token_command", "etcd-snapshot": "snapshot_command", "certificate": "certificate_command"}
+COMMANDS = {
+    "token": "token_command",
+    "etcd-snapshot": "snapshot_command",
+    "certificate": "certificate_command",
+    "secrets-encrypt": "encrypt_command",
+}
 
 
 def _dispatch(release: str, command: str, argv: list[str]) -> None:

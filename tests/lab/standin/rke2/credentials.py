@@ -15,7 +15,7 @@ from pathlib import Path
 import yaml
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from support.runtime import Fatal, link, write
+from support.runtime import Fatal, Json, link, write
 
 from . import pki
 from .access import full_token, password_of
@@ -28,10 +28,12 @@ AUTHORITIES = {
     "etcd/server-ca": "etcd-server-ca",
     "etcd/peer-ca": "etcd-peer-ca",
 }
+ENCRYPTION, ENCRYPTION_STATE = "cred/encryption-config.json", "cred/encryption-state.json"
 SHARED_FILES = (
     *(f"tls/{pair}.{suffix}" for pair in AUTHORITIES for suffix in ("crt", "key")),
     "tls/service.key",
-    "cred/encryption-config.json",
+    ENCRYPTION,
+    ENCRYPTION_STATE,
 )
 CLIENTS = {
     "admin": ("system:admin", "system:masters"),
@@ -68,12 +70,16 @@ def ensure_shared(config: Config) -> None:
     for pair, name in AUTHORITIES.items():
         pki.ensure_ca(config.tls / pair, name)
     pki.ensure_key(config.tls / "service.key")
-    encryption = config.server / "cred/encryption-config.json"
-    if not encryption.exists():
-        keys = [{"name": "aescbckey", "secret": base64.b64encode(os.urandom(32)).decode()}]
-        resources = [{"resources": ["secrets"], "providers": [{"aescbc": {"keys": keys}}, {"identity": {}}]}]
-        kind = {"kind": "EncryptionConfiguration", "apiVersion": "apiserver.config.k8s.io/v1"}
-        write(encryption, json.dumps(kind | {"resources": resources}))
+    if not (config.server / ENCRYPTION).exists():
+        write_encryption_keys(config, [{"name": "aescbckey", "secret": base64.b64encode(os.urandom(32)).decode()}])
+        digest = hashlib.sha256((config.server / ENCRYPTION).read_bytes()).hexdigest()
+        write(config.server / ENCRYPTION_STATE, f"start-{digest}")
+
+
+def write_encryption_keys(config: Config, keys: list[Json]) -> None:
+    resources = [{"resources": ["secrets"], "providers": [{"aescbc": {"keys": keys}}, {"identity": {}}]}]
+    kind = {"kind": "EncryptionConfiguration", "apiVersion": "apiserver.config.k8s.io/v1"}
+    write(config.server / ENCRYPTION, json.dumps(kind | {"resources": resources}))
 
 
 def ensure_leaves(config: Config) -> None:

@@ -25,6 +25,7 @@ from . import (
 )
 from .balancer import Balancer
 from .config import Config, Datastore
+from .encryption import Encryption
 from .etcd import Etcd
 from .manifests import ManifestFolder
 from .node_controller import MEMBER_ADDRESS, MEMBER_NAME, NodeController
@@ -74,6 +75,7 @@ def _register(config: Config, kube: Kube, etcd: Etcd) -> None:
     labels = {f"node-role.kubernetes.io/{role}": "true" for role in roles}
     metadata: Json = {"labels": labels, "annotations": annotations}
     retry(lambda: kube.patch(f"{NODES}/{config.node_name}", {"metadata": metadata}), "Waiting for the node")
+    retry(Encryption(config, kube).annotate, "Waiting to record the encryption stage")
     node.annotate(config)
 
 

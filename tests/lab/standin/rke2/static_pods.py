@@ -122,6 +122,7 @@ def apiserver(config: Config, store: Etcd) -> None:
         "enable-admission-plugins": "NodeRestriction",
         "enable-bootstrap-token-auth": True,
         "encryption-provider-config": config.server / "cred/encryption-config.json",
+        "encryption-provider-config-automatic-reload": True,
         **{f"etcd-{kind}": path for kind, path in store.client_files.items()},
         "etcd-servers": store.endpoints,
         "kubelet-certificate-authority": tls / "server-ca.crt",

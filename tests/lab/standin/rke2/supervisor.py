@@ -19,6 +19,7 @@ from support.runtime import Fatal, Json, log, timestamp
 from . import credentials, node_passwords, pki, snapshots
 from .access import BOOTSTRAP_TOKEN, password_of
 from .config import Config, Datastore
+from .encryption import Encryption
 from .etcd import Etcd
 
 AGENT, SERVER = "node", "server"
@@ -87,6 +88,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def _routes(self) -> dict[str, tuple[str, Callable[[], object]]]:
         config = self.server.config
+        encryption = Encryption(config, self.server.kube)
         return {
             "/ping": ("", lambda: b"pong"),
             "/cacerts": ("", (config.tls / "server-ca.crt").read_bytes),
@@ -97,7 +99,8 @@ class Handler(BaseHTTPRequestHandler):
             "/v1-rke2/client-ca.crt": (AGENT, (config.tls / "client-ca.crt").read_bytes),
             **{f"/v1-rke2/{name}.crt": (AGENT, self._node_certificate) for name in NODE_CERTIFICATES},
             "/v1-rke2/server-bootstrap": (SERVER, self._bootstrap),
-            "/v1-rke2/encrypt/status": (SERVER, lambda: {"stage": "start", "activekey": "aescbckey", "enable": True}),
+            "/v1-rke2/encrypt/status": (SERVER, encryption.status),
+            "/v1-rke2/encrypt/config": (SERVER, lambda: encryption.advance(self._body()["stage"])),
             "/v1-rke2/token": (SERVER, self._rotate_token),
             "/db/info": (SERVER, self._members),
             "/db/snapshot": (SERVER, self._snapshot),

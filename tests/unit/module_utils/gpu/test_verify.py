@@ -8,6 +8,7 @@ import pytest
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base._process import Finished
 from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu._cluster import workloads
 from ansible_collections.kubemesh.cluster.plugins.module_utils._kube._kubectl import Kubectl
+from ansible_collections.kubemesh.cluster.plugins.module_utils._kube._releases import Judge
 from ansible_collections.kubemesh.cluster.plugins.modules import nvidia_gpu_verify
 
 SMI = "GPU 0: NVIDIA GB10 (UUID: GPU-1)"
@@ -17,6 +18,8 @@ class Api:
     def __init__(self):
         self.objects = {"nodes": [], "pods": [], "daemonsets": [], "deployments": [], "events": []}
         self.log, self.created, self.outcome = "", [], {"phase": "Succeeded"}
+
+    release_problem = ""
 
     def advertise(self, resources):
         self.objects["nodes"] = [
@@ -43,6 +46,7 @@ class Api:
 def api(monkeypatch):
     scripted = Api()
     monkeypatch.setattr(Kubectl, "attempt", scripted.attempt)
+    monkeypatch.setattr(Judge, "wait", lambda *__: scripted.release_problem)
     return scripted
 
 
@@ -55,6 +59,13 @@ def verify(run_module):
         return result["nodes"]["gb10"]
 
     return run
+
+
+def test_a_failed_release_is_a_problem_though_the_old_pods_advertise(api, run_module):
+    api.advertise({"nvidia.com/gpu": "1"})
+    api.release_problem = "its release is failed."
+    result = run_module(nvidia_gpu_verify, {"nodes": [{"name": "gb10", "resources": {"nvidia.com/gpu": 1}}]})
+    assert result["problems"] == ["the chart nvidia-device-plugin: its release is failed."]
 
 
 def test_exact_count_passes_and_a_withdrawn_resource_is_ignored(api, verify):

@@ -31,6 +31,11 @@ def names(planned):
     return [name for batch in planned.batches for name in batch]
 
 
+def user_space(branch):
+    libraries = (f"libnvidia-{part}-{branch}-server" for part in ("decode", "encode", "extra", "gl"))
+    return [f"nvidia-utils-{branch}-server", *libraries]
+
+
 def refusal(**overrides):
     planned = plan(**overrides)
     assert not planned.tasks
@@ -41,9 +46,9 @@ def refusal(**overrides):
 def test_a_gtx_1080_and_a_gb10_get_their_own_driver_from_the_same_variables(make):
     """Fault 31."""
     make().card(GTX_1080)
-    assert ["nvidia-headless-580-server", "nvidia-utils-580-server"] in plan().batches
+    assert ["nvidia-headless-580-server", *user_space(580)] in plan().batches
     make(machine="aarch64").card(GB10, "000f:01:00.0")
-    assert ["nvidia-headless-595-server-open", "nvidia-utils-595-server"] in plan().batches
+    assert ["nvidia-headless-595-server-open", *user_space(595)] in plan().batches
     assert plan().repositories[0].url.endswith("/stable/deb/arm64")
 
 
@@ -66,7 +71,7 @@ def test_driver_comes_from_the_repository_of_the_hosts_system(make, system, mach
     )
     assert planned.streams == [f"nvidia-driver:{name}" for name in stream]
     assert wanted in planned.batches[1]
-    assert planned.tasks == ["apt" if system.startswith("debian") else "dnf", "nouveau", "activate"]
+    assert planned.tasks == ["apt" if system.startswith("debian") else "dnf", "nouveau", "activate", "services"]
     assert (planned.hold, planned.load, planned.reboot, planned.restart) == (True, True, "", "")
 
 
@@ -210,7 +215,7 @@ def test_secure_boot_on_ubuntu_takes_the_signed_modules_and_holds_nothing(make):
         f"linux-modules-nvidia-595-server-open-{KERNEL}",
         "linux-modules-nvidia-595-server-open-generic",
         "nvidia-headless-no-dkms-595-server-open",
-        "nvidia-utils-595-server",
+        *user_space(595),
     ]
     assert not planned.hold
 

@@ -5,6 +5,7 @@ import yaml
 from gpu_hosts import GB10, GTX_1080, Host, settings
 from planning import Site
 
+from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu import _runtime_class
 from ansible_collections.kubemesh.cluster.plugins.module_utils._gpu._host import observe
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu._addon import MANIFEST, Work
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu._verdict import Verdict
@@ -16,6 +17,7 @@ class GpuSite(Site):
     def __init__(self, servers, agents, variables=(), **gpus):
         super().__init__(servers, agents, **dict(variables))
         self.gpu_nodes = list(gpus)
+        self.api["lists"] = {_runtime_class.LIST: [{"metadata": {"name": "nvidia"}}]}
         for name, seen in gpus.items():
             self.seen[name]["gpu"] = seen
 
@@ -66,6 +68,26 @@ def test_second_run_has_nothing_to_do(seen):
     assert not site.plan().has_work
 
 
+def test_a_missing_runtime_class_is_restored(seen):
+    site = running(seen, 1, 1, "a1")
+    site.api["lists"] = {}
+    assert site.plan().addons["nvidia_gpu"]["changes"] == ["restore the RuntimeClass nvidia"]
+
+
+def test_the_runtime_class_that_our_operator_owns_is_restored_when_the_operator_leaves(seen):
+    site = running(seen, 1, 1, "a1")
+    site.api["lists"][_runtime_class.LIST][0]["metadata"]["ownerReferences"] = [{"kind": "ClusterPolicy"}]
+    site.api["gpu_workloads"] = [{"kind": "Deployment", "mode": "operator", "namespace": "nvidia-gpu", "name": "x"}]
+    site.variables["nvidia_gpu_mode"] = "none"
+    share = site.plan().addons["nvidia_gpu"]
+    assert (share["runtime_class"], share["operator_leaves"]) == (True, True)
+
+
+def test_a_failed_upgrade_of_the_gpu_chart_does_not_uninstall_it(seen):
+    chart = list(yaml.safe_load_all(running(seen, 1, 1, "a1").manifests[MANIFEST]))[-1]
+    assert chart["spec"]["failurePolicy"] in ("abort", "retry")
+
+
 def test_new_host_reboots_before_its_first_start_and_only_if_allowed(seen):
     site = GpuSite(1, 2, a1=seen("blank"), a2=seen("nouveau"))
     work = site.plan().addons["nvidia_gpu"]["work"]
@@ -74,7 +96,7 @@ def test_new_host_reboots_before_its_first_start_and_only_if_allowed(seen):
         (False, True),
     ]
     site.variables["rke2_allow_reboot"] = True
-    assert site.plan().addons["nvidia_gpu"]["work"]["a2"].tasks == ["apt", "nouveau", "activate", "reboot"]
+    assert site.plan().addons["nvidia_gpu"]["work"]["a2"].tasks == ["apt", "nouveau", "activate", "services", "reboot"]
     assert site.order() == [("found", "s1"), ("join", "a1", "a2")]
 
 

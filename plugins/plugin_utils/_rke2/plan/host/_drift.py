@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .....module_utils._base import _paths
 from .....module_utils._base._data import Config
-from .....module_utils._rke2 import _token
+from .....module_utils._rke2 import _host_files, _token
 from ...._base import _yaml
 from ...._base._errors import some
 from ...settings import _config, _environment, _keys, _registries
@@ -29,6 +29,9 @@ def restart_reasons(host: Host, files: dict[str, str]) -> list[str]:
         key for key, path in _paths.POLICIES.items() if key not in keys and read.get(path) != files.get(path)
     ]:
         reasons.append(f"changed the content of {some(changed)}")
+    theirs = {path: text for path, text in host.seen["host_files"].items() if path not in host.files}
+    if changed := [path for path in _host_files.among(files) if read.get(path, theirs.get(path)) != files.get(path)]:
+        reasons.append(f"changed {some(changed)}")
     if host.rke2["renew_certificates"]:
         reasons.append("its certificates are to be renewed")
     return reasons

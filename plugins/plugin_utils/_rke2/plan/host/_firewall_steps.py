@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from .....module_utils._host._firewall import ANY, Rule, RuleFields, fields_of
 from ...settings import _charts, _config, _inventory
-from ...settings._config_layers import packaged_plugin
+from ...settings._config_layers import packaged_plugin, uses_cilium
 from .._state import Cluster, Findings, Host
 from . import _node_networks
 
@@ -22,6 +22,7 @@ _PLUGIN_PORTS = {
 class Firewall(TypedDict):
     allow: dict[str, list[RuleFields]]  # by firewall
     disable: list[str]
+    untrack: list[str]  # pod ranges
 
 
 def _plugin_ports(cluster: Cluster) -> list[str]:
@@ -66,6 +67,22 @@ def _missing(host: Host, cluster: Cluster, present: list[Rule], networks: list[_
     return [rule for rule in rules if rule not in present]
 
 
+def _to_untrack(host: Host, cluster: Cluster, findings: Findings) -> list[str]:
+    config, machine = cluster.server_config, host.machine
+    ranges = [span.text for key, span in _inventory.cluster_ranges(config) if key == "cluster-cidr"]
+    affected = "firewalld" in machine["firewalls"] and uses_cilium(config) and config.get("disable-kube-proxy")
+    if not affected or machine["untracked"] == ranges:
+        return []
+    if "nft" not in machine["netfilter"]:
+        (findings.note if host.member else findings.refuse)(
+            host,
+            "firewalld drops outside connections to this node's LoadBalancer pods, and the rule against that needs the "
+            "program nft. Install the package nftables, or set rke2_firewall to disable.",
+        )
+        return []
+    return ranges
+
+
 def decide(host: Host, cluster: Cluster, networks: list[_node_networks.Network], findings: Findings) -> Firewall | None:
     firewalls, choice = host.machine["firewalls"], host.wanted["rke2_firewall"]
     if choice == "leave":
@@ -73,11 +90,12 @@ def decide(host: Host, cluster: Cluster, networks: list[_node_networks.Network],
             findings.note(host, f"{name} is on, and is left as it is. It must pass the ports in docs/networking.md.")
         return None
     if choice == "disable":
-        return {"allow": {}, "disable": sorted(firewalls)} if firewalls else None
+        return {"allow": {}, "disable": sorted(firewalls), "untrack": []} if firewalls else None
     missing = {
         name: _missing(host, cluster, [Rule(**rule) for rule in rules], networks) for name, rules in firewalls.items()
     }
     allow = {name: fields_of(rules) for name, rules in missing.items() if rules}
     if allow and packaged_plugin(cluster.server_config) is None:
         findings.note(host, "the ports of a network plugin that you installed are not opened. Open them yourself.")
-    return {"allow": allow, "disable": []} if allow else None
+    untrack = _to_untrack(host, cluster, findings)
+    return {"allow": allow, "disable": [], "untrack": untrack} if allow or untrack else None

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import TypedDict
 
 from .....module_utils._base import _paths
+from .....module_utils._host import _rpm
 from .....module_utils._rke2 import _release
 from .._state import Host
 
@@ -36,10 +38,20 @@ class System(TypedDict):
     disable_units: list[str]
 
 
+def missing_modules_package(host: Host) -> str:
+    """From EL 10 on, they are in a package of their own. RKE2's RPM asks for it, but not for the running kernel's."""
+    machine = host.machine
+    if machine["modules"]["br_netfilter"] != "missing" or not re.search(r"\.el[1-9]\d", machine["kernel"]):
+        return ""
+    return _rpm.kernel_package(machine["kernel"], "modules-extra")
+
+
 def kernel_steps(host: Host) -> Kernel | None:
     """The modules to load and the sysctls to set, now or for the next boot. A higher limit is never lowered."""
     machine, config = host.machine, host.wanted.config
-    available = [name for name, state in machine["modules"].items() if state != "missing"]
+    coming = {"br_netfilter": "loadable"} if missing_modules_package(host) and not host.member else {}
+    modules = {**machine["modules"], **coming}
+    available = [name for name, state in modules.items() if state != "missing"]
     wanted = dict(_AT_LEAST)
     if ":" in "".join(host.node_ip):
         wanted.update({"net.ipv6.conf.all.forwarding": 1, "net.bridge.bridge-nf-call-ip6tables": 1})
@@ -59,7 +71,7 @@ def kernel_steps(host: Host) -> Kernel | None:
                 sysctls[name] = value
     at_boot = _paths.HEADER + "".join(f"{name}\n" for name in sorted(available))
     steps: Kernel = {
-        "modules": [name for name in available if machine["modules"][name] == "loadable"],
+        "modules": [name for name in available if modules[name] == "loadable"],
         "modules_at_boot": at_boot if at_boot.splitlines() != machine["modules_at_boot"] else "",
         "sysctls": sysctls,
     }

@@ -9,7 +9,8 @@ from typing import TypedDict
 from .....module_utils._base import _paths
 from .....module_utils._base._data import Config
 from .....module_utils._host._network import Probe
-from .....module_utils._rke2 import _snapshots
+from .....module_utils._rke2 import _encryption, _snapshots
+from .....module_utils._slurm._drain import Limits
 from ...settings import _config, _environment
 from ...settings._version import Version
 from .. import _upgrade
@@ -22,6 +23,7 @@ from . import (
     _host_setup,
     _node_config,
     _node_networks,
+    _patch_steps,
     _preflight,
     _slurm_steps,
     _sources,
@@ -76,7 +78,8 @@ class Steps:
     kernel: _host_setup.Kernel | None = None
     system: _host_setup.System | None = None
     firewall: _firewall_steps.Firewall | None = None
-    slurm: _slurm_steps.Drain | None = None
+    slurm: Limits | None = None
+    patch: _patch_steps.Patch | None = None
     preparation: list[str] = field(default_factory=list)  # the task files for those
     # From the add-ons:
     addon_changes: list[str] = field(default_factory=list)  # for people
@@ -84,6 +87,7 @@ class Steps:
     while_drained: list[RoleTasks] = field(default_factory=list)
     credentials: list[str] = field(default_factory=list)  # tokens to write
     probes: list[Probe] = field(default_factory=list)
+    upgrade: bool = False
     enable: bool = False
     drain: bool = False
     may_roll_back: bool = False
@@ -96,6 +100,7 @@ class Context:
     founder: Host | None
     token_holder: Host
     shared: Config | None
+    patches: dict[str, _patch_steps.Patch] = field(default_factory=dict)
     folders: dict[str, _artifacts.Folder] = field(default_factory=dict)
 
     def entry(self, host: Host) -> Host:
@@ -146,6 +151,7 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
         return steps
 
     _drift.check_fixed(host, files, findings)
+    steps.upgrade = _upgrade.last_run(host, cluster) != version
     steps.enable = not host.service["enabled"]
     steps.action, steps.reasons = _member_action(host, version, files, cluster)
     stale = files != host.files or bool(set(host.rke2["exposed"]) & wanted.keys())
@@ -157,7 +163,7 @@ def decide(host: Host, version: Version, context: Context, findings: Findings) -
     steps.drain = steps.action == RESTART and host.up and host.wanted["rke2_drain"] and ready and _has_room(cluster)
     steps.slurm = _slurm_steps.drain(cluster, host.node_name) if steps.action == RESTART else None
     if steps.drain and (interrupted := _slurm_steps.interruptions(cluster, host.node_name)):
-        findings.note(host, interrupted)
+        findings.announce(host, interrupted)
     steps.may_roll_back = steps.action == RESTART and host.up
     return steps
 
@@ -179,6 +185,7 @@ def _decide_preparation(host: Host, version: Version, steps: Steps, context: Con
     steps.packages = _sources.packages(host, version, steps.install, findings)
     steps.kernel, steps.system = _host_setup.kernel_steps(host), _host_setup.system_steps(host, steps.data_dir)
     steps.firewall = _firewall_steps.decide(host, cluster, context.networks, findings)
+    steps.patch = context.patches.get(host.name)
     due = {
         "packages": steps.packages,
         "release": steps.release,
@@ -186,6 +193,7 @@ def _decide_preparation(host: Host, version: Version, steps: Steps, context: Con
         "kernel": steps.kernel,
         "system": steps.system,
         "firewall": steps.firewall,
+        "patch": steps.patch and (steps.patch["download"] or steps.patch["ask_reboot"]),
     }
     steps.preparation = [name for name, step in due.items() if step]
 
@@ -212,6 +220,8 @@ def _member_action(host: Host, version: Version, files: dict[str, str], cluster:
     if host.role == "server" and not host.shape.etcd and cluster.api is None and _data_is_there(cluster):
         return REPAIR, ["its API server does not answer", *upgrade]
     reasons = upgrade + _drift.restart_reasons(host, files) + host.restart_reasons
+    if host.role == "server" and _encryption.is_behind(host.rke2["encryption_keys"], cluster.newest_keys):
+        reasons.append("another server has newer encryption keys")
     if host.role == "server" and not host.healthy and cluster.api:
         reasons.append("its etcd member is not healthy" if host.shape.etcd else "its API server does not answer")
     if cluster.api and host.node_name not in cluster.nodes and host.role == "agent":

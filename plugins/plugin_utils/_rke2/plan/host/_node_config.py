@@ -9,7 +9,7 @@ from .....module_utils._base._data import Config
 from .....module_utils._rke2 import _config_store, _token
 from ...._base import _yaml
 from ...._base.kube import _labels
-from ...settings import _config, _environment, _inventory, _keys, _policies
+from ...settings import _config, _environment, _inventory, _keys, _policies, _user_files
 from ...settings._settings import Settings
 from .._state import SUPERVISOR_PORT, Cluster, Host
 from . import _node_networks
@@ -127,9 +127,10 @@ def files(
     """Each file's content, or None for one of ours to remove. Without `tokens`, their file is left alone."""
     others = {key: value for key, value in settings.config.items() if key not in _config.TOKENS}
     secrets = {key: value for key, value in others.items() if _keys.is_secret(key, value)}
-    wanted: dict[str, str | None] = {path: None for path, text in on_disk.items() if _config_store.is_ours(path, text)}
+    wanted: dict[str, str | None] = dict.fromkeys(_config_store.ours(on_disk))
     wanted.pop(_paths.CREDENTIALS, None)
     wanted.update(settings["rke2_registries"])
+    wanted.update(_user_files.files(settings["rke2_host_files"]))
     wanted.update({path: text for path, text in _policies.files(settings.values).items() if path in config.values()})
     if settings["rke2_environment"]:
         wanted[_paths.ENVIRONMENT] = _environment.file(settings["rke2_environment"], direct)

@@ -6,7 +6,9 @@ import re
 import shlex
 
 from .....module_utils._base import _paths
+from .....module_utils._rke2 import _host_files
 from ...settings import _charts
+from ...settings._config_layers import as_list
 from .._state import Cluster, Findings, Host
 
 MAX_CLOCK_SKEW = 30
@@ -68,8 +70,16 @@ def check_install(host: Host, findings: Findings) -> None:
 
 
 def check_files(host: Host, findings: Findings) -> None:
-    for path in host.seen["missing_files"]:
-        findings.refuse(host, f"its RKE2 config names {path}, which is not on the host. Put the file there first.")
+    for path in (path for path in host.seen["missing_files"] if path not in host.wanted["rke2_host_files"]):
+        findings.refuse(host, f"its RKE2 config names {path}, which is not on the host. Add it to rke2_host_files.")
+    for path in (path for path, text in host.seen["host_files"].items() if text is None):
+        findings.refuse(host, f'rke2_host_files has the dest "{path}", which is a folder there. Name a file.')
+    config = [str(item) for value in host.wanted.config.values() for item in as_list(value)]
+    for path in _host_files.among(host.files).keys() - host.wanted["rke2_host_files"].keys():
+        if any(item == path or item.endswith(f"={path}") for item in config):
+            findings.refuse(
+                host, f"{path} has left rke2_host_files, and its RKE2 config still names it. Put it back, or drop both."
+            )
 
 
 def check_netfilter(host: Host, cluster: Cluster, findings: Findings) -> None:
@@ -84,17 +94,19 @@ def check_netfilter(host: Host, cluster: Cluster, findings: Findings) -> None:
         )
 
 
-def check_clocks(cluster: Cluster, findings: Findings) -> None:
+def clock_problem(host: Host, cluster: Cluster) -> str:
     """Each offset is known only within the time that observing took, so only a certain skew counts."""
     servers = cluster.members or [server for server in cluster.servers if server.reachable]
-    if not servers:
-        return
+    if not (servers and host.reachable):
+        return ""
     reference = sorted(servers, key=lambda server: server.seen["clock"])[len(servers) // 2]
     earliest, latest = reference.seen["clock"]
+    skew = max(host.seen["clock"][0] - latest, earliest - host.seen["clock"][1])
+    problem = f"its clock is {skew:.0f} s off {reference.name}'s, which breaks certificates. Turn on NTP."
+    return problem if skew > MAX_CLOCK_SKEW else ""
+
+
+def check_clocks(cluster: Cluster, findings: Findings) -> None:
     for host in cluster.hosts.values():
-        if (
-            host.reachable
-            and (skew := max(host.seen["clock"][0] - latest, earliest - host.seen["clock"][1])) > MAX_CLOCK_SKEW
-        ):
-            report = findings.refuse if host.changeable and not host.member else findings.note
-            report(host, f"its clock is {skew:.0f} s off {reference.name}'s, which breaks certificates. Turn on NTP.")
+        if problem := clock_problem(host, cluster):
+            (findings.refuse if host.changeable and not host.member else findings.note)(host, problem)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
-
 from .....module_utils._base._data import Config
+from .....module_utils._slurm._drain import Limits
 from .....module_utils._slurm._slurm import GROUP_LABEL
 from ...._base.kube import _lock_toleration
 from ...settings import _version
@@ -13,18 +12,11 @@ from .._state import Cluster, Findings, Host
 _KEY, _RUNTIME = "helm-controller-arg", "default-runtime"
 
 
-class Drain(TypedDict):
-    """How to wait for a node's jobs."""
-
-    timeout: int
-    kill_jobs: bool
-
-
 def is_installed(cluster: Cluster) -> bool:
     return any(GROUP_LABEL in node["labels"] for node in cluster.nodes.values())
 
 
-def drain(cluster: Cluster, node: str) -> Drain | None:
+def drain(cluster: Cluster, node: str) -> Limits | None:
     """By the Node's label, which outlives the host's place in the inventory. With no API, by that place."""
     slurm = cluster.inventory.slurm
     if cluster.api:

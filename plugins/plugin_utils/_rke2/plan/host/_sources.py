@@ -9,7 +9,7 @@ from .....module_utils._base import _paths
 from .....module_utils._host import _rpm
 from ...settings._version import Version
 from .._state import Findings, Host, removal_command
-from . import _artifacts
+from . import _artifacts, _host_setup
 
 POLICY = "rke2-selinux"
 
@@ -100,6 +100,13 @@ def _against_packages(host: Host) -> str | None:
 def packages(host: Host, version: Version, installing: bool, findings: Findings) -> Packages | None:
     machine, by_rpm = host.machine, installing and host.install_method == "rpm"
     first = [POLICY] if machine["selinux_enforcing"] and not machine["selinux_policy"] else []
+    modules = _host_setup.missing_modules_package(host)
+    if modules and (host.member or _against_packages(host)):
+        (findings.note if host.member else findings.refuse)(
+            host, f"its kernel lacks the netfilter modules that pods need. Install the package {modules}."
+        )
+    elif modules:
+        first.append(modules)
     if not (by_rpm or (first and not host.member)):
         return None
     if obstacle := _against_packages(host):

@@ -3,7 +3,7 @@
 import pytest
 from planning import Site, blank
 
-from ansible_collections.kubemesh.cluster.plugins.module_utils._host import _firewall
+from ansible_collections.kubemesh.cluster.plugins.module_utils._host import _firewall, _pod_rules
 from ansible_collections.kubemesh.cluster.plugins.module_utils._host._firewall import Rule
 
 NODES = "203.0.113.0/24"
@@ -57,11 +57,29 @@ def test_a_node_on_a_new_network_opens_the_others_for_it_with_no_restart():
     assert site.order() == [("join", "a2")]
 
 
+def test_only_firewalld_under_ciliums_load_balancer_gets_the_rule_for_invalid_packets():
+    assert behind("firewalld").plan().hosts["a1"].firewall["untrack"] == ["10.42.0.0/16"]
+    assert behind("ufw").plan().hosts["a1"].firewall["untrack"] == []
+    assert behind("firewalld", rke2_config={"cni": "calico"}).plan().hosts["a1"].firewall["untrack"] == []
+    site = behind("firewalld")
+    site.seen["a1"]["machine"]["netfilter"] = ["iptables"]
+    assert "Install the package nftables" in site.refusal()
+
+
+def test_after_a_reload_only_the_pods_lost_rules_are_put_back():
+    ours = ":CILIUM_POST_nat - [7:9]\n-A POSTROUTING -j CILIUM_POST_nat\n"
+    kept = ":KUBE-SERVICES - [1:2]\n"
+    before = f"*nat\n:POSTROUTING ACCEPT [0:0]\n{kept}{ours}-A POSTROUTING -j MASQUERADE\nCOMMIT\n"
+    assert _pod_rules.lost(before, f"*nat\n{kept}COMMIT\n") == f"*nat\n{ours.replace('7:9', '0:0')}COMMIT\n"
+    assert _pod_rules.lost(before, before) == ""
+
+
 def test_a_firewall_is_turned_off_only_when_asked():
     assert behind("firewalld").plan().hosts["s1"].firewall["disable"] == []
     assert behind("firewalld", rke2_firewall="disable").plan().hosts["s1"].firewall == {
         "allow": {},
         "disable": ["firewalld"],
+        "untrack": [],
     }
     plan = behind("firewalld", rke2_firewall="leave").plan()
     assert plan.hosts["s1"].firewall is None
