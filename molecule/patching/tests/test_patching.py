@@ -4,7 +4,8 @@ import subprocess
 import pytest
 import updates
 from disturbances import Background, Writer
-from lab_driver import DATA, LAB, eventually, pod
+from lab_driver import DATA, LAB, eventually
+from slurm_driver import deployment
 
 SERVERS = ("server1", "server2", "server3")
 HOSTS = (*SERVERS, "agent1")
@@ -91,11 +92,11 @@ def test_a_repository_that_is_gone_is_named_before_anything_changes(lab):
 
 def test_nodes_in_maintenance_are_drained_and_may_be_off(lab):
     away = {name: {"rke2_maintenance": True} for name in ("server1", "agent1")}
-    lab.apply(pod("tenant", "agent1"))
-    lab.kubectl("wait --for=condition=Ready pod/tenant")
+    lab.apply(deployment("tenant", "agent1"))
+    lab.kubectl("wait --for=condition=Available deployment/tenant")
     lab.site(hosts=away)
     assert cordoned(lab) == set(away)
-    assert lab.get("pods")["items"] == []
+    assert not [each for each in lab.get("pods")["items"] if each["spec"].get("nodeName")]
     for name in away:
         lab.control("stop", name)
     eventually(lambda: not lab.ready_nodes("server2") & set(away), 90)
