@@ -45,7 +45,6 @@ EXAMPLES = r"""
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import DATA_DIR, run_module
 from ..module_utils._diagnose import _cluster, _host
-from ..module_utils._kube._api import ServerApi
 
 OPTIONS = {
     **DATA_DIR,
@@ -59,7 +58,7 @@ OPTIONS = {
 def work(args: Vars, _check_mode: bool) -> Vars:
     return {
         "host": _host.gather(args["role"], args["data_dir"], args["source"], args["targets"]),
-        "cluster": _cluster.gather(ServerApi(args["data_dir"]), args["cilium"]) if args["cluster"] else None,
+        "cluster": _cluster.gather(args["data_dir"], args["cilium"]) if args["cluster"] else None,
     }
 
 

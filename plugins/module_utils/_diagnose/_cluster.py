@@ -30,7 +30,8 @@ class Evidence(TypedDict):
     secrets: list[str]  # the values of the cluster's Secrets, to blank wherever they turn up
 
 
-def gather(api: ServerApi, has_cilium: bool) -> Evidence:
+def gather(data_dir: str, has_cilium: bool) -> Evidence:
+    api = ServerApi(data_dir)
     found = Evidence(files={}, nodes={}, cilium={}, problems=[], secrets=[])
 
     @contextlib.contextmanager
@@ -51,7 +52,7 @@ def gather(api: ServerApi, has_cilium: bool) -> Evidence:
         if has_cilium:
             present = sorted(found["nodes"].keys() - _rollout.absent_nodes(api))
             options = {"nodes": present, "kube_proxy_replacement": False, "annotations": {}, "concurrency": 8}
-            health = Inspector(api, {**options, "kubeconfig": None}).wait(0)
+            health = Inspector(api, {**options, "kubeconfig": None, "data_dir": data_dir}).wait(0)
             found["cilium"] = {name: agent["problems"] for name, agent in health["nodes"].items()}
             found["problems"] += [f"Cilium: {problem}" for problem in health["cluster_problems"]]
     with part("The charts"):
