@@ -8,6 +8,8 @@ export PYTHONWARNINGS := ignore:DSA is deprecated
 HOSTLESS_SCENARIOS := gke flux awx
 ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations sunk chaos
 CLUSTER_SCENARIOS := upgrade releases failures faults programs adoption airgap shapes hardened recovery patching diagnosis charts hgx rpm sunk_admin sunk_operations sunk_coreweave flux_site package
+# These have no stand-ins. `make test-all` runs them when LAB_REAL is set.
+REAL_SCENARIOS := flux_real semaphore
 SCENARIO ?= $(ROLE_SCENARIOS)
 MARKS := not long
 FAILURES := $(CURDIR)/.lab/failures
@@ -38,7 +40,7 @@ generate: $(VENV)/installed
 
 test-all: MARKS :=
 test-all: test
-	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS)'
+	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS) $(if $(LAB_REAL),$(REAL_SCENARIOS))'
 
 bench: lab-tools
 	PYTHONPATH=molecule/shared python tests/bench $(BENCH)

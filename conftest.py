@@ -13,6 +13,12 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("LAB_RKE2") == "real":
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("stand_in")])
+        items[:] = [item for item in items if not item.get_closest_marker("stand_in")]
+
+
 @pytest.fixture(scope="session")
 def upstream():
     """The folder of upstream's CRDs, chart values and captures."""
@@ -20,6 +26,15 @@ def upstream():
     if not folder:
         pytest.skip("KUBEMESH_UPSTREAM_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def real():
+    """The folder of upstream's own programs."""
+    folder = os.environ.get("LAB_REAL")
+    if not folder:
+        pytest.skip("LAB_REAL is not set")
+    return Path(folder).resolve()
 
 
 def pytest_runtest_logreport(report):

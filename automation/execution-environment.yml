@@ -4,11 +4,12 @@
 version: 3
 images:
   base_image:
-    name: quay.io/centos/centos:stream10
+    # Not Stream 10, which needs x86-64-v3. Old servers, and virtual machines with a default CPU, lack that.
+    name: quay.io/centos/centos:stream9
 dependencies:
   python_interpreter:
-    package_system: python3
-    python_path: /usr/bin/python3
+    package_system: python3.12
+    python_path: /usr/bin/python3.12
   ansible_core:
     package_pip: ansible-core>=2.18,<2.23
   ansible_runner:
@@ -16,14 +17,11 @@ dependencies:
   galaxy: ../requirements.yml
   python: ../requirements.txt
   system: ../bindep.txt
+additional_build_files:
+  - src: install-programs.sh
+    dest: programs
 additional_build_steps:
   append_final:
-    - ARG HELM_VERSION=v4.2.0
-    - >-
-      RUN cd /tmp && system=linux-$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
-      && archive=helm-$HELM_VERSION-$system.tar.gz
-      && curl -fsSL -O https://get.helm.sh/$archive -O https://get.helm.sh/$archive.sha256sum
-      && sha256sum --check $archive.sha256sum
-      && python3 -m tarfile --extract $archive
-      && install $system/helm /usr/local/bin/helm
-      && rm -r $system $archive $archive.sha256sum
+    - COPY _build/programs/install-programs.sh /tmp/
+    - ENV CLOUDSDK_PYTHON=/usr/bin/python3.12
+    - RUN sh /tmp/install-programs.sh && rm /tmp/install-programs.sh

@@ -78,3 +78,12 @@
         name: kubemesh.cluster.flux
       run_once: true
       when: not __rke2_progress.stopped | default('')
+
+- name: Drift
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') if ansible_check_mode else '!all' }}"
+  gather_facts: false
+  tags: [always]
+  tasks:
+    - name: Check whether anything would change
+      kubemesh.cluster.drift_report:
+      run_once: true

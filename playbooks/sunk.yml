@@ -7,6 +7,11 @@
   gather_facts: false
   tags: [sunk]
   tasks:
+    - name: Reach the cluster
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: job_kubeconfig
+
     - name: Converge
       ansible.builtin.import_role:
         name: kubemesh.cluster.sunk

@@ -6,6 +6,11 @@
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', otherwise='localhost') }}"
   gather_facts: false
   tasks:
+    - name: Reach the cluster
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: job_kubeconfig
+
     - name: Test
       ansible.builtin.import_role:
         name: kubemesh.cluster.sunk

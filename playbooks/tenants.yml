@@ -2,12 +2,17 @@
 - name: Read the inventory
   ansible.builtin.import_playbook: read_inventory.yml
 
-# The hosts only lend their variables, and none is contacted. Without an inventory, the controller stands in.
+# Outside a job, the hosts only lend their variables. Without an inventory, the controller stands in.
 - name: Tenant clusters
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
   gather_facts: false
   tags: [flux]
   tasks:
+    - name: Reach the cluster
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: job_kubeconfig
+
     - name: Bootstrap
       ansible.builtin.import_role:
         name: kubemesh.cluster.flux

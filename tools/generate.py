@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation import _jobs
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation import _semaphore
 
 ROOT = Path(__file__).resolve().parents[1]
 PLUGINS = "ansible_collections.kubemesh.cluster.plugins"
@@ -102,7 +102,7 @@ def files() -> dict[Path, str]:
     return {
         ROOT / "docs/reference/variables.md": "\n".join(variables()),
         ROOT / "docs/reference/modules.md": "\n".join(modules()),
-        ROOT / "automation/semaphore-project.json": json.dumps(_jobs.semaphore_project(), indent=2) + "\n",
+        ROOT / "automation/semaphore-project.json": json.dumps(_semaphore.project(), indent=2) + "\n",
     }
 
 

@@ -24,7 +24,8 @@ jobs:
       - name: Lint, unit tests and a scenario per role
         run: sudo make test
 
-  # The same scenarios with RKE2's real releases and real Cilium. Those with GPUs or Slurm need the stand-ins.
+  # The same scenarios with RKE2's real releases and real Cilium. Those with GPUs, Slurm or S3 need the
+  # stand-ins, and so do the tests marked stand_in.
   real-rke2:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-24.04
@@ -32,7 +33,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        scenario: [default, rke2_server, rke2_agent, cilium_l2, rke2_operations, upgrade]
+        scenario: [default, rke2_server, rke2_agent, cilium_l2, upgrade]
     steps:
       - uses: actions/checkout@v4
         with:

@@ -218,6 +218,8 @@ class Lab:
 
 def pod(name, node=None, **spec):
     container = {"name": "main", "image": "busybox:lab", "imagePullPolicy": "Never", "command": ["sleep", "3600"]}
+    if os.environ.get("LAB_RKE2") == "real":  # only the stand-in brings the lab's image
+        container.update(image="busybox:1.37", imagePullPolicy="IfNotPresent")
     placed = {"nodeSelector": {"kubernetes.io/hostname": node}} if node else {}
     return {
         "apiVersion": "v1",

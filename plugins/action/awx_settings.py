@@ -5,7 +5,7 @@ from __future__ import annotations
 from ansible.plugins.loader import module_loader
 
 from ..module_utils._base._data import Vars
-from ..plugin_utils._automation import _jobs
+from ..plugin_utils._automation import _awx
 from ..plugin_utils._base import _spec, _variable_names
 from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import require
@@ -30,4 +30,5 @@ class ActionModule(Action):
         if not module_loader.has_plugin("awx.awx.job_template"):
             problems.append("The controller lacks awx.awx. Run `ansible-galaxy collection install awx.awx`.")
         require(problems)
-        return {**values, "templates": _jobs.awx_templates(values["awx_name"])}
+        types = _awx.CREDENTIAL_TYPES if values["awx_credential_types"] else []
+        return {**values, "templates": _awx.templates(values["awx_name"]), "credential_types": types}

@@ -9,9 +9,11 @@ from ..plugin_utils._base._action import Action, printed
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._flux import _action as _flux_action
 from ..plugin_utils._flux import _status as _flux_status
+from ..plugin_utils._flux._objects import ROOT_SYNC
 from ..plugin_utils._flux._status import Status
-from ..plugin_utils._flux.tenants import _management as _tenant_management
+from ..plugin_utils._flux._sync import Sync
 from ..plugin_utils._flux.tenants import _tenants
+from ..plugin_utils._flux.tenants._progress import Progress
 
 
 class ActionModule(Action):
@@ -22,12 +24,14 @@ class ActionModule(Action):
         timeout = settings["flux_timeout"] if waiting else 0
         api, watch = _flux_action.connect(settings), _stuck.Watch()
 
+        sync, progress = Sync(api), Progress(api, tenants or [], waiting)
+
         def look() -> list[list[Status]]:
             if tenants is None:
-                return [_flux_status.of_cluster(api, watch)]
-            return [_tenant_management.statuses(api, tenant) for tenant in tenants]
+                return [[*_flux_status.controllers(api, watch), sync.source(), sync.kustomization(ROOT_SYNC)]]
+            return progress.look()
 
-        groups = _wait.poll(look, lambda seen: all(map(_flux_status.settled, seen)), timeout)
+        groups = _wait.poll(look, lambda seen: all(map(_flux_status.settled, seen)), timeout, interval=1)
         statuses = [status for group in groups for status in group]
         pending = [f"- {status}" for status in statuses if not status.ready]
         if waiting and pending:

@@ -7,8 +7,9 @@ from ..plugin_utils._base._action import Action, printed
 from ..plugin_utils._base._errors import some
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._gke import _cluster as _gke_cluster
-from ..plugin_utils._gke import _teardown as _gke_teardown
 from ..plugin_utils._gke._action import api_of, project_of
+from ..plugin_utils._gke.project import _maintenance
+from ..plugin_utils._gke.project import _teardown as _gke_teardown
 
 
 class ActionModule(Action):
@@ -22,6 +23,7 @@ class ActionModule(Action):
             lines.append(
                 f"Dashboards: https://console.cloud.google.com/monitoring/dashboards?project={settings.project}"
             )
+        lines.append(_maintenance.warning(project))
         lines.append("The cluster is billed until you run playbooks/gke_teardown.yml.")
         # Slinky sets no taint.
         locks = settings.slurm["backend"] == "sunk" and not self._task.check_mode

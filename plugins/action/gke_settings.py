@@ -10,11 +10,11 @@ from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._controller_tools import GCLOUD, HELM, Program
 from ..plugin_utils._base._errors import require
 from ..plugin_utils._base._variables import Variables
-from ..plugin_utils._gke import _plan as _gke_plan
 from ..plugin_utils._gke import _settings as _gke_settings
 from ..plugin_utils._gke import _slurm as _gke_slurm
-from ..plugin_utils._gke import _teardown as _gke_teardown
 from ..plugin_utils._gke._state import Project
+from ..plugin_utils._gke.project import _plan as _gke_plan
+from ..plugin_utils._gke.project import _teardown as _gke_teardown
 from ..plugin_utils._sunk.settings import _variables as _sunk_variables
 
 AUTH_PLUGIN = Program(

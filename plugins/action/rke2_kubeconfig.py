@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import functools
 import os
 
 from ..module_utils._base import _files, _paths
@@ -11,7 +10,6 @@ from ..module_utils._base._data import Vars
 from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import InvalidValue
 from ..plugin_utils._base._variables import Variables
-from ..plugin_utils._base.kube import _kubeconfig_file
 from ..plugin_utils._rke2.plan import _kubeconfig
 from ..plugin_utils._rke2.plan._api_steps import KubeconfigTarget
 from ..plugin_utils._rke2.run import _kubeconfig_address
@@ -29,7 +27,7 @@ class ActionModule(Action):
         try:
             existing = _files.read(path)
             admin = base64.b64decode(read["content"]).decode()
-            address = _address(target, existing, admin, args.get("proven", True))
+            address = _kubeconfig_address.for_target(target, existing, admin, args.get("proven", True))
             text = _kubeconfig.render(existing, [admin], target["name"], address)
             changed = text != existing or bool(os.stat(path).st_mode & 0o077)
             if changed:
@@ -39,12 +37,3 @@ class ActionModule(Action):
             return {"problems": [f"{path} was not written ({error}). Set rke2_kubeconfig_path to another file."]}
         kept = f"{path} leads to {address['server']} until {target['address']['server']} works from the controller."
         return {"changed": changed, "problems": [], "notes": [kept] if address != target["address"] else []}
-
-
-def _address(target: KubeconfigTarget, existing: str | None, admin: str, proven: bool) -> dict[str, str]:
-    if not target["fallback"]:
-        return dict(target["address"])
-    ca = base64.b64decode(_kubeconfig_file.load(admin)["clusters"][0]["cluster"]["certificate-authority-data"]).decode()
-    present = _kubeconfig.address_in(existing, target["name"])
-    works = functools.partial(_kubeconfig_address.answers, ca=ca)
-    return _kubeconfig_address.choose(target["address"], present, target["fallback"], proven, works)

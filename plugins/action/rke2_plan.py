@@ -14,7 +14,7 @@ from ..plugin_utils._base._plans import to_show
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._rke2.plan import _addon, _phases, _plan_text
 from ..plugin_utils._rke2.plan._planning import Request
-from ..plugin_utils._rke2.run import _lease_identity, _tags
+from ..plugin_utils._rke2.run import _kubeconfig_address, _lease_identity, _tags
 from ..plugin_utils._rke2.run._registers import cluster_of
 from ..plugin_utils._rke2.settings import _version
 
@@ -32,6 +32,8 @@ class ActionModule(Planner):
         request = Request(_parts(args["parts"], variables), from_channel, existing, identity, _lease_identity.is_dead)
         plan, manifests = _phases.make(cluster, request, ADDONS)
         require(plan.refusals)
+        if plan.kubeconfig and cluster.leading["rke2_job"]:
+            _kubeconfig_address.write_for_a_job(cluster, plan.kubeconfig)
         changes = _plan_text.per_host(plan)
         said = grouped(changes.items()) + _plan_text.cluster_wide(plan, ADDONS)
         diffs = _plan_text.diffs(plan, cluster) + _plan_text.manifest_diffs(plan, cluster, manifests)

@@ -16,7 +16,7 @@ options:
     description: What to read besides the account, the APIs and the clusters.
     type: list
     elements: str
-    choices: [nodes, capacity, filestore, monitoring, disks]
+    choices: [nodes, capacity, filestore, monitoring, disks, account, used_account]
     default: []
   machine_types:
     description: Machine types to look up in the zone.
@@ -46,7 +46,7 @@ from ..module_utils._gke import _observe as _gke_observe
 NAMES = {"type": "list", "elements": "str", "default": []}
 OPTIONS = {
     **_gcloud.OPTIONS,
-    "parts": {**NAMES, "choices": ["nodes", "capacity", "filestore", "monitoring", "disks"]},
+    "parts": {**NAMES, "choices": ["nodes", "capacity", "filestore", "monitoring", "disks", "account", "used_account"]},
     "machine_types": NAMES,
     "gpu_types": NAMES,
 }

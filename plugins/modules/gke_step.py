@@ -30,6 +30,10 @@ options:
         description: The type of GKE operation that the command starts, if it does.
         type: str
         default: ""
+      flags_file:
+        description: Flags that gcloud takes only from a file.
+        type: dict
+        default: {}
 """
 
 EXAMPLES = r"""
@@ -42,6 +46,9 @@ EXAMPLES = r"""
 """
 
 
+import json
+import tempfile
+
 from ..module_utils._base._data import Vars
 from ..module_utils._base._module import run_module
 from ..module_utils._gke import _gcloud
@@ -51,16 +58,21 @@ STEP = {
     "what": {"type": "str", "required": True},
     "argv": {"type": "list", "elements": "str", "required": True},
     "operation": {"type": "str", "default": ""},
+    "flags_file": {"type": "dict", "default": {}},
 }
 OPTIONS = {**_gcloud.OPTIONS, "step": {"type": "dict", "required": True, "options": STEP}}
 
 
 def work(args: Vars, _check_mode: bool) -> Vars:
     gcloud, step = _gcloud.Gcloud(**args["target"]), args["step"]
-    if step["operation"]:
-        _gke_operations.perform(gcloud, step["what"], step["argv"], step["operation"])
-    else:
-        gcloud.finished(*step["argv"], timeout=max(gcloud.timeout, _gcloud.CALL_TIMEOUT))
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+        json.dump(step["flags_file"], file)
+        file.flush()
+        argv = [*step["argv"], *[f"--flags-file={file.name}"] * bool(step["flags_file"])]
+        if step["operation"]:
+            _gke_operations.perform(gcloud, step["what"], argv, step["operation"])
+        else:
+            gcloud.finished(*argv, timeout=max(gcloud.timeout, _gcloud.CALL_TIMEOUT))
     return {"changed": True}
 
 

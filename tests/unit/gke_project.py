@@ -10,11 +10,11 @@ from ansible_collections.kubemesh.cluster.plugins.module_utils._gke import _gclo
 from ansible_collections.kubemesh.cluster.plugins.module_utils._gke import _observe as _gke_observe
 from ansible_collections.kubemesh.cluster.plugins.modules import gke_step
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._local_files import LocalFiles
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _plan as _gke_plan
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _settings as _gke_settings
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _slurm as _gke_slurm
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _teardown as _gke_teardown
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke._state import Project
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke.project import _plan as _gke_plan
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke.project import _teardown as _gke_teardown
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings import _settings as _sunk_settings
 
 BIN = Path(state.__file__).with_name("bin")
@@ -72,7 +72,10 @@ class Cloud:
             self.take(project, _gke_plan.plan(project).steps[:1])
             project = self.observe(**variables)
         plan = _gke_plan.plan(project)
-        self.take(project, [] if plan.refusals else plan.steps[:stop_after])
+        steps, again = _gke_plan.due(project, plan)
+        self.take(project, [] if plan.refusals else steps[:stop_after])
+        if again and not plan.refusals and stop_after is None:
+            self.converge(**variables)
         return plan
 
     def teardown(self, **variables):

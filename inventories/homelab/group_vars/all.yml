@@ -1,4 +1,7 @@
 ---
+# Where AWX finds the files beside this inventory, from the top of the project.
+rke2_files_dir: inventories/homelab
+
 # ca_file is a path on the controller, and is copied to every node. Replace the example with your CA's certificate.
 rke2_registries:
   mirrors:

@@ -1,4 +1,7 @@
 ---
+# Where AWX finds the files beside this inventory, from the top of the project.
+rke2_files_dir: inventories/production
+
 rke2_cluster_name: site
 rke2_version: v1.35.7+rke2r1
 rke2_api_vip: 203.0.113.10

@@ -9,11 +9,14 @@ import pytest
 from awx import TOKEN
 from lab_driver import ROOT, Run, eventually
 
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation._jobs import JOBS
+
 URL = "http://127.0.0.1:8052"
 VARIABLES = {
     "awx_project_url": "https://git.example.com/cluster.git",
     "awx_inventory": "homelab",
     "awx_credentials": "hosts",
+    "awx_credential_types": True,
     "awx_image": "registry.example.com/kubemesh-ee:1",
 }
 
@@ -40,8 +43,14 @@ class Awx:
 
 
 @pytest.fixture(scope="module")
-def awx():
-    program = [sys.executable, ROOT / "tests/lab/standin/launch.py", "awx", "8052", ROOT]
+def revision(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("awx") / "revision").write_text("first")
+    return path
+
+
+@pytest.fixture(scope="module")
+def awx(revision):
+    program = [sys.executable, ROOT / "tests/lab/standin/launch.py", "awx", "8052", ROOT, revision]
     script = 'ip link set lo up && echo up && exec "$@"'
     with subprocess.Popen(["unshare", "--net", "sh", "-c", script, "-", *program], stdout=subprocess.PIPE) as server:
         try:
@@ -68,11 +77,11 @@ def test_the_project_has_a_template_for_bring_up_drift_and_each_day_2_playbook(a
     assert TOKEN not in awx.play("-v", **VARIABLES)
     assert awx.named("projects")["kubemesh"]["default_environment"] == 1
     templates = awx.named("job_templates")
-    operations = ["snapshot", "restore", "remove_node", "reset", "rotate_token", "rotate_certs", "kubeconfig", "verify"]
-    assert {each["playbook"] for each in templates.values()} == {
-        "site.yml",
-        *(f"playbooks/{o}.yml" for o in operations),
-    }
+    assert {each["playbook"] for each in templates.values()} == {job.playbook for job in JOBS}
+    assert {"kubemesh: GKE", "kubemesh: Tenants", "kubemesh: Patch"} <= templates.keys()
+    assert all(json.loads(each["extra_vars"]) == {"rke2_job": True} for each in templates.values())
+    injectors = awx.named("credential_types")["kubemesh gcloud"]["injectors"]
+    assert injectors["env"] == {"CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE": "{{ tower.filename }}"}
     assert [name for name, each in templates.items() if each["job_type"] == "check"] == ["kubemesh: Drift check"]
     assert awx.get(templates["kubemesh: Converge"]["url"] + "credentials/")["results"] == [{"id": 1}]
 
@@ -82,8 +91,15 @@ def test_a_destructive_job_asks_for_its_confirmation_and_offers_none(awx):
         template = awx.named("job_templates")[f"kubemesh: {name}"]
         asked = {each["variable"]: each for each in awx.get(template["related"]["survey_spec"])["spec"]}
         assert template["survey_enabled"]
-        assert (asked["rke2_confirm"]["required"], asked["rke2_confirm"]["default"]) == (True, "")
+        assert (asked["rke2_confirm"]["required"], asked["rke2_confirm"].get("default")) == (True, None)
 
 
 def test_a_second_run_changes_nothing(awx):
     assert not awx.play(**VARIABLES).changed
+
+
+def test_the_project_follows_its_repository(awx, revision):
+    revision.write_text("second")
+    assert awx.play(**VARIABLES).changed
+    project = awx.named("projects")["kubemesh"]
+    assert (project["scm_revision"], project["scm_update_on_launch"]) == ("second", True)

@@ -56,6 +56,7 @@ def test_cilium_replaced_kube_proxy_from_the_first_start(lab):
     assert float(written) < float(first_start)
 
 
+@pytest.mark.stand_in
 def test_the_ingress_answers_on_a_host_without_iptables(lab):
     assert lab.host("agent2").run("which iptables nft").stdout == ""
     assert "ingress-nginx" in eventually(lambda: lab.sh("mirror", "curl -s 198.18.0.52 || true"))
@@ -168,6 +169,7 @@ def test_bootstrap_tokens_are_created_and_deleted_idempotently(lab):
     ]
 
 
+@pytest.mark.stand_in
 def test_verify_names_a_failing_cilium_agent_and_changes_nothing(lab):
     assert not lab.play("verify").changed
     lab.sh("agent2", "cat > /run/cilium/lab-status.json", '{"kubernetes": {"state": "Failure", "msg": "no API"}}')

@@ -1,7 +1,10 @@
 """A user's folder next to three empty API servers, and the steps that Flux's controllers would take."""
 
 import base64
+import contextlib
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -73,6 +76,29 @@ class Fleet(Controller):
         ready.update(observedGeneration=generation, lastTransitionTime="2026-01-01T00:00:00Z")
         patch = json.dumps({"status": {"conditions": [ready], **more}})
         self.kubectl("patch", kind, name, "-n", namespace, "--subresource=status", "--type=merge", "-p", patch)
+
+    @contextlib.contextmanager
+    def answering(self):
+        """Flux's controllers answer a request to sync. Here they do so with the condition that they have."""
+        done = threading.Event()
+
+        def answer():
+            while not done.wait(0.5):
+                for item in self.get("gitrepositories,kustomizations -A")["items"]:
+                    metadata = item["metadata"]
+                    request = metadata["annotations"].get("reconcile.fluxcd.io/requestedAt")
+                    if request != item.get("status", {}).get("lastHandledReconcileAt"):
+                        where = (item["kind"], metadata["name"], "-n", metadata["namespace"], "--subresource=status")
+                        patch = json.dumps({"status": {"lastHandledReconcileAt": request}})
+                        self.kubectl("patch", *where, "--type=merge", "-p", patch)
+
+        with ThreadPoolExecutor() as pool:
+            answers = pool.submit(answer)
+            try:
+                yield
+            finally:
+                done.set()
+        answers.result()
 
     def tree(self):
         files = (path for path in self.repo.rglob("*") if path.is_file())

@@ -110,7 +110,9 @@ def test_waiting_ends_with_fluxs_own_message_and_then_succeeds(fleet):
     inventory = {"entries": [{"id": "shop_web_apps_Deployment", "v": "v1"}]}
     fleet.report("gitrepository", "flux-system", "flux-system", "True", "Succeeded", "stored artifact")
     fleet.report("kustomization", "flux-system", "flux-system", "True", "Done", "Applied 1a2b", inventory=inventory)
-    assert "Applied 1a2b" in fleet.play("flux", flux_wait=True, flux_timeout="1")
+    assert "has not synced since this run began" in fleet.play("flux", ok=False, flux_wait=True, flux_timeout="1")
+    with fleet.answering():
+        assert "Applied 1a2b" in fleet.play("flux", flux_wait=True, flux_timeout="30")
 
 
 def test_another_folder_is_refused_since_flux_would_delete_what_it_lacks(fleet):
@@ -143,6 +145,15 @@ def test_every_kubeconfig_that_flux_cannot_use_is_refused_with_its_reason(fleet)
     assert "Secret default/gke-kubeconfig cannot be used by Flux. It logs in through the exec plugin" in run
     assert "leads to the management cluster itself" in run and "Install Cluster API" in run
     assert os.listdir(fleet.repo) == [".git"]
+
+
+def test_a_new_tenant_that_cannot_be_checked_for_a_flux_of_its_own_needs_consent(fleet):
+    config = fleet.servers.kubeconfig("shop").read_text().replace(":16444", ":16499")
+    away = {"name": "away", "kubeconfig": f"{config}\n"}
+    run = fleet.play("tenants", ok=False, flux_tenants=[away])
+    assert "tenant away: it was not checked for a Flux of its own (The API at" in run
+    assert os.listdir(fleet.repo) == [".git"]
+    fleet.play("tenants", "--check", flux_tenants=[{**away, "allow_new_source": True}])
 
 
 def test_tenants_get_their_files_and_two_kustomizations_and_check_mode_said_so(fleet):
@@ -182,7 +193,7 @@ def test_stage_2_alone_fails_on_the_empty_tenant_and_the_stages_apply_in_order(f
     source = fleet.get("gitrepository flux-system -n flux-system", "shop")["spec"]
     credential = fleet.secret(source["secretRef"]["name"], "flux-system", "shop")
     assert credential["identity"] == (fleet.home / "deploy").read_text()
-    assert names(fleet.get("secrets -n flux-system", "shop")["items"], "Secret") == {"flux-git"}
+    assert names(fleet.get("secrets -n flux-system", "shop")["items"], "Secret") == {"flux-git", "flux-sops"}
 
 
 def test_the_tenant_then_syncs_its_own_folder_and_the_common_one(fleet):
@@ -266,6 +277,27 @@ def test_a_cluster_resource_set_passes_the_real_crds_and_delivers_both_stages(fl
     before = fleet.versions(), fleet.tree()
     assert not fleet.play("tenants").changed
     assert (fleet.versions(), fleet.tree()) == before
+
+
+def test_a_folder_that_git_already_has_is_not_applied_before_the_merge(fleet):
+    (fleet.repo / "clusterconfig/back/stage1").mkdir(parents=True)
+    (fleet.repo / "clusterconfig/back/stage1/README.md").write_text("From when it was a tenant before.")
+    git = ("git", "-C", fleet.repo, "-c", "user.name=test", "-c", "user.email=test@example.com")
+    fleet.sh(*git, "add", "clusterconfig/back")
+    fleet.sh(*git, "commit", "--message=back")
+    fleet.variables["flux_tenants"].append("back")
+    assert "The merge creates Kustomization clusters/back-stage1" in fleet.play("tenants")
+    assert "back-stage1" not in names(fleet.get("kustomizations -n clusters")["items"], "Kustomization")
+
+
+def test_a_tenant_whose_objects_a_new_flux_could_not_read_is_refused(fleet):
+    crd = fleet.get("crd buckets.source.toolkit.fluxcd.io", "edge")
+    crd["spec"]["versions"].append({**crd["spec"]["versions"][0], "name": "v1alpha1", "storage": True})
+    crd["spec"]["versions"][0]["storage"] = False
+    fleet.kubectl("replace", "-f-", on="edge", stdin=json.dumps(crd))
+    kubeconfig = f"--from-file=value={fleet.servers.kubeconfig('edge')}"
+    fleet.kubectl("create", "secret", "generic", "edge-kubeconfig", "-n", "clusters", kubeconfig)
+    assert "tenant edge: buckets.source.toolkit.fluxcd.io may hold objects stored as" in fleet.play("tenants", ok=False)
 
 
 def test_every_flux_object_also_passes_the_crds_of_the_next_flux(fleet, upstream):

@@ -11,7 +11,7 @@ GKES_OWN = {"key": "components.gke.io/gke-managed-components", "operator": "Exis
 
 @pytest.fixture(scope="module", autouse=True)
 def with_sunk(google):
-    google.variables.update(sunk_backend="sunk", sunk_chart_version="7.5.0")
+    google.variables.update(sunk_backend="sunk", sunk_chart_version="7.5.0", gke_system_pool=False)
 
 
 def tolerations(google):
@@ -37,11 +37,17 @@ def test_a_global_gpu_quota_of_zero_stops_the_run_before_anything_costs_money(go
     assert [argv[:2] for argv in google.mutations] == [["services", "enable"]]
 
 
-def test_the_next_run_resumes_and_ends_with_slurm_on_gkes_settings(google):
+def test_so_does_a_profile_that_the_pools_are_too_small_for(google):
     with google.project() as project:
         project["limits"]["GPUS_ALL_REGIONS"] = 1
+    assert "leaves jobs no memory" in google.play(ok=False, sunk_profile="production")
+    assert [argv[:2] for argv in google.mutations] == [["services", "enable"]]
+
+
+def test_the_next_run_resumes_and_ends_with_slurm_on_gkes_settings(google):
     run = google.play("gke", "-v")
     assert "port-forward service/slurm-login" in run
+    assert "GKE may upgrade nodes each Saturday" in run
     assert "a-key-that-must-not-be-shown" not in run
     assert sorted(pool["name"] for pool in google["clusters"][0]["nodePools"]) == ["cpu-4", "l4"]
 
@@ -78,7 +84,7 @@ def test_cloud_monitoring_has_its_reader_dashboards_and_scrapes_that_pass_the_re
     scrapes = {m["namespace"] for m in (item["metadata"] for item in google.get("podmonitoring -A")["items"])}
     assert scrapes == {"tenant-slurm", "monitoring"}
     account = google.get("serviceaccount default -n monitoring")["metadata"]["annotations"]
-    assert account["iam.gke.io/gcp-service-account"] == google["accounts"][0]["email"]
+    assert account["iam.gke.io/gcp-service-account"] == google["accounts"][-1]["email"]
     assert google.get("daemonset kubemesh-dcgm-exporter -n monitoring")["status"]["desiredNumberScheduled"] == 1
     assert len(google["dashboards"]) == 3
 
@@ -108,6 +114,13 @@ def test_a_run_repairs_what_an_upgrade_of_gke_took_back(google):
     assert google.mutations == before
 
 
+def test_a_login_that_has_expired_is_named(google):
+    config = json.loads(google.servers.kubeconfig().read_text())
+    config["users"][0]["user"] = {"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "false"}}
+    (google.home / "expired").write_text(json.dumps(config))
+    assert "run `gcloud auth login`" in google.play("sunk", ok=False, sunk_kubeconfig=str(google.home / "expired"))
+
+
 def test_teardown_needs_the_clusters_name_and_lists_the_disks_that_stay(google):
     assert "gke_teardown_confirm=slurm" in google.play("gke_teardown", ok=False, gke_teardown_confirm="yes")
     assert google["clusters"]
@@ -115,7 +128,10 @@ def test_teardown_needs_the_clusters_name_and_lists_the_disks_that_stay(google):
     with google.project() as project:
         labels = {"goog-k8s-cluster-name": "slurm"}
         project["disks"].append({"name": "pvc-1", "sizeGb": "10", "labels": labels, "description": json.dumps(claim)})
+    google.kubectl("create", "service", "loadbalancer", "login", "--tcp=22")
+    google.kubeconfig.unlink()
     run = google.play("gke_teardown", gke_teardown_confirm="slurm")
+    assert "deleted the Service default/login" in run and "login" not in google.kubectl("get", "services")
     assert "Disk of ns/home, 10 GiB: gcloud compute disks delete pvc-1" in run
     assert (google["clusters"], google["dashboards"], google["accounts"]) == ([], [], [])
     assert not google.kubeconfig.exists()

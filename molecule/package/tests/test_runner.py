@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from lab_driver import DATA, LAB, ROOT
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation import _jobs
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation import _awx
 
-TEMPLATES = {each["name"].removeprefix("x: "): each for each in _jobs.awx_templates("x")}
+TEMPLATES = {each["name"].removeprefix("x: "): each for each in _awx.templates("x")}
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def launch(lab, clone):
     def launch(name, **answers):
         """Returns the status, what the job published, and all that was kept of it. Each job has a new home."""
         template, folder = TEMPLATES[name], Path(tempfile.mkdtemp(dir=lab.scratch))
-        defaults = {each["variable"]: each["default"] for each in template["survey"].get("spec", [])}
+        defaults = {each["variable"]: "" for each in template["survey"].get("spec", [])}
         variables = {"rke2_kubeconfig_path": "~/.kube/config", **template["extra_vars"], **defaults, **answers}
         options = [
             f"-i{lab.scenario}/inventory.yml",
@@ -28,7 +28,6 @@ def launch(lab, clone):
             "--diff",
             *["--check"] * (template["job_type"] == "check"),
         ]
-        options += [f"--skip-tags={template['skip_tags']}"] * bool(template["skip_tags"])
         (folder / "env").mkdir()
         (folder / "env/extravars").write_text(json.dumps(variables))
         runner = ["ansible-runner", "run", folder, f"--project-dir={clone}", f"--playbook={template['playbook']}"]
@@ -37,6 +36,7 @@ def launch(lab, clone):
         argv = [LAB, "run", *read_only, "env", f"HOME={folder}", *runner]
         done = subprocess.run(argv, env=lab.env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         print(done.stdout[-4000:], done.stderr)
+        assert not subprocess.run(["grep", "-rl", "client-key-data", folder], capture_output=True).stdout
         kept = folder / "artifacts/job"
         events = [json.loads(path.read_text()) for path in (kept / "job_events").glob("*.json")]
         (stats,) = (event["event_data"] for event in events if event["event"] == "playbook_on_stats")
@@ -64,10 +64,17 @@ def test_the_drift_check_publishes_whether_there_is_drift(lab, launch):
     status, published, _ = launch("Drift check")
     assert (status, published["kubemesh_cluster"]["drift"]) == ("successful", True)
     assert published["kubemesh_cluster"]["changes"][0].startswith("agent1: ")
+    status, published, _ = launch("Drift check", survey_rke2_fail_on_drift="true")
+    assert (status, published["kubemesh_drift"]) == ("failed", {"drift": True, "parts": ["nodes"]})
+
+
+def test_a_clients_kubeconfig_is_not_written_where_it_goes_with_the_job(launch):
+    status, _, events = launch("Client kubeconfig", rke2_client_name="ci")
+    assert status == "failed" and "mounted volume" in events
 
 
 def test_a_snapshot_takes_its_answers_as_text(lab, launch):
-    status, published, events = launch("Snapshot", rke2_snapshot_name="nightly", rke2_snapshot_keep="3")
+    status, published, events = launch("Snapshot", rke2_snapshot_name="nightly", survey_rke2_snapshot_keep="3")
     assert (status, "MARKER" in events) == ("successful", False)
     assert lab.sh("server1", f"cd {DATA}/server/db/snapshots; ls nightly-*") in json.dumps(
         published["kubemesh_snapshot"]

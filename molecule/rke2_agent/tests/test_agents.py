@@ -1,3 +1,4 @@
+import pytest
 import yaml
 from lab_driver import ROOT, eventually, pod
 
@@ -13,6 +14,7 @@ def test_the_role_joined_only_the_plays_agents(lab):
     assert not lab.host("agent3").file("/etc/rancher").exists
 
 
+@pytest.mark.stand_in
 def test_a_damaged_download_is_refused_and_nothing_is_installed(lab):
     damaged = ROOT / ".lab/mirror/releases/download/v1.35.7+rke2r1/rke2.linux-amd64.tar.gz"
     damaged.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from disturbances import Writer
 from lab_driver import DATA
 
@@ -44,6 +45,7 @@ def test_an_upgrade_goes_servers_first_and_loses_no_acknowledged_write(lab):
     assert not lab.site().changed
 
 
+@pytest.mark.stand_in
 def test_a_binary_is_never_rolled_back(lab):
     lab.control("wipe", "agent1")
     lab.kubectl("delete node agent1")

@@ -12,15 +12,20 @@ from .._base._errors import KubemeshError
 from . import _operations
 from ._gcloud import Gcloud, deadline, parsed, until
 
-READER = "gmp-reader"
+READER, NODES = "gmp-reader", "kubemesh-nodes"
 _CLUSTER_FIELDS = (
     "name", "location", "status", "statusMessage", "conditions", "autopilot", "resourceLabels", "network", "nodePools",
-    "subnetwork", "networkConfig", "networkPolicy", "workloadIdentityConfig", "monitoringConfig",
+    "subnetwork", "networkConfig", "networkPolicy", "workloadIdentityConfig", "monitoringConfig", "maintenancePolicy",
+    "endpoint",
 )  # fmt: skip
 
 
+def account_email(name: str, project: str) -> str:
+    return f"{name}@{project}.iam.gserviceaccount.com"
+
+
 def reader_email(project: str) -> str:
-    return f"{READER}@{project}.iam.gserviceaccount.com"
+    return account_email(READER, project)
 
 
 def filestore_name(cluster: str) -> str:
@@ -90,8 +95,8 @@ def _bindings(gcloud: Gcloud, *command: str) -> list[list[str]]:
     return [[each["role"], member] for each in bindings if "condition" not in each for member in each["members"]]
 
 
-def _reader(gcloud: Gcloud) -> Object | None:
-    email = reader_email(gcloud.project)
+def _service_account(gcloud: Gcloud, name: str) -> Object | None:
+    email = account_email(name, gcloud.project)
     account = next((each for each in gcloud.read("iam", "service-accounts", "list") if each["email"] == email), None)
     if not account:
         return None
@@ -137,12 +142,16 @@ def observe(gcloud: Gcloud, parts: Sequence[str], machines: Sequence[str], gpus:
     reads: dict[str, tuple[str, str, Callable[[], Any]]] = {
         "clusters": ("", "container", lambda: _clusters(gcloud)),
         "groups": ("nodes", "compute", lambda: _groups(gcloud)),
-        "machines": ("capacity", "compute", lambda: describe("machine-types", machines, "guestCpus", "accelerators")),
+        "machines": (
+            "capacity",
+            "compute",
+            lambda: describe("machine-types", machines, "guestCpus", "memoryMb", "accelerators"),
+        ),
         "gpus": ("capacity", "compute", lambda: describe("accelerator-types", gpus, "maximumCardsPerInstance")),
         "regional_quota": ("capacity", "compute", lambda: _quotas(gcloud, *regional)),
         "global_quota": ("capacity", "compute", lambda: _quotas(gcloud, "compute", "project-info", "describe")),
         "filestore": ("filestore", "file", lambda: _filestore(gcloud, wait)),
-        "reader": ("monitoring", "iam cloudresourcemanager", lambda: _reader(gcloud)),
+        "reader": ("monitoring", "iam cloudresourcemanager", lambda: _service_account(gcloud, READER)),
         "dashboards": ("monitoring", "monitoring", lambda: _dashboards(gcloud)),
         "disks": ("disks", "compute", lambda: _disks(gcloud)),
     }
@@ -152,7 +161,12 @@ def observe(gcloud: Gcloud, parts: Sequence[str], machines: Sequence[str], gpus:
         if enabled.issuperset(needed.split()) and part in ("", *parts)
     }
     seen = _together({"account": functools.partial(_account, gcloud), **wanted})
-    for cluster in seen.get("clusters", []) if "nodes" in parts else []:
-        if (cluster["name"], cluster["location"]) == (gcloud.cluster, gcloud.zone) and cluster.get("subnetwork"):
-            seen["node_range"] = _node_range(gcloud, cluster)
+    where = (gcloud.cluster, gcloud.zone)
+    cluster: Object = next((each for each in seen.get("clusters", []) if (each["name"], each["location"]) == where), {})
+    if "nodes" in parts and cluster.get("subnetwork"):
+        seen["node_range"] = _node_range(gcloud, cluster)
+    # Only then, so that a run needs no right to IAM otherwise.
+    used = "used_account" in parts and NODES in cluster.get("resourceLabels", {})
+    if (used or ("account" in parts and not cluster)) and enabled >= {"iam", "cloudresourcemanager"}:
+        seen["node_account"] = _service_account(gcloud, NODES)
     return {**seen, "apis": apis, "operations": [] if wait else operations}

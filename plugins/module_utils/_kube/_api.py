@@ -135,8 +135,10 @@ class Api:
         found: Object | None = json.loads(answer or "null")
         return found
 
-    def merge(self, path: str, patch: Object) -> None:
-        self.text(f"{path}?fieldManager=kubemesh-patch", "PATCH", patch, content_type="application/merge-patch+json")
+    def merge(self, path: str, patch: Object, strategic: bool = False) -> None:
+        """A strategic patch merges the lists of built-in kinds by name."""
+        kind = f"application/{'strategic-' * strategic}merge-patch+json"
+        self.text(f"{path}?fieldManager=kubemesh-patch", "PATCH", patch, content_type=kind)
 
     def delete(self, path: str) -> bool:
         return self.text(path, "DELETE") is not None

@@ -35,6 +35,8 @@ class Client:
         # Give up soon on a server that is not there, and follow one that says to ask again.
         options.retries = Retry(total=8, connect=1, read=1, other=1, raise_on_status=False)
         self.server: str = options.host
+        # When a login program fails, the package only logs that, and goes on with no credential.
+        self._anonymous = not (options.api_key or options.cert_file)
         self.raw = client.ApiClient(options)
         self._requests = dynamic.DynamicClient(self.raw, discoverer=lambda *__: None)
 
@@ -54,6 +56,11 @@ class Client:
             cause = f"{error.status} {error.reason}"
             with contextlib.suppress(ValueError, TypeError, KeyError):
                 cause = json.loads(error.body)["message"]
+            if self._anonymous and error.status in (401, 403):
+                raise Unreachable(
+                    f"The API at {self.server} refused {what}, since the kubeconfig gave no credential. If it logs in "
+                    "through a program, renew that login. For GKE, run `gcloud auth login`."
+                ) from None
             kind = Unreachable if error.status in (0, 401) else KubemeshError
             raise kind(f"The API at {self.server} refused {what}: {cause}") from None
         except (HTTPError, OSError) as error:

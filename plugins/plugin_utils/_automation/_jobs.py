@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ...module_utils._base._data import Object
 from .._base import _spec
+from .._base._variables import ANSWER
+
+# Every job gets these.
+VARIABLES = {"rke2_job": True}
 
 
 @dataclass(frozen=True)
@@ -16,31 +19,28 @@ class Job:
     playbook: str
     description: str
     required: tuple[str, ...] = ()
-    # An answer overrides the inventory, so nothing is asked that an inventory would set.
-    optional: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()  # these belong to one run, and no inventory sets them
+    overriding: tuple[str, ...] = ()  # an inventory may set these, so they are asked under another name
     check: bool = False
-    skip_tags: str = ""
-    variables: dict[str, str] = field(default_factory=dict)
 
 
 _LEASE = ("rke2_break_lease",)
 JOBS = (
     Job("Converge", "site.yml", "Bring the cluster up, or change it to what the inventory says.", optional=_LEASE),
-    # A job keeps no kubeconfig, and check mode writes none. Its absence is no drift, and Slurm and Flux would need it.
     Job(
         "Drift check",
         "site.yml",
         "Show what a converge would change, and change nothing.",
+        overriding=("rke2_fail_on_drift",),
         check=True,
-        skip_tags="sunk,flux",
-        variables={"rke2_kubeconfig_path": ""},
     ),
     Job("Verify", "playbooks/verify.yml", "Check that the cluster works, and change nothing."),
     Job(
         "Snapshot",
         "playbooks/snapshot.yml",
         "Take, list or prune etcd snapshots.",
-        optional=("rke2_snapshot_action", "rke2_snapshot_name", "rke2_snapshot_keep"),
+        optional=("rke2_snapshot_action", "rke2_snapshot_name"),
+        overriding=("rke2_snapshot_keep",),
     ),
     Job(
         "Restore",
@@ -61,7 +61,8 @@ JOBS = (
         "playbooks/reset.yml",
         "Take RKE2 and its data off the hosts.",
         ("rke2_confirm",),
-        ("rke2_keep_snapshots", *_LEASE),
+        _LEASE,
+        ("rke2_keep_snapshots",),
     ),
     Job("Rotate the token", "playbooks/rotate_token.yml", "Change the server token.", optional=_LEASE),
     Job("Rotate certificates", "playbooks/rotate_certs.yml", "Renew the nodes' certificates.", optional=_LEASE),
@@ -78,98 +79,61 @@ JOBS = (
         "playbooks/kubeconfig.yml",
         "Grant or revoke a client's access.",
         ("rke2_client_name",),
-        ("rke2_client_state", "rke2_client_role", "rke2_client_namespace", "rke2_client_ttl", "rke2_client_path"),
+        ("rke2_client_state",),
+        ("rke2_client_role", "rke2_client_namespace", "rke2_client_ttl", "rke2_client_path"),
+    ),
+    Job("Back Slurm up", "playbooks/sunk_backup.yml", "Save accounting, the controller's state, the keys and /home."),
+    Job(
+        "Restore Slurm",
+        "playbooks/sunk_restore.yml",
+        "Load a backup into Slurm.",
+        ("sunk_restore_backup", "sunk_confirm"),
+    ),
+    Job("Test Slurm", "playbooks/sunk_acceptance.yml", "Run a suite of real jobs."),
+    Job(
+        "Remove Slurm",
+        "playbooks/sunk_remove.yml",
+        "Take Slurm off the cluster.",
+        ("sunk_confirm",),
+        ("sunk_remove_data",),
+    ),
+    Job(
+        "Tenants",
+        "playbooks/tenants.yml",
+        "Write the tenants into a clone on a mounted volume, or wait for them after the merge.",
+        overriding=("flux_tenants_wait",),
+    ),
+    Job("GKE", "playbooks/gke.yml", "Make or change a GKE cluster with Slurm. Run it after each of GKE's upgrades."),
+    Job(
+        "GKE teardown",
+        "playbooks/gke_teardown.yml",
+        "Delete the GKE cluster, with its running jobs.",
+        ("gke_teardown_confirm",),
+        ("gke_teardown_filestore",),
     ),
 )
 
 
-def _questions(job: Job) -> list[Object]:
-    """Every answer is text: neither tool has a boolean, and an empty number is refused."""
+def questions(job: Job) -> list[Object]:
+    """Every answer is text: neither tool has a boolean, and an empty number is refused.
+
+    None has a default, which AWX would pass as an extra variable, over the inventory's value.
+    """
     found = []
-    for name in (*job.required, *job.optional):
+    for name in (*job.required, *job.optional, *job.overriding):
         option = _spec.options()[name]
-        default = option.get("default", "")
+        described = option["description"] if isinstance(option["description"], str) else option["description"][0]
+        default = str(option.get("default", "")).replace("False", "false")
+        unanswered = f" Empty means {default}." * bool(default)
+        if name in job.overriding:
+            unanswered = f" Empty means the inventory's value{f', or else {default}' * bool(default)}."
         found.append(
             {
-                "variable": name,
-                "description": re.sub(r"\b[COV]\((.*?)\)", r"\1", option["description"]),
+                "variable": ANSWER * (name in job.overriding) + name,
+                "title": name,
+                "description": re.sub(r"\b[COV]\((.*?)\)", r"\1", described) + unanswered,
                 "required": name in job.required,
                 "choices": ["false", "true"] if option["type"] == "bool" else option.get("choices", []),
-                "default": default if isinstance(default, str) else json.dumps(default),
             }
         )
     return found
-
-
-def _survey(job: Job) -> Object:
-    spec = [
-        {
-            **{key: question[key] for key in ("variable", "required", "default")},
-            "question_name": question["variable"],
-            "question_description": question["description"],
-            **({"type": "multiplechoice", "choices": question["choices"]} if question["choices"] else {"type": "text"}),
-        }
-        for question in _questions(job)
-    ]
-    return {"name": job.name, "description": job.description, "spec": spec} if spec else {}
-
-
-def awx_templates(prefix: str) -> list[Object]:
-    return [
-        {
-            "name": f"{prefix}: {job.name}",
-            "description": job.description,
-            "playbook": job.playbook,
-            "job_type": "check" if job.check else "run",
-            "skip_tags": job.skip_tags,
-            "extra_vars": job.variables,
-            "survey": _survey(job),
-        }
-        for job in JOBS
-    ]
-
-
-def _semaphore_template(job: Job) -> Object:
-    arguments = ["--check", "--diff"] * job.check + [f"--skip-tags={job.skip_tags}"] * bool(job.skip_tags)
-    arguments += [f"--extra-vars={json.dumps(job.variables)}"] * bool(job.variables)
-    survey = [
-        {
-            "name": question["variable"],
-            "title": question["variable"],
-            "description": question["description"] + f" Empty means {question['default']}." * bool(question["default"]),
-            "required": question["required"],
-            "type": "enum" if question["choices"] else "",
-            "values": [{"name": choice, "value": choice} for choice in question["choices"]],
-        }
-        for question in _questions(job)
-    ]
-    return {
-        "name": job.name,
-        "description": job.description,
-        "app": "ansible",
-        "type": "",
-        "playbook": job.playbook,
-        "repository": "kubemesh",
-        "inventory": "cluster",
-        # Newer releases read the list.
-        "environment": "Empty",
-        "environments": ["Empty"],
-        "arguments": json.dumps(arguments),
-        "allow_override_args_in_task": True,
-        "survey_vars": survey,
-    }
-
-
-def semaphore_project() -> Object:
-    """A backup to restore. It can carry no key, and the repository's address and the hosts are the user's to give."""
-    repository = {"git_url": "https://git.example.com/kubemesh-cluster.git", "git_branch": "main", "ssh_key": "None"}
-    hosts = "[rke2_servers]\n\n[rke2_agents]\n"
-    return {
-        "meta": {"name": "kubemesh", "alert": False, "max_parallel_tasks": 1, "type": ""},
-        "keys": [{"name": "None", "type": "none"}, {"name": "Hosts", "type": "ssh"}],
-        "repositories": [{"name": "kubemesh", **repository}],
-        "inventories": [{"name": "cluster", "type": "static", "inventory": hosts, "ssh_key": "Hosts"}],
-        "environments": [{"name": "Empty", "json": "{}", "env": "{}"}],
-        "views": [],
-        "templates": list(map(_semaphore_template, JOBS)),
-    }

@@ -53,3 +53,15 @@ class LocalFiles:
             return self.reader(path).replace("\r\n", "\n")
         except (OSError, UnicodeError) as error:
             raise InvalidValue(f'names "{name}", which cannot be read as text: {error}') from None
+
+
+def lost_with_a_job(variable: str, path: str) -> str | None:
+    """The refusal of a file that a job would write to a folder of its own."""
+    resolved = Path(path).expanduser().resolve()
+    own = [folder.resolve() for folder in (Path("~").expanduser(), Path.cwd())]
+    if any(resolved.is_relative_to(folder) for folder in own if folder != folder.parent):
+        return (
+            f"{variable} is {path}, in the job's own home or project. That is lost when the job ends, or shared with "
+            "other projects. Name a place on a mounted volume."
+        )
+    return None

@@ -13,6 +13,9 @@ from . import _groups, _spec, _template_errors
 from ._local_files import LocalFiles
 from ._spelling import Spelling
 
+# A survey asks for a variable under this prefix, where an empty answer must leave the inventory's value in force.
+ANSWER = "survey_"
+
 
 def plain(value: Any) -> Any:
     """Built-in types only, with vaulted text decrypted and nothing left that Ansible would template again."""
@@ -37,6 +40,7 @@ class Variables:
     def read(self, names: Iterable[str], hosts: Sequence[str] = ()) -> tuple[Vars, list[str]]:
         """The values of those that are set, and why any cannot be evaluated."""
         values, problems, spelling = {}, [], Spelling(self._decrypted)
+        names = list(names)
         for name in names if hosts else self.raw.keys() & set(names):
             try:
                 value = _groups.value(self.raw, self.template, hosts, name) if hosts else self.template(self.raw[name])
@@ -45,6 +49,9 @@ class Variables:
                 written = [scope.get(name) for scope in (self.raw, *(self.raw["hostvars"].raw_get(h) for h in hosts))]
                 cause = _template_errors.explain(error.message, written, _spec.is_secret(name))
                 problems.append(f"{name} cannot be evaluated: {cause}")
+        for name in names if any(key.startswith(ANSWER) for key in self.raw) else ():
+            if (answer := plain(self.raw.get(ANSWER + name))) not in (None, ""):
+                values[name] = answer
         return values, sorted(problems)
 
     def names(self, hosts: Iterable[str] = ()) -> set[str]:
@@ -62,10 +69,12 @@ class Variables:
             found[plain(host)] = {name: plain(variables[name]) for name in names if name in variables}
         return found
 
-    def local_files(self, hosts: Iterable[str] = ()) -> LocalFiles:
+    def local_files(self, hosts: Sequence[str] = ()) -> LocalFiles:
         # The controller, as a play's host, is in no inventory folder.
         folders = [_groups.of_host(self.raw, host, "inventory_dir") for host in hosts]
-        folders += [self.raw.get("inventory_dir"), os.getcwd(), self.raw.get("playbook_dir")]
+        named = self.read(["rke2_files_dir"], hosts)[0].get("rke2_files_dir")
+        folders += [self.raw.get("inventory_dir"), named and os.path.abspath(os.path.expanduser(str(named)))]
+        folders += [os.getcwd(), self.raw.get("playbook_dir")]
         return LocalFiles([str(folder) for folder in folders if folder], self._decrypted)
 
     def _decrypted(self, path: str) -> str:

@@ -17,6 +17,7 @@ SYSTEM = "flux-system"
 GIT_SECRET, SOPS_SECRET = "flux-git", "flux-sops"
 KUSTOMIZE_API, SOURCE_API = "kustomize.toolkit.fluxcd.io/v1", "source.toolkit.fluxcd.io/v1"
 CRD_API, CRD = "apiextensions.k8s.io/v1", "CustomResourceDefinition"
+APPLIED_BY = ("kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/name")
 DECRYPTION = {"provider": "sops", "secretRef": {"name": SOPS_SECRET}}
 
 
@@ -34,7 +35,7 @@ def is_ours(item: Object | None) -> bool:
 
 def applied_by(item: Object | None) -> str | None:
     """The Kustomization that applies a live object from Git. Such an object is never changed from here."""
-    found = [labels(item).get(f"kustomize.toolkit.fluxcd.io/{part}") for part in ("namespace", "name")]
+    found = [labels(item).get(key) for key in APPLIED_BY]
     return f"{found[0]}/{found[1]}" if all(found) else None
 
 
@@ -50,11 +51,16 @@ def new(target: Ref, **fields: Any) -> Object:
     return owned({**target.stub, **fields})
 
 
+def unprunable(item: Object) -> Object:
+    """Flux does not delete it when it leaves Git."""
+    marked = owned(item)
+    marked["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] = "disabled"
+    return marked
+
+
 def namespace(name: str) -> Object:
-    item = new(Ref("v1", "Namespace", name))
     # With it would go every Cluster in it, and with those their machines.
-    item["metadata"]["annotations"]["kustomize.toolkit.fluxcd.io/prune"] = "disabled"
-    return item
+    return unprunable(Ref("v1", "Namespace", name).stub)
 
 
 def secret(name: str, place: str, data: Mapping[str, str], kind: str = "Opaque") -> Object:
@@ -71,13 +77,13 @@ def kustomization(name: str, place: str, path: str, **spec: Any) -> Object:
 
 
 def decryption(settings: Settings) -> Object:
-    return {"decryption": DECRYPTION} if settings["flux_sops_key"] else {}
+    return {"decryption": DECRYPTION} if settings.sops_keys else {}
 
 
 def secrets(settings: Settings) -> list[Object]:
     found = [secret(GIT_SECRET, SYSTEM, settings.credential)] if settings.credential else []
-    if key := settings["flux_sops_key"]:
-        found.append(secret(SOPS_SECRET, SYSTEM, key.secret_data))
+    if settings.sops_keys:
+        found.append(secret(SOPS_SECRET, SYSTEM, settings.sops_keys))
     return found
 
 

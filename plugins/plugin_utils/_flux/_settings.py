@@ -21,6 +21,7 @@ from .._rke2 import _cluster_access
 from . import _git, _sops
 
 EXTRA_COMPONENTS = ("image-reflector-controller", "image-automation-controller", "source-watcher")
+SHARED_KEY = "shared.agekey"
 NAMES = (*_spec.names("flux_"), *_cluster_access.NAMES)
 
 _registry = _checks.text(
@@ -36,6 +37,13 @@ class Settings(_spec.Resolved):
 
     access: Access = field(default_factory=lambda: Access(kubeconfig="", context=None))
     artifacts: str | None = None  # Flux's part of the air-gap folder
+    shared_key: str = field(default="", repr=False)  # the age identity that all tenants have
+
+    @property
+    def sops_keys(self) -> dict[str, str]:
+        """The data of the SOPS Secret."""
+        own: dict[str, str] = self["flux_sops_key"].secret_data if self["flux_sops_key"] else {}
+        return {**own, SHARED_KEY: self.shared_key} if self.shared_key else own
 
     @property
     def credential(self) -> dict[str, str]:
@@ -68,7 +76,17 @@ def resolve(variables: Vars, local: LocalFiles, unevaluated: Sequence[str] = ())
     )
     if not any(problem.startswith("flux_git_") for problem in settings.problems):
         settings.problems += git_problems(values)
+    settings.problems += sops_problems(values)
     return settings
+
+
+def sops_problems(values: Vars) -> Iterator[str]:
+    key, version = values["flux_sops_key"], values["flux_version"]
+    if key and "AGE-SECRET-KEY-PQ-" in key.text and parse_version(version) < (2, 9):
+        yield (
+            f"flux_sops_key is a post-quantum key, which Flux {version} cannot read. "
+            "Set flux_version to 2.9.0 or later, or make a key without -pq."
+        )
 
 
 def locate(path: str, local: LocalFiles) -> str:

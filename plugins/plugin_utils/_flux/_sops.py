@@ -63,14 +63,24 @@ class Sops:
         options = (f"--{self.kind}={','.join(self.recipients)}", f"--encrypted-regex={ENCRYPTED_FIELDS}")
         return _process.run(_command("encrypt", *options), 60, _yaml.dump(secret), self.env).stdout
 
+    def read(self, text: str) -> Any:
+        """The content, or None if this key does not open it."""
+        done = _process.attempt(_command("decrypt"), 60, text, self.env)
+        return None if done.rc else _yaml.load(done.stdout)
+
     def decrypt(self, text: str) -> Any:
         """The content, or None unless every recipient of this key can read it."""
-        done = _process.attempt(_command("decrypt"), 60, text, self.env)
-        if done.rc:
-            return None
-        entries = _yaml.load_map(text)["sops"].get(self.kind) or []
-        listed = {entry.get("recipient") or entry.get("fp") for entry in entries}
-        return _yaml.load(done.stdout) if listed >= set(self.recipients) else None
+        return self.read(text) if recipients_of(text) >= set(self.recipients) else None
+
+
+def recipients_of(text: str) -> set[str]:
+    """The age and OpenPGP keys for which a file is encrypted; none for a file in clear."""
+    try:
+        marks = [item.get("sops") for item in _yaml.load_all(text) if isinstance(item, dict)]
+        entries = [entry for mark in marks if mark for kind in ("age", "pgp") for entry in mark.get(kind) or []]
+        return {entry.get("recipient") or entry["fp"] for entry in entries}
+    except (InvalidValue, AttributeError, KeyError, TypeError):
+        return set()
 
 
 def _command(verb: str, *options: str) -> list[str]:

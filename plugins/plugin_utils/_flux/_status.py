@@ -9,7 +9,9 @@ from ...module_utils._base._data import Object
 from ...module_utils._kube._api import Api, Ref, collection, ref
 from ...module_utils._kube._kubectl import condition
 from ...module_utils._kube._stuck import Watch
-from ._objects import ROOT_SOURCE, ROOT_SYNC, SYSTEM
+from ._objects import SYSTEM
+
+SUSPENDED = "is suspended"
 
 
 class Status(NamedTuple):
@@ -17,16 +19,17 @@ class Status(NamedTuple):
     ready: bool
     message: str
     final: bool = False  # waiting longer would not help
+    tenant: str = ""  # for an object on a tenant
 
     def __str__(self) -> str:
-        return f"{self.target}: {self.message}"
+        return f"{self.target}{f' on {self.tenant}' if self.tenant else ''}: {self.message}"
 
 
 def of(target: Ref, item: Object | None, kind: str = "Ready") -> Status:
     if not item:
         return Status(target, False, "does not exist")
     if item["spec"].get("suspend"):
-        return Status(target, False, "is suspended", final=True)
+        return Status(target, False, SUSPENDED, final=True)
     found, generation = condition(item, kind), item["metadata"]["generation"]
     if not found or found.get("observedGeneration", generation) < generation:
         return Status(target, False, "its controller has not looked at it yet")
@@ -55,21 +58,13 @@ def _causes(pod: Object) -> Iterator[str | None]:
             yield ": ".join(waiting[key] for key in ("reason", "message") if waiting.get(key))
 
 
-def of_cluster(api: Api, watch: Watch) -> list[Status]:
-    """In the order in which they become ready."""
+def controllers(api: Api, watch: Watch) -> list[Status]:
     deployments, pods = (
         api.items(collection("apps/v1", "Deployment", SYSTEM, "app.kubernetes.io/part-of=flux")),
         api.items(collection("v1", "Pod", SYSTEM)),
     )
     watch.finds(pods)
-    found = [controller(deployment, pods, watch.causes) for deployment in deployments]
-    source, sync = (of(target, api.get(target.path)) for target in (ROOT_SOURCE, ROOT_SYNC))
-    if "kustomization path not found" in sync.message:
-        # Flux has read the repository, which is all that a new one allows.
-        sync = Status(ROOT_SYNC, True, f"nothing to apply until that folder is pushed ({sync.message})")
-    elif sync.message == "is suspended":
-        sync = sync._replace(ready=True)
-    return [*found, source._replace(ready=True) if source.message == "is suspended" else source, sync]
+    return [controller(deployment, pods, watch.causes) for deployment in deployments]
 
 
 def settled(statuses: list[Status]) -> bool:

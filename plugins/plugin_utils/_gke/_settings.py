@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
 import re
 from collections.abc import Iterable
@@ -18,7 +19,10 @@ AUTOPILOT = "Autopilot forbids the privileged pods and host paths that Slurm's n
 # The smallest size of each tier, in GiB.
 TIERS = {"BASIC_HDD": 1024, "BASIC_SSD": 2560, "ZONAL": 1024}
 
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WINDOW: Vars = {"days": ["saturday"], "start": 0, "hours": 12}
 _POOL = {"machine_type": "e2-standard-4", "nodes": 2, "disk_gb": 100}
+SYSTEM_POOL = {"name": "system", **_POOL}
 _GPU_POOL = {**_POOL, "machine_type": "g2-standard-4", "nodes": 1, "gpu_type": "", "gpus": 0, "driver": "default"}
 _TEXT_KEYS = {
     # It is a Slurm partition's name too.
@@ -59,6 +63,7 @@ class SlurmNeeds(TypedDict, total=False):
     namespace: str
     monitoring: bool
     own_nfs: bool
+    balancer: bool
     volumes_gb: int
 
 
@@ -104,6 +109,12 @@ class Settings(_spec.Resolved):
         return [pool for pool in self.pools if pool.use != "system" and pool.nodes]
 
     @property
+    def may_default_system_pool(self) -> bool:
+        """Under SUNK a job evicts what does not tolerate its lock, and GKE takes our tolerations back."""
+        free = all(pool.name != SYSTEM_POOL["name"] for pool in self.pools)
+        return self.slurm.get("backend") == "sunk" and "gke_system_pool" not in self.given and free
+
+    @property
     def has_gpus(self) -> bool:
         return bool(self["gke_gpu_pools"])
 
@@ -141,11 +152,34 @@ def _optional(read: Callable[[Any], Vars]) -> Callable[[Any], Vars | None]:
 
 
 def _filestore(written: Any) -> Vars:
-    entry = _entry(written, {"tier": "BASIC_HDD", "size_gb": 0})
+    clients = written.get("clients") or []
+    entry = _entry({**written, "clients": None}, {"tier": "BASIC_HDD", "size_gb": 0, "clients": []})
+    try:
+        listed = clients if isinstance(clients, list) else [clients]
+        entry["clients"] = [str(ipaddress.IPv4Network(str(each).strip())) for each in listed]
+    except ValueError:
+        raise InvalidValue(f'has clients "{clients}". Give IPv4 addresses or ranges, such as [192.0.2.0/28].') from None
     least = TIERS[entry["tier"]]
     if 0 < entry["size_gb"] < least:
         raise InvalidValue(f"has size_gb {entry['size_gb']}. The tier {entry['tier']} starts at {least}.")
     return {**entry, "size_gb": entry["size_gb"] or least}
+
+
+def _window(written: Any) -> Vars:
+    days = written.get("days") or WINDOW["days"]
+    start = written.get("start")
+    if isinstance(start, str) and re.fullmatch(r"\d\d?:00", start):
+        start = start.partition(":")[0]
+    entry = _entry({**written, "days": None, "start": start}, WINDOW, hours=4)
+    named = [str(day).strip().lower() for day in (days if isinstance(days, list) else str(days).split(","))]
+    entry["days"] = [day for day in DAYS if {day, day[:3]} & set(named)]
+    if unknown := [day for day in named if day not in (*DAYS, *(each[:3] for each in DAYS))]:
+        raise InvalidValue(f'has the day "{unknown[0]}". Use English names, such as [saturday, sunday].')
+    if entry["start"] > 23 or entry["hours"] > 24:
+        raise InvalidValue("has a start past 23 or more than 24 hours. Give the hour in UTC as a number, such as 2.")
+    if (weekly := entry["hours"] * len(entry["days"])) < 12:
+        raise InvalidValue(f"is open for {weekly} hours a week, and GKE needs 12. Add days or hours.")
+    return entry
 
 
 _network = _checks.text(r"[a-z]([a-z0-9-]{0,61}[a-z0-9])?", "Give the name alone, of one in this project.")
@@ -163,6 +197,10 @@ _REFINERS: dict[str, Callable[[Any], Any]] = {
     "gke_gpu_pools": lambda pools: [_entry(pool, {"name": "gpu", **_GPU_POOL}, disk_gb=12, gpus=1) for pool in pools],
     "gke_system_pool": _optional(lambda written: _pool(written, "system")),
     "gke_filestore": _optional(_filestore),
+    "gke_maintenance_window": _optional(_window),
+    "gke_node_service_account": _checks.text(
+        r"default|[\w.-]+@[\w.-]+\.gserviceaccount\.com", "Give a service account's email address, or default."
+    ),
     "gke_kubeconfig_path": _checks.not_a_folder,
     "gke_timeout": _checks.positive_seconds,
 }

@@ -45,6 +45,7 @@ def platform(project: Project) -> Platform:
     return {
         "defaults": defaults,
         "driver_dir": DRIVER_DIR,
+        "host_driver_dir": HOST_DRIVER_DIR,
         "own_monitoring": True,
         "cloud_balancer": True,
         "system_namespaces": list(SYSTEM_NAMESPACES),
@@ -65,6 +66,7 @@ def needs(settings: Settings, slurm: SlurmSettings) -> SlurmNeeds:
         "namespace": slurm["sunk_namespace"],
         "monitoring": slurm["sunk_monitoring"],
         "own_nfs": own_nfs,
+        "balancer": slurm["sunk_login_service"] == "LoadBalancer",
         "volumes_gb": sum(math.ceil(_quantities.mib(size) / 1024) for size in sizes.values()) if on_ssd else 0,
     }
 
@@ -80,8 +82,6 @@ def conflicts(settings: Settings, slurm: SlurmSettings) -> Iterator[str]:
     for name in ("sunk_home_nfs", "sunk_home_claim", "sunk_home_size"):
         if slurm.get(name) and settings["gke_filestore"]:
             yield f"gke_filestore and {name} describe different kinds of /home. Keep one."
-    if slurm["sunk_health_checks"]:
-        yield f"sunk_health_checks is true, and GCM's pods do not find GKE's driver in {HOST_DRIVER_DIR}. Remove it."
     control = settings.pools[0]
     if control.series in HYPERDISK_ONLY and slurm["sunk_storage_class"] == _STORAGE_CLASS:
         yield (

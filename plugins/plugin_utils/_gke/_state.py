@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from ...module_utils._base._data import Object
 from .._base._errors import refusal
 from .._base._plans import BasePlan, api_line
-from ._settings import Settings
+from ._settings import SYSTEM_POOL, Settings
 
 # On the cluster, the Filestore instance and the dashboards.
 OURS = {"managed-by": "kubemesh", "kubemesh-format": "1"}
 LABELS_FLAG = "--labels=" + ",".join(f"{key}={value}" for key, value in OURS.items())
+# On a cluster that got a system pool without asking, and so keeps it.
+DEFAULT_SYSTEM_POOL = "kubemesh-default-system-pool"
 
 
 def is_ours(labels: Object | None) -> bool:
@@ -34,6 +36,15 @@ class Project:
 
     settings: Settings
     seen: Object
+
+    def __post_init__(self) -> None:
+        if self.has_default_system_pool and self.settings.may_default_system_pool:
+            values = {**self.settings.values, "gke_system_pool": SYSTEM_POOL}
+            object.__setattr__(self, "settings", replace(self.settings, values=values))
+
+    @property
+    def has_default_system_pool(self) -> bool:
+        return not self.cluster or DEFAULT_SYSTEM_POOL in self.cluster.get("resourceLabels", {})
 
     @property
     def namesakes(self) -> list[Object]:
@@ -62,16 +73,18 @@ class Step(TypedDict):
     """For the module gke_step."""
 
     what: str
-    argv: list[str]
+    argv: list[str]  # empty for one that can be worked out only after the others
     operation: str
+    flags_file: Object  # the flags that gcloud takes only from a file
 
 
 @dataclass
 class Plan(BasePlan):
     steps: list[Step] = field(default_factory=list)
+    billed: list[str] = field(default_factory=list)  # what the steps add to the bill
 
-    def add(self, what: str, *argv: str, operation: str = "") -> None:
-        self.steps.append({"what": what, "argv": list(argv), "operation": operation})
+    def add(self, what: str, *argv: str, operation: str = "", flags_file: Object | None = None) -> None:
+        self.steps.append({"what": what, "argv": list(argv), "operation": operation, "flags_file": flags_file or {}})
 
     def text(self, project: Project) -> list[str]:
         """With refusals, no step is taken, so none is shown."""
@@ -85,4 +98,5 @@ class Plan(BasePlan):
             return [*lines, refusal(self.refusals, "nothing was created or deleted")]
         steps = [f"{number}. {step['what']}" for number, step in enumerate(self.steps, 1)]
         waits = [f"In progress, and a real run waits for it: {each}" for each in seen["operations"]]
-        return [*lines, *(steps or ["Nothing to change in Google Cloud."]), *self.notes, *waits]
+        billed = ["Google will bill:", *(f"- {each}" for each in self.billed)] if self.billed else []
+        return [*lines, *(steps or ["Nothing to change in Google Cloud."]), *billed, *self.notes, *waits]

@@ -13,6 +13,7 @@ from ...module_utils._operations._client_access import NODE_MANAGER
 from ...module_utils._rke2 import _token_store
 from .._base import _yaml
 from .._base._errors import InvalidValue
+from .._base._local_files import lost_with_a_job
 from .._base.kube import _kubeconfig_file
 from .._rke2.plan import _kubeconfig
 from .._rke2.plan._state import Cluster, Findings
@@ -48,6 +49,12 @@ def decide(cluster: Cluster, controller: Controller, findings: Findings) -> Oper
     name, cluster_name = values["name"], cluster.leading["rke2_cluster_name"]
     written = values["path"].replace("{cluster_name}", cluster_name).replace("{client_name}", name)
     path, admin = os.path.realpath(os.path.expanduser(written)), cluster.leading.kubeconfig
+    if (
+        cluster.leading["rke2_job"]
+        and values["state"] == "present"
+        and (lost := lost_with_a_job("rke2_client_path", path))
+    ):
+        findings.refuse(None, lost)
     file: ClientFile = {
         "path": path,
         "address": {},

@@ -9,6 +9,7 @@ from typing import TypedDict
 
 from ...module_utils._base._data import Vars
 from .._base._errors import some
+from .._base._local_files import lost_with_a_job
 from .._rke2.plan._state import Cluster, Findings, Host
 from .._rke2.run import _report
 from .._rke2.settings import _config
@@ -36,6 +37,8 @@ def decide(cluster: Cluster, _controller: Controller, findings: Findings) -> Ope
     action, name, keep = (settings[f"rke2_snapshot_{key}"] for key in ("action", "name", "keep"))
     folder = settings["rke2_snapshot_fetch_dir"]
     _check_values(action, name, keep, folder, findings)
+    if folder and settings["rke2_job"] and (lost := lost_with_a_job("rke2_snapshot_fetch_dir", folder)):
+        findings.refuse(None, lost)
     _operation.check_has_snapshots(cluster, findings)
     if findings.refusals:
         return Operation()

@@ -14,7 +14,7 @@ from .settings import _config_layers, _settings
 
 NAMES = (
     "rke2_cluster_name", "rke2_kubeconfig_path", "rke2_artifacts_dir", "cilium_l2_pools", "cilium_l2_ingress_vip",
-    "rke2_config", "rke2_server_config", "rke2_host_config", "rke2_extra_config_keys",
+    "rke2_config", "rke2_server_config", "rke2_host_config", "rke2_extra_config_keys", "rke2_job",
 )  # fmt: skip
 
 
@@ -61,6 +61,10 @@ def identities(variables: Variables, host: str) -> list[str]:
     )
     name = _plan(variables).get("nodes", {}).get(host, {}).get("name") or name
     return [plain(each).lower() for each in ([name] if name else [*guesses, host]) if isinstance(each, str)]
+
+
+def is_job(variables: Variables) -> bool:
+    return bool(_spec.resolve(["rke2_job"], variables.read(["rke2_job"], spokesman(variables))[0], {})["rke2_job"])
 
 
 def gpu_hosts(variables: Variables) -> list[str]:

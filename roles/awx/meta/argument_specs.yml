@@ -22,6 +22,10 @@ argument_specs:
         description: The credentials in AWX that every job gets, such as the hosts' SSH key and a vault password.
         type: list
         default: []
+      awx_credential_types:
+        description: Also create credential types for gcloud and Flux. That takes a system administrator.
+        type: bool
+        default: false
       awx_image:
         description: The image built from C(automation/execution-environment.yml). Unset, AWX's default is used.
         type: str

@@ -14,6 +14,16 @@
         image: "{{ __awx.awx_image }}"
       when: __awx.awx_image is not none
 
+    - name: The credential types are there
+      awx.awx.credential_type:
+        name: "{{ item.name }}"
+        kind: cloud
+        inputs: "{{ item.inputs }}"
+        injectors: "{{ item.injectors }}"
+      loop: "{{ __awx.credential_types }}"
+      loop_control:
+        label: "{{ item.name }}"
+
     - name: The project is there, and synced
       awx.awx.project:
         name: "{{ __awx.awx_name }}"
@@ -23,6 +33,9 @@
         scm_branch: "{{ __awx.awx_project_branch }}"
         credential: "{{ __awx.awx_project_credential or omit }}"
         default_environment: "{{ __awx.awx_name if __awx.awx_image else omit }}"
+        scm_update_on_launch: true
+        # Otherwise AWX would refuse a template for a playbook that came with a later commit.
+        update_project: "{{ not ansible_check_mode }}"
         wait: true
       register: __awx_project
 
@@ -38,7 +51,7 @@
         credentials: "{{ __awx.awx_credentials or omit }}"
         job_type: "{{ item.job_type }}"
         diff_mode: "{{ item.job_type == 'check' }}"
-        skip_tags: "{{ item.skip_tags }}"
+        skip_tags: ""
         extra_vars: "{{ item.extra_vars }}"
         ask_limit_on_launch: true
         survey_enabled: "{{ item.survey | length > 0 }}"

@@ -85,8 +85,12 @@ argument_specs:
         default: 300
       flux_allow_new_source:
         description:
-          - Let a cluster that has synced move to another repository or folder. Flux deletes what that one lacks.
+          - Let a cluster that has synced move to another repository, branch or folder. Flux deletes what that one lacks.
           - Also lets it do without the credential or the SOPS key that it has been using.
+        type: bool
+        default: false
+      flux_take_over:
+        description: Manage a Flux that is marked as applied from Git and no longer is, as on a detached tenant.
         type: bool
         default: false
   tenants_variables:
@@ -103,6 +107,10 @@ argument_specs:
       flux_repository_dir:
         description: The top of your clone of C(flux_git_url), on the controller.
         type: str
+      flux_in_git:
+        description: Also write the management cluster's own Flux into its folder, so that a pull request upgrades it.
+        type: bool
+        default: false
       flux_tenants_apply:
         description: When false, only the working tree is written, and no cluster is contacted.
         type: bool

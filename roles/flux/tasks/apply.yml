@@ -66,13 +66,12 @@
       delay: 1
       when: __flux_syncs | length > 0
 
-    # Whatever was done to them since, their deletion must not reach into a tenant.
-    - name: Kustomizations that are to go leave their objects behind
+    - name: Fields that others have set, and that are in the way, are changed
       kubernetes.core.k8s:
-        definition: "{{ __flux_work.detached }}"
+        definition: "{{ __flux_work.patches }}"
         state: patched
         apply: false
-      when: __flux_work.detached | length > 0
+      when: __flux_work.patches | length > 0
 
     - name: What is no longer wanted is deleted
       kubernetes.core.k8s:

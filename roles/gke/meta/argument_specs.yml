@@ -26,7 +26,7 @@ argument_specs:
         type: str
         default: default
       gke_subnetwork:
-        description: The subnetwork of a new cluster. A network in auto mode needs none.
+        description: The subnetwork of a new cluster. Unset, GKE makes one for this cluster alone.
         type: str
       gke_cpu_pool:
         description:
@@ -45,14 +45,30 @@ argument_specs:
         description:
           - A pool for everything but Slurm's compute nodes, which are then tainted.
           - True, or a map with the keys of O(gke_cpu_pool), which default to C(system), C(e2-standard-4), 2 and 100.
+          - Unset, a cluster that is made for SUNK gets one.
         type: raw
-        default: false
       gke_filestore:
         description:
           - Keep C(/home) on Filestore, and not on an NFS server in the cluster.
           - True, or a map of C(tier) and C(size_gb), which default to C(BASIC_HDD) and the tier's smallest size.
+          - Only the nodes may mount it, and the address ranges in the key C(clients).
         type: raw
         default: false
+      gke_maintenance_window:
+        description:
+          - When GKE may replace nodes, as a map of C(days), C(start) (the hour in UTC) and C(hours).
+          - Their defaults are C([saturday]), 0 and 12. Unset, a new cluster gets those, and another keeps what it has.
+          - False leaves the window alone.
+        type: raw
+      gke_hold_node_upgrades:
+        description: Keep GKE from upgrading nodes until their minor version's support ends. They then get no patches.
+        type: bool
+        default: false
+      gke_node_service_account:
+        description:
+          - The service account of new nodes, or V(default) for Compute Engine's.
+          - Unset, a new cluster gets C(kubemesh-nodes), and a new pool gets that of the other pools.
+        type: str
       gke_kubeconfig_path:
         description: The cluster's own kubeconfig on the controller. C({context}) is C(gke_<project>_<zone>_<cluster name>).
         type: str

@@ -17,7 +17,14 @@
         __gke_teardown: false
 
     # Machine types and quotas cannot be read before that.
-    - name: Converge the project, now that its APIs are enabled
+    - name: Converge the project again, with what those steps have made
+      ansible.builtin.include_tasks: project.yml
+      vars:
+        __gke_teardown: false
+      when: __gke_plan.again and not ansible_check_mode
+
+    # Filestore is opened to the nodes' addresses, which GKE chooses.
+    - name: Converge the project, now that it has the cluster
       ansible.builtin.include_tasks: project.yml
       vars:
         __gke_teardown: false

@@ -15,6 +15,20 @@
   kubemesh.cluster.show_plan:
     plan: "{{ __gke_plan.shown }}"
 
+- name: Delete the load balancers before their cluster
+  when: __gke_plan.deletes_cluster and __gke.kubeconfig | length > 0 and not ansible_check_mode
+  block:
+    - name: Get the cluster's kubeconfig
+      kubemesh.cluster.gke_kubeconfig:
+        target: "{{ __gke.target }}"
+        path: "{{ __gke.kubeconfig }}"
+      failed_when: false
+
+    - name: Delete its LoadBalancer Services
+      kubemesh.cluster.gke_balancers:
+        settings: "{{ __gke.settings }}"
+        seen: "{{ __gke_observed.seen }}"
+
 - name: Take the steps
   kubemesh.cluster.gke_step:
     target: "{{ __gke.target }}"

@@ -25,6 +25,21 @@ argument_specs:
           - C({cluster_name}) stands for O(rke2_cluster_name).
         type: str
         default: ~/.kube/{cluster_name}.yaml
+      rke2_job:
+        description:
+          - Set by the templates for AWX and Semaphore. The admin kubeconfig then exists only while the run lasts.
+          - A file that is meant to be kept is refused in the job's own home or project folder.
+        type: bool
+        default: false
+      rke2_files_dir:
+        description:
+          - Another folder in which relative paths are looked for, after the inventory's. It is relative to the current one.
+          - For AWX, which keeps the inventory apart from its files.
+        type: str
+      rke2_fail_on_drift:
+        description: With C(--check), end site.yml with a failure if the nodes, Slurm or Flux would change.
+        type: bool
+        default: false
       rke2_version:
         description:
           - An exact release, such as C(v1.34.3+rke2r1).

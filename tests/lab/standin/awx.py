@@ -1,4 +1,4 @@
-"""Stand-in for AWX's API, as far as the awx.awx modules use it: `launch.py awx PORT PROJECT_FOLDER`.
+"""Stand-in for AWX's API, as far as the awx.awx modules use it: `launch.py awx PORT PROJECT_FOLDER REVISION_FILE`.
 
 As upstream, it refuses a survey that breaks AWX's rules, and a playbook that AWX would not find in the project.
 """
@@ -23,10 +23,16 @@ _OBJECTS: dict[str, list[Json]] = defaultdict(list)
 _SURVEYS: dict[str, Json] = defaultdict(dict)
 
 
+def _revision() -> str:
+    """The repository's newest commit, which a test gives as a file."""
+    return Path(sys.argv[3]).read_text()
+
+
 def _add(collection: str, fields: Json) -> Json:
     url = f"/api/v2/{collection}/{len(_OBJECTS[collection]) + 1}/"
     own = {"id": len(_OBJECTS[collection]) + 1, "url": url, "type": collection[:-1], "summary_fields": {}}
-    _OBJECTS[collection].append({**fields, **own, "scm_revision": "", "related": {"survey_spec": f"{url}survey_spec/"}})
+    related = {part: f"{url}{part}/" for part in ("survey_spec", "update")}
+    _OBJECTS[collection].append({**fields, **own, "scm_revision": _revision(), "related": related})
     return _OBJECTS[collection][-1]
 
 
@@ -66,6 +72,10 @@ def _answer(method: str, path: str, query: dict[str, str], body: Json) -> tuple[
     if not number:
         return 201, _add(collection, body)
     item = _OBJECTS[collection][int(number) - 1]
+    if part == "update":
+        item["scm_revision"] = _revision()
+        done = {"name": item["name"], "status": "successful", "failed": False, "finished": "now", "elapsed": 1}
+        return 202, _add("project_updates", {**done, "event_processing_finished": True})
     if part == "survey_spec" and method == "POST":
         if not _is_survey(body):
             return 400, {"error": "The survey is not valid."}

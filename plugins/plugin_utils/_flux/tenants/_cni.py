@@ -28,8 +28,16 @@ CILIUM_VALUES = {
     "rollOutCiliumPods": True,
     "operator": {"rollOutPods": True},
 }
+CALICO = {
+    "chart": "tigera-operator",
+    "repository": "https://docs.tigera.io/calico/charts",
+    "version": "v3.31.7",
+    "namespace": "tigera-operator",
+}
+# The network alone. Stage 2 would otherwise wait for Calico's API server and its flow logs too.
+CALICO_VALUES = {part: {"enabled": False} for part in ("apiServer", "goldmane", "whisker")}
 _KEYS = ("chart", "repository", "version", "namespace", "values")
-_FORMS = "Give cilium, the path of a manifest, or a map with chart, repository, version, namespace and values."
+_FORMS = "Give cilium, calico, the path of a manifest, or a map with chart, repository, version, namespace and values."
 
 # Besides those without a dot, the API groups that every cluster serves.
 _BUILT_IN = (
@@ -65,6 +73,10 @@ class Cni:
 def parse(written: Any, local: LocalFiles) -> Cni | None:
     if written in (None, False, "none"):
         return None
+    # A file or a repository of the user's own may have that name.
+    is_local = os.path.exists(_settings.locate("calico", local))
+    if written == "calico" and not is_local:
+        written = {"chart": "calico"}
     if isinstance(written, str) and written != "cilium":
         cni = Cni(manifests=local.read(written))
         _objects(cni.manifests)
@@ -79,6 +91,9 @@ def parse(written: Any, local: LocalFiles) -> Cni | None:
             raise InvalidValue(f"has {key}, which is not {'a map' if key == 'values' else 'text. Put it in quotes'}.")
     if given["chart"] == "cilium":
         given = {**CILIUM, **given, "values": merge(CILIUM_VALUES, given.get("values", {}))}
+    elif given["chart"] == "calico" and not is_local and "repository" not in given:
+        values = merge(CALICO_VALUES, given.get("values", {}))
+        given = {**CALICO, **given, "chart": CALICO["chart"], "values": values}
     cni = Cni(**given)
     if "@" in cni.repository:
         raise InvalidValue("has credentials in its repository, which would show in logs. Pull the chart to a file.")

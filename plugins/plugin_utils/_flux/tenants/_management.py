@@ -1,30 +1,25 @@
 """The management cluster's side of the tenants.
 
-It gets the objects that the working tree has for it, ahead of the merge; they only point at Git, so nothing reaches a
-tenant before then. Once Flux has taken one over, Git alone changes it.
+It gets the objects that the working tree has for it, ahead of the merge. They point at folders that Git does not have
+yet, so nothing reaches a tenant before then. Once Flux has taken one over, Git alone changes it.
 """
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator
 
 from ....module_utils._base._data import Object
 from ....module_utils._base._paths import OWNER_SELECTOR
 from ....module_utils._kube._api import Api, Ref, collection, path_of, ref
 from ..._base._errors import InvalidValue, require
-from .. import _changes, _install, _objects, _status
+from .. import _changes, _install, _objects, _source
 from .._changes import Changes
 from .._objects import KUSTOMIZE_API, ROOT_SOURCE, ROOT_SYNC, SOPS_SECRET, SYSTEM, labels
 from .._settings import Settings
-from .._status import Status
-from . import _kubeconfig, _layout
-from ._layout import CLUSTER_LABEL, RESOURCE_SET_API, TENANT_LABEL
+from . import _guard, _kubeconfig, _layout, _resource_set
+from ._layout import TENANT_LABEL
 from ._tenants import RESOURCE_SET, Tenant
-
-
-def _secret_ref(tenant: Tenant) -> Ref:
-    return Ref("v1", "Secret", tenant.kubeconfig_secret, tenant.namespace)
+from ._tree import Tree
 
 
 def problems(api: Api, settings: Settings, tenants: list[Tenant]) -> Iterator[str]:
@@ -32,8 +27,8 @@ def problems(api: Api, settings: Settings, tenants: list[Tenant]) -> Iterator[st
     if not source or not sync:
         yield f"The cluster at {api.server} has no Flux that syncs a repository. Run playbooks/flux.yml first."
         return
-    if difference := _install.source_difference(source, sync, settings):
-        yield f"{difference}. Correct flux_git_url, flux_git_path or flux_kubeconfig."
+    if difference := _source.difference(source, sync, settings):
+        yield f"{difference}. Correct flux_git_url, flux_git_branch, flux_git_path or flux_kubeconfig."
     elif any(tenant.kubeconfig for tenant in tenants) and not sync["spec"].get("decryption"):
         by_hand = f"In Git, give its {ROOT_SYNC} a decryption with the provider sops and the Secret {SOPS_SECRET}."
         fix = by_hand if _objects.applied_by(sync) else "Run playbooks/flux.yml."
@@ -42,24 +37,35 @@ def problems(api: Api, settings: Settings, tenants: list[Tenant]) -> Iterator[st
         yield from (f"tenant {tenant.name}: {problem}" for problem in _tenant_problems(api, tenant))
 
 
+def own_flux_problems(api: Api, settings: Settings, components: list[Object]) -> Iterator[str]:
+    """For flux_in_git."""
+    landmark = api.get(_install.LANDMARK.path)
+    if (owner := _objects.applied_by(landmark)) and not _install.applies_itself(landmark):
+        yield f"flux_in_git is true, and the Kustomization {owner} already applies this cluster's Flux. Unset it."
+    else:
+        yield from _install.upgrade_problems(api, landmark, settings["flux_version"], components)
+
+
+def left_to_the_merge(api: Api, tree: Tree, syncs: list[Object]) -> list[Ref]:
+    """The new Kustomizations whose folders Git already has, and which would so apply them at once."""
+    return [ref(item) for item in syncs if not api.get(path_of(item)) and tree.in_git(item["spec"].get("path", "."))]
+
+
 def _tenant_problems(api: Api, tenant: Tenant) -> Iterator[str]:
     if tenant.method == RESOURCE_SET:
-        if not api.serves(RESOURCE_SET_API, "ClusterResourceSet"):
-            yield f"the management cluster does not serve {RESOURCE_SET_API}. Install Cluster API 1.11 or later."
+        if not api.serves(_resource_set.API, "ClusterResourceSet"):
+            yield f"the management cluster does not serve {_resource_set.API}. Install Cluster API 1.11 or later."
         return
-    config, secret = tenant.kubeconfig, api.get(_secret_ref(tenant).path)
+    config, secret = tenant.kubeconfig, api.get(tenant.secret_ref.path)
     if config and secret and not _objects.is_ours(secret):
-        yield f"{_secret_ref(tenant)} exists and is not ours. To use it, remove kubeconfig from this tenant."
+        yield f"{tenant.secret_ref} exists and is not ours. To use it, remove kubeconfig from this tenant."
     elif not config and secret:
-        data = secret.get("data") or {}
         try:
             if _objects.is_ours(secret):
                 raise InvalidValue("came from a kubeconfig file, and would be removed. Set kubeconfig again.")
-            if not (encoded := data.get("value") or data.get("value.yaml")):
-                raise InvalidValue('has neither the key "value" nor "value.yaml". Put the kubeconfig there.')
-            config = _kubeconfig.usable(base64.b64decode(encoded).decode(errors="replace"))
+            config = _guard.stored_kubeconfig(secret)
         except InvalidValue as error:
-            yield f"{_secret_ref(tenant)} {error}"
+            yield f"{tenant.secret_ref} {error}"
     if config and _kubeconfig.server(config) == api.server.rstrip("/"):
         yield f"its kubeconfig leads to the management cluster itself, at {api.server}. Give the tenant's own."
 
@@ -81,16 +87,3 @@ def plan(api: Api, settings: Settings, tenants: list[Tenant], syncs: list[Object
     ]
     unwanted = [item for item in live_objects if ref(item) not in names and labels(item)[TENANT_LABEL] not in held]
     return _changes.plan(api, [*wanted, *syncs], unwanted)
-
-
-def statuses(api: Api, tenant: Tenant) -> list[Status]:
-    found = [_status.of(target, api.get(target.path)) for target in map(ref, _layout.kustomizations(tenant))]
-    if tenant.method == RESOURCE_SET:
-        target = _layout.resource_set_ref(tenant)
-        selector = f"{CLUSTER_LABEL}={tenant.name}"
-        if api.items(collection("cluster.x-k8s.io/v1beta2", "Cluster", tenant.namespace, selector)):
-            return [*found, _status.of(target, api.get(target.path), "ResourcesApplied")]
-        return [*found, Status(target, False, f"no Cluster in {tenant.namespace} has the label {selector} yet")]
-    if not tenant.kubeconfig and not api.get(_secret_ref(tenant).path):
-        found.insert(0, Status(_secret_ref(tenant), False, "does not exist yet; Cluster API makes it with the cluster"))
-    return found

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from ....module_utils._base import _process
 from ..._base import _yaml
 from ..._base._errors import InvalidValue, some
+from . import _infrastructure
 from ._layout import Layout
 from ._tenants import Tenant
 from ._tree import Edits, Tree
@@ -30,6 +31,13 @@ def lines(tree: Tree, layout: Layout, edits: Edits, tenants: list[Tenant]) -> It
             and f"clusterconfig/{tenant.name}/stage2/flux-sync.yaml" in edits.write
         ):
             yield f"{tenant.name} gets no CNI. If its cluster comes without one, set `cni: cilium`."
+        common = _infrastructure.common_file(tenant.name)
+        present = None if common in edits.write else tree.read(common)
+        if present and tenant.settings.sops_keys and "decryption" not in present.body:
+            yield f"Your {common} has no decryption. Add it before you put a Secret into infrastructure/common."
+        folder = f"{_infrastructure.choices_folder(tenant.name)}/"
+        for name in (PurePosixPath(path).stem for path in edits.remove if path.startswith(folder)):
+            yield f"{tenant.name} stops following infrastructure/{name}, and goes on running it. Delete that by hand."
     yield from _unlisted(tree, layout)
     ignored = _process.attempt(["git", "-C", str(tree.root), "check-ignore", "--stdin"], stdin="\n".join(layout.files))
     if ignored.rc == 0:

@@ -9,19 +9,20 @@ from pathlib import PurePosixPath
 
 from ....module_utils._base import _secrets
 from ....module_utils._base._data import Vars
+from ....module_utils._kube._api import Ref
 from ..._base import _spec
 from ..._base._errors import InvalidValue, suggestion
 from ..._base._local_files import LocalFiles
 from ..._base.kube import _labels
 from .. import _settings
 from .._settings import Settings
-from . import _cni, _kubeconfig
+from . import _cni, _infrastructure, _kubeconfig
 
 KUSTOMIZATION, RESOURCE_SET = METHODS = ("kustomization", "cluster_resource_set")
 # Each stands for the flux_* variable of its name, for this tenant alone.
 OVERRIDES = ("git_ssh_key", "git_username", "git_password", "sops_key", "registry", "toleration_keys", "cluster_domain")
 TEXTS = ("name", "namespace", "method", "kubeconfig", "context", "kubeconfig_secret")
-KEYS = (*TEXTS, "cni", *OVERRIDES)
+KEYS = (*TEXTS, "cni", "infrastructure", "allow_new_source", *OVERRIDES)
 # The top folders of the repository that belong to no one cluster.
 SHARED_FOLDERS = ("capi", "clusterconfig", "infrastructure")
 
@@ -35,6 +36,13 @@ class Tenant:
     settings: Settings
     kubeconfig: Vars | None = field(default=None, repr=False)  # None for a cluster of Cluster API
     cni: _cni.Cni | None = field(default=None, repr=False)
+    infrastructure: list[str] = field(default_factory=list)  # folders of infrastructure/, besides common
+    allow_new_source: bool = False
+
+    @property
+    def secret_ref(self) -> Ref:
+        """Where the management cluster has its kubeconfig."""
+        return Ref("v1", "Secret", self.kubeconfig_secret, self.namespace)
 
 
 def parse(settings: Settings, local: LocalFiles) -> tuple[list[Tenant], list[str]]:
@@ -78,10 +86,16 @@ def _tenant(entry: Vars, base: Settings, local: LocalFiles, problems: list[str])
             tenant.kubeconfig = _kubeconfig.usable(text, texts.get("context"))
     except InvalidValue as error:
         problems.append(f"kubeconfig {error}")
-    try:
-        tenant.cni = _cni.parse(entry.get("cni"), local)
-    except InvalidValue as error:
-        problems.append(f"cni {error}")
+    readers: _settings.Refiners = {
+        "cni": lambda written: _cni.parse(written, local),
+        "infrastructure": _infrastructure.parse,
+        "allow_new_source": _spec.boolean,
+    }
+    for key in (key for key in readers if key in entry):
+        try:
+            setattr(tenant, key, readers[key](entry[key]))
+        except InvalidValue as error:
+            problems.append(f"{key} {error}")
     return tenant
 
 
@@ -95,7 +109,8 @@ def _own_settings(name: str, entry: Vars, base: Settings, local: LocalFiles, pro
         except InvalidValue as error:
             problems.append(f"{key} {error}")
     if not base.problems:
-        problems += [problem.removeprefix("flux_") for problem in _settings.git_problems(values)]
+        found = (*_settings.git_problems(values), *_settings.sops_problems(values))
+        problems += [problem.removeprefix("flux_") for problem in found]
     return Settings(values)
 
 

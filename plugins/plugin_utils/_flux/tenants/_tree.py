@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ....module_utils._base import _files
+from ....module_utils._base import _files, _process
 from ....module_utils._base._data import Object
 from ....module_utils._base._errors import KubemeshError
 from ..._base import _yaml
@@ -30,6 +30,7 @@ class File:
     secret: Object | None = field(default=None, repr=False)  # instead of text; only ever written encrypted
     inputs: str = ""  # the digest of what it is made from, where making it again would give another result
     seed: bool = False  # the user's from the start: written only where its folder is empty, and then left alone
+    earlier: tuple[str, ...] = ()  # what earlier releases wrote as this seed, which is replaced
     optional: bool = False  # not worth a word when the user has their own
 
 
@@ -48,6 +49,18 @@ class Edits:
 
     def __bool__(self) -> bool:
         return bool(self.write or self.remove)
+
+
+def manifest(*objects: Object, **options: Any) -> File:
+    return File(_yaml.dump(*objects), **options)
+
+
+def kustomize(**fields: Any) -> File:
+    return manifest({"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", **fields})
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
 
 
 def _digest(body: str) -> str:
@@ -81,6 +94,10 @@ class Tree:
         found = (path for path in (self.root / folder).rglob("*") if not path.is_dir())
         return sorted(path.relative_to(self.root).as_posix() for path in found)
 
+    def in_git(self, path: str) -> bool:
+        """Whether a commit of any branch that this clone knows has touched it."""
+        return bool(_process.run(["git", "-C", str(self.root), "rev-list", "-1", "--all", "--", path]).stdout)
+
     def is_ours(self, path: str) -> bool:
         present = self.read(path)
         return bool(present and present.ours)
@@ -91,7 +108,7 @@ class Tree:
             self._check_folders(path)
             present = self.read(path)
             if file.seed:
-                if not self.files(str(PurePosixPath(path).parent)):
+                if not self.files(str(PurePosixPath(path).parent)) or (present and present.body in file.earlier):
                     edits.write[path] = file.text
                 continue
             same = present and (sops.decrypt(present.body) == file.secret if file.secret else present.body == file.text)

@@ -69,5 +69,7 @@ def kubeconfig(
     admins = [server.rke2["kubeconfig"] for server in servers if server.member and server.rke2["kubeconfig"]]
     current = bool(admins) and _kubeconfig.render(existing, admins, name, address) == existing
     renewing = any(server.rke2["renew_certificates"] for server in servers)
+    # A job's is written with the plan, as soon as a server has one.
+    current = current or (bool(admins) and cluster.leading["rke2_job"])
     fallback = _kubeconfig.direct(cluster, servers, None) if cluster.leading.api_address else {}
     return {"path": path, "name": name, "address": address, "fallback": fallback, "write": renewing or not current}

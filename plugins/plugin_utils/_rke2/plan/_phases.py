@@ -142,7 +142,10 @@ def plan_api_work(run: Planning, _addons: Addons) -> None:
     cluster, plan = run.cluster, run.plan
     plan.metadata = _api_steps.node_metadata(cluster, plan.hosts)
     plan.maintenance = _maintenance.moves(cluster, run.parts, run.findings)
-    if run.servers_in_run and run.running[0].shape.api and "rke2_server" in run.parts and cluster.leading.kubeconfig:
+    # Under a limit without a server, Slurm still needs one.
+    needed = run.servers_in_run or (cluster.inventory.slurm.hosts and run.request.kubeconfig is None)
+    wanted = cluster.leading["rke2_job"] or (needed and "rke2_server" in run.parts)
+    if wanted and run.running and run.running[0].shape.api and cluster.leading.kubeconfig:
         plan.kubeconfig = _api_steps.kubeconfig(cluster, run.running, run.request.kubeconfig, run.findings)
     plan.has_slurm = _slurm_steps.is_installed(cluster)
     plan.first_slurm = bool(cluster.inventory.slurm.hosts) and not plan.has_slurm

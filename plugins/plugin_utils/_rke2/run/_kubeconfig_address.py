@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import base64
+import functools
 import socket
 import ssl
 from typing import Callable
 from urllib.parse import urlsplit
+
+from ....module_utils._base import _files
+from ..._base.kube import _kubeconfig_file
+from ..plan import _kubeconfig
+from ..plan._api_steps import KubeconfigTarget
+from ..plan._state import Cluster
 
 Address = dict[str, str]  # `server`, and perhaps `tls-server-name`
 
@@ -36,3 +44,20 @@ def choose(
     if proven and (works(wanted) or not works(present)):
         return wanted
     return present if works(present) or not works(direct) else direct
+
+
+def for_target(target: KubeconfigTarget, existing: str | None, admin: str, proven: bool) -> dict[str, str]:
+    if not target["fallback"]:
+        return dict(target["address"])
+    ca = base64.b64decode(_kubeconfig_file.load(admin)["clusters"][0]["cluster"]["certificate-authority-data"]).decode()
+    present = _kubeconfig.address_in(existing, target["name"])
+    works = functools.partial(answers, ca=ca)
+    return choose(target["address"], present, target["fallback"], proven, works)
+
+
+def write_for_a_job(cluster: Cluster, target: KubeconfigTarget) -> None:
+    """From what was observed, so also in check mode and under a limit."""
+    if admin := next((server.rke2["kubeconfig"] for server in cluster.members if server.rke2["kubeconfig"]), None):
+        _files.write(
+            target["path"], _kubeconfig.render(None, [admin], target["name"], for_target(target, None, admin, True))
+        )

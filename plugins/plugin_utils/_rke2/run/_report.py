@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import cast
 
+from ansible import constants
+
 from ....module_utils._base._data import Vars
 from ....module_utils._cilium._cilium import Agent, Health
 from ....module_utils._kube import _nodes
@@ -157,7 +159,7 @@ def lines(progress: Progress, checks: Checks, found: list[tuple[str, str]]) -> l
     if found:
         failed = some(sorted({host for host, __ in found if host})) or "the cluster"
         text.append(f"There are problems with {failed}; see below. Once they are fixed, run the same command again.")
-    elif plan.kubeconfig:
+    elif plan.kubeconfig and not plan.kubeconfig["path"].startswith(constants.DEFAULT_LOCAL_TMP):
         target = plan.kubeconfig
         text.append(
             f"Next, try  kubectl --kubeconfig {shlex.quote(target['path'])} --context {target['name']} get nodes"

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from ansible import constants
+
 from ....module_utils._base import _paths
 from ....module_utils._base._data import Config, Vars
 from ....module_utils._rke2 import _token
@@ -71,6 +73,8 @@ class Settings(_spec.Resolved):
 
 def kubeconfig_path(settings: _spec.Resolved) -> str:
     """The admin kubeconfig on the controller; empty when none is wanted."""
+    if settings["rke2_job"]:
+        return os.path.join(constants.DEFAULT_LOCAL_TMP, "kubeconfig.yaml")  # Ansible removes it when the run ends
     written = settings["rke2_kubeconfig_path"].replace("{cluster_name}", settings["rke2_cluster_name"])
     return os.path.abspath(os.path.expanduser(written)) if written else ""
 

@@ -1,10 +1,11 @@
-"""download.yml: what Slurm would install on a cluster that does not exist yet."""
+"""What Slurm would do on a cluster that does not exist yet: for download.yml, check mode and GKE."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any
 
+from ....module_utils._slurm._record import User
 from ..settings import _users
 from ..settings._types import Settings
 from ..values._nodes import GPU, Node
@@ -19,22 +20,25 @@ def blank_plan(settings: Settings, gpus: bool) -> Plan:
     """For one node that anything fits on, and no dependency in place."""
     size = {"cpu": "256", "memory": "1Ti", **({GPU: "1"} if gpus else {})}
     node = Node({"metadata": {"name": "node"}, "spec": {}, "status": {"capacity": size, "allocatable": size}})
+    anywhere: Settings = {**settings, "sunk_node_groups": [], "sunk_control_selector": {}, "sunk_partitions": []}
+    anywhere["sunk_device_plugin"] = settings["sunk_device_plugin"] and gpus
+    return forecast(anywhere, [node], _users.first_user("", "key"))
+
+
+def forecast(settings: Settings, nodes: list[Node], first_user: User | None) -> Plan:
+    """For these nodes, with no dependency in place."""
     # These refer to what only the real cluster has, and change no chart or image.
     blank: Settings = {
         **settings,
         "hosts": {},
-        "sunk_node_groups": [],
-        "sunk_control_selector": {},
         "sunk_infiniband_resource": None,
         "sunk_storage_class": None,
         "sunk_home_storage_class": None,
-        "sunk_partitions": [],
         "sunk_mounts": [],
-        "sunk_device_plugin": settings["sunk_device_plugin"] and gpus,
     }
     if settings["sunk_home_claim"]:  # like a claim, an export needs no server of ours
         blank["sunk_home_claim"], blank["sunk_home_nfs"] = None, "server:/"
-    return _plan.make(blank, Observed(KUBERNETES, [node]), _users.first_user("", "key"), "password")
+    return _plan.make(blank, Observed(KUBERNETES, nodes), first_user, "password")
 
 
 def images_in(data: Any) -> Iterator[str]:

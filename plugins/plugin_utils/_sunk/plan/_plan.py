@@ -13,7 +13,7 @@ from ..._base._errors import some
 from ..._base.kube._quantities import mib, millicores
 from ..._monitoring import _monitoring
 from ..settings._types import Settings
-from ..values import _charts, _directory, _sizing, _slinky_values, _sunk_topology, _sunk_values, _support
+from ..values import _charts, _directory, _gcm, _sizing, _slinky_values, _sunk_topology, _sunk_values, _support
 from ..values import _home as _sunk_home
 from ..values._design import DIRECTORY_SECRET, Design, of_home
 from . import (
@@ -45,6 +45,10 @@ _STAGE_OF: dict[str, Stage] = {
     "dcgm": "monitoring",
     "gcm": "monitoring",
 }
+NO_FIRST_USER = (
+    "sunk_users is unset, and the controller has no public key in ~/.ssh to make a first user with. "
+    "Set it, such as to [{name: alice, ssh_keys: [alice.pub]}]."
+)
 _WORKLOADS = ("Deployment", "DaemonSet", "MySQLCluster")
 
 
@@ -68,10 +72,7 @@ def _users(plan: Plan, settings: Settings, seen: Observed, first: User | None) -
     if "users" in seen.record:
         return list(seen.record["users"].values())
     if first is None:
-        plan.refusals.append(
-            "sunk_users is unset, and the controller has no public key in ~/.ssh to make a first user with. "
-            "Set it, such as to [{name: alice, ssh_keys: [alice.pub]}]."
-        )
+        plan.refusals.append(NO_FIRST_USER)
     return [first] if first else []
 
 
@@ -253,15 +254,12 @@ class _Planner:
             good = slurm.installed.revision if slurm.installed and slurm.same_chart and slurm.changes else 0
             mark = _releases.backend_of(design).mark(slurm.values)
             self.plan.add("settings", AwaitSettings(do="await_settings", say="", mark=mark, good_revision=good))
-        if gcm and design.runtime_class and design.settings["sunk_backend"] == "slinky":
-            # Its chart takes no runtime class, and without one its checks have no driver.
+        if gcm and (needs := _gcm.driver_patch(design)):
             path = f"/apis/apps/v1/namespaces/{gcm.chart.namespace}/daemonsets/gcm-health-checks"
             pod = (self.seen.get(path) or {}).get("spec", {}).get("template", {}).get("spec", {})
-            if gcm.changes or (pod and not pod.get("runtimeClassName")):
-                patch = {"spec": {"template": {"spec": {"runtimeClassName": design.runtime_class}}}}
-                self.plan.add(
-                    "monitoring", Patch(do="patch", say="give GCM's checks NVIDIA's runtime", patches={path: patch})
-                )
+            if gcm.changes or (pod and not _gcm.is_patched(pod, needs)):
+                patches = {path: {"spec": {"template": {"spec": needs}}}}
+                self.plan.add("monitoring", Patch(do="patch", say="give GCM's checks NVIDIA's driver", patches=patches))
 
     def _objects(self, wanted: list[Object], stage: Stage, then: Stage) -> None:
         changed = _sunk_objects.differing(wanted, self.seen, self.plan.refusals)

@@ -47,7 +47,7 @@ class CopyHome(_Step):
 
 class Patch(_Step):
     do: Literal["patch"]
-    patches: dict[str, Object]  # merge patches, by path
+    patches: dict[str, Object]  # strategic merge patches, by path
 
 
 class KeepVolumes(_Step):

@@ -183,7 +183,7 @@ class Runner:
 
     def patch(self, patches: dict[str, Object]) -> None:
         for path, patch in patches.items():
-            self.api.merge(path, patch)
+            self.api.merge(path, patch, strategic=True)
 
     def keep_volumes(self, namespace: str) -> None:
         for volume in _volumes.of_slurm(self.api.items("/api/v1/persistentvolumes"), namespace):

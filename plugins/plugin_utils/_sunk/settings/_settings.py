@@ -27,7 +27,13 @@ IMAGES = {
 DEPENDENCIES = ("local-path", "cert-manager", "moco", "prometheus", "dcgm", "gcm", "device-plugin", "authentik")
 _ZONE = "topology.kubernetes.io/zone"
 _NO_PLATFORM = Platform(
-    defaults={}, driver_dir="", own_monitoring=False, cloud_balancer=False, system_namespaces=[], nfs_clients=[]
+    defaults={},
+    driver_dir="",
+    host_driver_dir="",
+    own_monitoring=False,
+    cloud_balancer=False,
+    system_namespaces=[],
+    nfs_clients=[],
 )
 
 _version = text(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?", "Write an exact version in quotes, such as 1.2.1.")

@@ -82,7 +82,8 @@ class Platform(TypedDict):
     """What a role such as `gke` knows about its clusters."""
 
     defaults: Vars  # they lie under the user's own variables
-    driver_dir: str
+    driver_dir: str  # in a pod with a GPU
+    host_driver_dir: str
     own_monitoring: bool
     cloud_balancer: bool
     system_namespaces: list[str]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from datetime import datetime
 from pathlib import Path
 
 from . import compute
@@ -11,7 +12,8 @@ from .command import Call, Refused, command, named
 from .state import PROJECT, REGION, Json
 
 _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
-_NODE_FLAGS = "location async machine-type num-nodes disk-size node-labels node-taints accelerator"
+_NODE_FLAGS = "location async machine-type num-nodes disk-size node-labels node-taints accelerator service-account"
+_WINDOW_FLAGS = "maintenance-window-start maintenance-window-end maintenance-window-recurrence"
 
 
 def _error(code: int, message: str) -> Refused:
@@ -110,6 +112,9 @@ def _new_pool(call: Call, cluster: str, name: str) -> Json:
         raise _error(400, f'Node labels with key "{reserved[0]}" are managed by GKE or Kubernetes and must not be set.')
     config = {"machineType": machine, "diskSizeGb": int(call.flags.get("disk-size", 100)), "diskType": "pd-balanced"}
     config |= {key: value for key, value in (("labels", labels), ("taints", _taints(call))) if value}
+    config["serviceAccount"] = account = call.flags.get("service-account", "default")
+    if account not in ("default", *(each["email"] for each in call.state["accounts"])):
+        raise _error(400, f'Service account "{account}" does not exist.')
     if gpu := call.pairs("accelerator"):
         own = compute.MACHINES[machine][3]
         if own != {gpu["type"]: int(gpu["count"])} and not machine.startswith("n1-"):
@@ -154,6 +159,36 @@ def _write_kubeconfig(call: Call, cluster: Json) -> None:
     path.write_text(yaml.safe_dump(config | {"current-context": name}))
 
 
+def _window(call: Call) -> Json:
+    if not call.flags.keys() & set(_WINDOW_FLAGS.split()):
+        return {}
+    start, end, recurrence = map(call.required, _WINDOW_FLAGS.split())
+    hours = (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds() / 3600
+    if hours < 4 or hours * 4 * len(recurrence.partition("BYDAY=")[2].split(",")) < 48:
+        raise _error(400, "Error validating maintenance policy: must allow 48 hours of maintenance in 32 days.")
+    return {"recurringWindow": {"window": {"startTime": start, "endTime": end}, "recurrence": recurrence}}
+
+
+@command(
+    "container clusters update",
+    "container.clusters.update",
+    f"location async {_WINDOW_FLAGS} add-maintenance-exclusion-name add-maintenance-exclusion-scope "
+    "add-maintenance-exclusion-until-end-of-support remove-maintenance-exclusion",
+)
+def update_cluster(call: Call) -> object:
+    cluster = _changeable(call, call.names[0])
+    window = cluster["maintenancePolicy"].setdefault("window", {})
+    window.update(_window(call))
+    if name := call.flags.get("add-maintenance-exclusion-name"):
+        call.required("add-maintenance-exclusion-until-end-of-support")
+        scope = call.required("add-maintenance-exclusion-scope").upper()
+        options = {"scope": scope, "endTimeBehavior": "UNTIL_END_OF_SUPPORT"}
+        window.setdefault("maintenanceExclusions", {})[name] = {"maintenanceExclusionOptions": options}
+    if name := call.flags.get("remove-maintenance-exclusion"):
+        del window["maintenanceExclusions"][name]
+    return start(call.state, "SET_MAINTENANCE_POLICY", cluster)
+
+
 @command("container clusters list", "container.clusters.list")
 def clusters(call: Call) -> object:
     return call.state["clusters"]
@@ -169,7 +204,7 @@ def operations(call: Call) -> object:
     "container clusters create",
     "container.clusters.create",
     f"{_NODE_FLAGS} labels release-channel workload-pool network subnetwork enable-ip-alias enable-network-policy "
-    "enable-managed-prometheus monitoring",
+    f"enable-managed-prometheus monitoring create-subnetwork {_WINDOW_FLAGS}",
 )
 def create_cluster(call: Call) -> object:
     name, flags = call.names[0], call.flags
@@ -179,7 +214,9 @@ def create_cluster(call: Call) -> object:
     if (pool := flags.get("workload-pool")) not in (None, f"{PROJECT}.svc.id.goog"):
         raise _error(400, f"Currently, the only supported workload pool for this cluster is {PROJECT}.svc.id.goog.")
     components = flags.get("monitoring", "SYSTEM,DCGM").replace("SYSTEM", "SYSTEM_COMPONENTS").split(",")
-    subnetwork = flags.get("subnetwork", "default")
+    if {"subnetwork", "create-subnetwork"} <= flags.keys():
+        raise Refused("Cannot specify both --subnetwork and --create-subnetwork at the same time.")
+    subnetwork = call.pairs("create-subnetwork").get("name") or flags.get("subnetwork", "default")
     cluster = {
         "name": name,
         "location": call.zone(),
@@ -193,6 +230,8 @@ def create_cluster(call: Call) -> object:
             "componentConfig": {"enableComponents": components},
             "managedPrometheusConfig": {"enabled": True},
         },
+        "endpoint": "198.18.2.1",
+        "maintenancePolicy": {"resourceVersion": "1", **({"window": window} if (window := _window(call)) else {})},
         "masterAuth": {"clientKey": "a-key-that-must-not-be-shown"},
         "nodePools": [_new_pool(call, name, "default-pool")],
         **({"resourceLabels": call.pairs("labels")} if "labels" in flags else {}),

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
+
 from .command import Call, Refused, command, named
 from .state import PROJECT, Json
 
+_FIELDS = {"ip-ranges": "ipRanges", "access-mode": "accessMode", "squash-mode": "squashMode"}
+_FIELDS |= {"anon_uid": "anonUid", "anon_gid": "anonGid"}
 _SMALLEST = {"BASIC_HDD": 1024, "BASIC_SSD": 2560, "ZONAL": 1024}
 
 
@@ -17,11 +22,13 @@ def _present(call: Call) -> Json:
 
 
 def _shares(call: Call, smallest: int) -> list[Json]:
-    share = call.pairs("file-share")
+    in_file = json.loads(Path(call.flags["flags-file"]).read_text()) if "flags-file" in call.flags else {}
+    share: Json = in_file.get("--file-share") or call.pairs("file-share")
     size = share["capacity"].removesuffix("GB")
     if int(size) < smallest:
         raise Refused(f"Invalid value for [--file-share]: File share capacity must be at least {smallest}GB.")
-    return [{"name": share["name"], "capacityGb": size}]
+    exports = [{_FIELDS[key]: value for key, value in each.items()} for each in share.get("nfs-export-options", [])]
+    return [{"name": share["name"], "capacityGb": size, **({"nfsExportOptions": exports} if exports else {})}]
 
 
 @command("filestore instances list", "file.instances.list", "location")
@@ -29,7 +36,7 @@ def listed(call: Call) -> object:
     return call.state["filestores"]
 
 
-@command("filestore instances create", "file.instances.create", "location tier file-share network labels")
+@command("filestore instances create", "file.instances.create", "location tier file-share flags-file network labels")
 def create(call: Call) -> object:
     if _name(call) in [each["name"] for each in call.state["filestores"]]:
         raise Refused(f"ALREADY_EXISTS: Resource '{_name(call)}' already exists")
@@ -46,10 +53,11 @@ def create(call: Call) -> object:
     return instance
 
 
-@command("filestore instances update", "file.instances.update", "location file-share")
+@command("filestore instances update", "file.instances.update", "location file-share flags-file")
 def update(call: Call) -> object:
     present = _present(call)
-    present["fileShares"] = _shares(call, int(present["fileShares"][0]["capacityGb"]))
+    share = present["fileShares"][0]
+    share.update(_shares(call, int(share["capacityGb"]))[0])
     return present
 
 

@@ -1,6 +1,7 @@
 """Flux on one cluster: its settings, its release, its refusals, and what waiting says."""
 
 import base64
+import copy
 import hashlib
 import hmac
 import io
@@ -15,7 +16,9 @@ from ansible_collections.kubemesh.cluster.plugins.module_utils._base._errors imp
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _install as _flux_install
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _objects as _flux_objects
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _release as _flux_release
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _source
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux import _status as _flux_status
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux._sync import REQUESTED_AT, Sync
 
 
 @pytest.mark.parametrize(
@@ -125,17 +128,66 @@ def test_objects_stored_in_a_dropped_version_must_be_migrated_first():
     ("variables", "expected"),
     [
         ({"flux_git_url": "https://git.example.com/other.git"}, "Flux would delete"),
+        ({"flux_git_branch": "next"}, "(branch main), not"),
         ({"flux_git_password": ""}, "Set flux_git_password"),
         ({"flux_sops_key": ""}, "Set flux_sops_key"),
     ],
 )
 def test_a_sync_that_works_is_not_broken_by_accident(variables, expected):
     source, sync = _flux_objects.sync(settings())
-    assert not list(_flux_install.source_problems(source, sync, settings(**variables))), "it has never synced"
+    assert not list(_source.problems(source, sync, settings(**variables))), "it has never synced"
     sync["status"] = {"inventory": {"entries": [{}]}}
-    (problem,) = _flux_install.source_problems(source, sync, settings(**variables))
+    (problem,) = _source.problems(source, sync, settings(**variables))
     assert expected in problem
-    assert not list(_flux_install.source_problems(source, sync, settings(SSH, flux_sops_key=AGE))), "only the protocol"
+    assert not list(_source.problems(source, sync, settings(SSH, flux_sops_key=AGE))), "only the protocol"
+
+
+@pytest.mark.parametrize("pin", _source.PINS)
+def test_a_pin_counts_as_another_source_also_when_only_another_kustomization_reads_it(pin):
+    source, _ = _flux_objects.sync(settings())
+    source["spec"]["ref"][pin] = "v1"
+    other = {"status": {"inventory": {"entries": [{"id": "a"}]}}}
+    (problem,) = _source.problems(source, None, settings(), [other])
+    assert f"({pin} v1), not" in problem
+
+
+def test_a_post_quantum_key_needs_a_flux_that_can_read_it():
+    key = AGE.replace("KEY-", "KEY-PQ-")
+    assert "2.9.0 or later" in settings(flux_sops_key=key).problems[0]
+    assert settings(flux_sops_key=key, flux_version="2.9.4").problems == []
+
+
+class Answering:
+    """An API whose controllers answer every request at once."""
+
+    def __init__(self, url, message, applied):
+        def item(spec, **status):
+            ready = {"type": "Ready", "status": str(not message), "reason": "Why", "message": message}
+            return {"metadata": {"generation": 1}, "spec": spec, "status": {"conditions": [ready], **status}}
+
+        self.objects = {
+            _flux_objects.ROOT_SOURCE.path: item({"url": url}, artifact={"revision": "main@sha1:new"}),
+            _flux_objects.ROOT_SYNC.path: item({}, lastAppliedRevision=applied),
+        }
+
+    def get(self, path):
+        return copy.deepcopy(self.objects[path])
+
+    def merge(self, path, patch):
+        self.objects[path]["metadata"].update(patch["metadata"])
+        self.objects[path]["status"]["lastHandledReconcileAt"] = patch["metadata"]["annotations"][REQUESTED_AT]
+
+
+@pytest.mark.parametrize("applied", ["main@sha1:old", "main@sha1:new"])
+def test_ready_counts_only_after_our_request_and_at_the_newest_revision(applied):
+    sync = Sync(Answering("https://git.example.com/fleet.git", "", applied))
+    looks = [[sync.source().ready, sync.kustomization(_flux_objects.ROOT_SYNC).ready] for _ in range(3)]
+    assert looks == [[False, False], [True, False], [True, applied.endswith("new")]]
+
+
+def test_a_repository_that_a_plain_ssh_server_lacks_comes_with_a_word_on_its_path():
+    sync = Sync(Answering("ssh://git@git.example.com/fleet.git", "repository not found", ""), ask=False)
+    assert "give the whole path" in sync.source().message
 
 
 def status(*conditions, **spec):

@@ -5,16 +5,18 @@ import json
 import pytest
 import yaml
 from gcloud import container
-from gke_project import Cloud
+from gke_project import Cloud, resolved
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base._errors import KubemeshError
 from ansible_collections.kubemesh.cluster.plugins.modules import gke_kubeconfig
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _slurm as _gke_slurm
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _teardown as _gke_teardown
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke.project import _forecast, _maintenance
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke.project import _teardown as _gke_teardown
 
 PLAIN = {"sunk_monitoring": False}
+SUNK = {"sunk_chart_repo": "https://charts.example.com/sunk", "sunk_chart_version": "7.5.0"}
 GPU = {**PLAIN, "gke_gpu_pools": [{}]}
-BASE_APIS = ["compute.googleapis.com", "container.googleapis.com"]
+BASE_APIS = [f"{name}.googleapis.com" for name in ("compute", "container", "cloudresourcemanager", "iam")]
 
 
 @pytest.fixture
@@ -54,14 +56,22 @@ def steps(plan):
 def test_a_bare_project_gets_a_forecast_that_names_the_account(bare):
     project = bare.observe(wait=False, **GPU)
     plan = bare.plan(**GPU)
-    assert plan.text(project)[:7] == [
+    assert plan.text(project)[:15] == [
         "Account operator@example.com, project lab-project, cluster slurm in us-central1-a",
         "API server: none yet",
-        "1. enable compute.googleapis.com, container.googleapis.com",
-        "2. create the Standard cluster slurm, on the regular channel",
-        "3. delete default-pool, which GKE makes with every cluster",
-        "4. create pool cpu-4: 2 x e2-standard-4",
-        "5. create pool gpu: 1 x g2-standard-4",
+        f"1. enable {', '.join(BASE_APIS)}",
+        "2. create the service account kubemesh-nodes",
+        "3. give kubemesh-nodes roles/container.defaultNodeServiceAccount",
+        "4. give kubemesh-nodes roles/artifactregistry.reader",
+        "5. create the Standard cluster slurm, on the regular channel",
+        "6. delete default-pool, which GKE makes with every cluster",
+        "7. create pool cpu-4: 2 x e2-standard-4",
+        "8. create pool gpu: 1 x g2-standard-4",
+        "Google will bill:",
+        "- the cluster's management fee, by the hour",
+        "- 20 GiB of SSD for Slurm's volumes",
+        "- 2 x e2-standard-4, each with a disk of 100 GiB and a public address",
+        "- 1 x g2-standard-4, each with a disk of 100 GiB and a public address",
     ]
     assert bare.mutations == []
 
@@ -71,7 +81,11 @@ def test_the_default_cluster_is_as_slurm_needs_it_and_a_second_run_only_reads(bu
     assert cluster["workloadIdentityConfig"] == {"workloadPool": "lab-project.svc.id.goog"}
     assert cluster["networkPolicy"]["enabled"] and list(built.pools) == ["cpu-4"]
     reader = "gmp-reader@lab-project.iam.gserviceaccount.com"
+    nodes = "kubemesh-nodes@lab-project.iam.gserviceaccount.com"
+    assert built.pools["cpu-4"]["serviceAccount"] == nodes
     assert built["bindings"] == [
+        ["lab-project", "roles/container.defaultNodeServiceAccount", f"serviceAccount:{nodes}"],
+        ["lab-project", "roles/artifactregistry.reader", f"serviceAccount:{nodes}"],
         ["lab-project", "roles/monitoring.viewer", f"serviceAccount:{reader}"],
         [reader, "roles/iam.workloadIdentityUser", "serviceAccount:lab-project.svc.id.goog[monitoring/default]"],
     ]
@@ -127,7 +141,7 @@ def test_a_quota_that_google_does_not_list_is_called_unchecked(cloud):
 def test_a_quota_that_is_just_enough_serves_an_interrupted_run_too(cloud):
     with cloud.edit() as project:
         project["limits"]["CPUS"] = 8
-    cloud.converge(stop_after=1, **PLAIN)
+    cloud.converge(stop_after=4, **PLAIN)
     assert list(cloud.pools) == ["default-pool"]
     assert cloud.converge(**PLAIN).refusals == []
     assert list(cloud.pools) == ["cpu-4"]
@@ -308,7 +322,8 @@ def test_teardown_deletes_what_was_made_and_keeps_the_data(built):
 def test_teardown_leaves_what_another_cluster_uses(built):
     second = {"gke_cluster_name": "second", "gke_cpu_pool": {"nodes": 1}}
     built.converge(**second)
-    assert "gmp-reader stays" in built.teardown().notes[0]
+    reader, nodes = built.teardown().notes
+    assert "gmp-reader stays" in reader and "kubemesh-nodes stays" in nodes
     assert steps(built.plan(**second)) == []
 
 
@@ -318,3 +333,97 @@ def test_teardown_refuses_a_cluster_of_somebody_elses_or_in_another_zone(built, 
         project["clusters"][0].update(change)
     assert len(built.teardown().refusals) == 1
     assert built.mutations == []
+
+
+@pytest.fixture
+def released(built):
+    """The cluster as the first release made it."""
+    with built.edit() as project:
+        cluster = project["clusters"][0]
+        cluster.update(maintenancePolicy={}, subnetwork="default")
+        del cluster["resourceLabels"]["kubemesh-nodes"]
+        cluster["nodePools"][0]["config"]["serviceAccount"] = "default"
+    return built
+
+
+def test_a_cluster_of_an_earlier_release_is_left_as_it_is_and_its_risks_are_named(released):
+    plan = released.plan(**SUNK)
+    assert [what for what in steps(plan) if "dashboard" not in what] == []
+    assert plan.notes == ["Any other machine in the subnet default can read and write all of /home."]
+    assert "at any hour, and that kills their running jobs" in _maintenance.warning(released.observe())
+    released.converge(gke_gpu_pools=[{}])
+    assert released.pools["gpu"]["serviceAccount"] == "default"
+
+
+def test_a_new_cluster_has_a_window_and_a_subnet_of_its_own_and_both_settings_are_reconciled(built):
+    def policy():
+        return built["clusters"][0]["maintenancePolicy"]["window"]
+
+    assert built["clusters"][0]["subnetwork"] == "slurm-us-central1-a"
+    assert policy()["recurringWindow"]["recurrence"] == "FREQ=WEEKLY;BYDAY=SA"
+    window = {"gke_maintenance_window": {"days": ["Sun", "wednesday"], "start": "22:00", "hours": 6}}
+    built.converge(**window, gke_hold_node_upgrades=True)
+    assert policy()["recurringWindow"] == {
+        "window": {"startTime": "2024-01-03T22:00:00Z", "endTime": "2024-01-04T04:00:00Z"},
+        "recurrence": "FREQ=WEEKLY;BYDAY=WE,SU",
+    }
+    (exclusion,) = policy()["maintenanceExclusions"].values()
+    assert exclusion["maintenanceExclusionOptions"]["scope"] == "NO_MINOR_OR_NODE_UPGRADES"
+    assert steps(built.converge(**window)) == ["let GKE upgrade nodes again"]
+    assert policy()["maintenanceExclusions"] == {}
+
+
+def exported_to(cloud):
+    return [
+        each for export in cloud["filestores"][0]["fileShares"][0]["nfsExportOptions"] for each in export["ipRanges"]
+    ]
+
+
+def test_filestore_is_never_open_to_more_than_the_nodes_and_the_named_clients(cloud):
+    plan = cloud.converge(**PLAIN, gke_filestore=True)
+    assert "1024 GiB of Filestore (BASIC_HDD), used or not" in plan.billed
+    assert exported_to(cloud) == ["198.18.3.0/24"]
+    assert [argv[2] for argv in cloud.mutations if argv[0] == "filestore"] == ["create"]
+
+    with cloud.edit() as project:  # as the first release made it
+        del project["filestores"][0]["fileShares"][0]["nfsExportOptions"]
+    assert steps(cloud.converge(**PLAIN, gke_filestore=True)) == ["close slurm-home to all but 198.18.3.0/24"]
+    cloud.converge(**PLAIN, gke_filestore={"clients": "192.0.2.7"})
+    assert exported_to(cloud) == ["198.18.3.0/24", "192.0.2.7/32"]
+    plan = cloud.plan(**PLAIN, gke_filestore=True)
+    assert steps(plan) == [] and "192.0.2.7/32 can mount slurm-home too" in plan.notes[0]
+
+
+def test_a_new_sunk_cluster_gets_a_system_pool_and_keeps_it(cloud):
+    assert "create pool system" not in str(steps(cloud.plan(**PLAIN, **SUNK, gke_system_pool=False)))
+    cloud.converge(stop_after=5, **PLAIN, **SUNK)
+    cloud.converge(**PLAIN, **SUNK)
+    assert list(cloud.pools) == ["system", "cpu-4"] and cloud.pools["cpu-4"]["taints"]
+    assert cloud.pools["system"]["serviceAccount"].startswith("kubemesh-nodes@")
+    project = cloud.observe("result", **PLAIN, **SUNK)
+    assert list(_gke_slurm.platform(project)["defaults"]["sunk_control_selector"].values()) == ["system"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "user", "said"),
+    [
+        ({"sunk_profile": "production"}, True, "leaves jobs no memory"),
+        ({}, False, "no public key in ~/.ssh"),
+        ({**GPU, "gke_filestore": True}, True, None),
+        ({**SUNK, **GPU}, True, None),
+        ({"sunk_profile": "production", "gke_cpu_pool": {"machine_type": "e2-standard-16", "nodes": 4}}, True, None),
+    ],
+)
+def test_what_slurm_would_refuse_is_known_before_a_node_is_billed(cloud, variables, user, said):
+    project = cloud.observe(**variables)
+    found = list(_forecast.problems(project, resolved(**variables)[1], {"name": "ada"} if user else None))
+    assert [said in text for text in found] == [True] * bool(said), found
+
+
+def test_another_driver_is_not_ignored_and_a_pool_that_cannot_fill_is_not_waited_for(built):
+    built.converge(gke_gpu_pools=[{}])
+    assert "gpu-driver-version=latest`" in built.plan(gke_gpu_pools=[{"driver": "latest"}]).notes[0]
+    with built.edit() as project:
+        project["clusters"][0]["nodePools"][0].update(status="RUNNING_WITH_ERROR", statusMessage="Out of stock.")
+        next(iter(project["groups"].values()))["running"] = 1
+    assert "has failed, with 1 of 2 nodes: Out of stock" in built.plan().refusals[0]

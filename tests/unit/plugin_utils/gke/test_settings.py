@@ -2,9 +2,13 @@
 
 import pytest
 from gke_project import resolved
+from slurm_planning import Cluster
 
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _settings as _gke_settings
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _teardown as _gke_teardown
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke import _slurm as _gke_slurm
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke._state import Project
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gke.project import _teardown as _gke_teardown
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.plan import _plan
 
 POOL = "cloud.google.com/gke-nodepool"
 
@@ -30,7 +34,11 @@ POOL = "cloud.google.com/gke-nodepool"
         ({"gke_filestore": True, "sunk_home_nfs": "203.0.113.5:/home"}, "different kinds of /home"),
         ({"gke_cpu_pool": {"machine_type": "n4-standard-4"}}, "cannot attach premium-rwo"),
         ({"sunk_kubeconfig": "/etc/other.yaml"}, "may be another cluster"),
-        ({"sunk_health_checks": True, "sunk_chart_versions": {"gcm": "1.0.0"}}, "do not find GKE's driver"),
+        ({"gke_filestore": {"clients": ["everyone"]}}, "Give IPv4 addresses or ranges"),
+        ({"gke_maintenance_window": {"hours": 4}}, "open for 4 hours a week, and GKE needs 12"),
+        ({"gke_maintenance_window": {"days": ["samstag"]}}, 'has the day "samstag"'),
+        ({"gke_maintenance_window": {"start": 1320}}, "Give the hour in UTC"),  # YAML's reading of 22:00
+        ({"gke_node_service_account": "nodes"}, "email address"),
     ],
 )
 def test_a_mistake_is_named_once_with_its_fix(variables, said):
@@ -82,3 +90,14 @@ def test_a_kubeconfig_that_cannot_be_written_is_found_before_the_cluster_is_made
 @pytest.mark.parametrize(("given", "refused"), [(None, True), ("yes", True), ("Slurm", True), ("slurm", False)])
 def test_only_the_clusters_name_confirms_a_teardown(given, refused):
     assert bool(_gke_teardown.confirmation_problem(resolved(gke_teardown_confirm=given)[0])) == refused
+
+
+def test_gcms_checks_get_gkes_driver_and_a_port_that_is_free():
+    platform = _gke_slurm.platform(Project(resolved()[0], {}))
+    cluster = Cluster(sunk_health_checks=True, sunk_chart_versions={"gcm": "1.0.0"})
+    settings = {**cluster.settings(), "platform": platform}
+    (step,) = (step for step in _plan.make(settings, cluster.seen, None, "x").steps if step["do"] == "patch")
+    (pod,) = (patch["spec"]["template"]["spec"] for patch in step["patches"].values())
+    assert pod["volumes"][0]["hostPath"]["path"] == "/home/kubernetes/bin/nvidia"
+    assert pod["containers"][0]["command"][2].endswith('node-problem-detector "$@" --port=0\n')
+    assert resolved(sunk_health_checks=True, sunk_chart_versions={"gcm": "1.0.0"})[2] == []

@@ -3,6 +3,7 @@
 import base64
 import itertools
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -12,11 +13,13 @@ from flux_fixtures import AGE, kubeconfig, settings, tenants
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._base._errors import KubemeshError
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _cni as _tenant_cni
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _keys
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _layout as _tenant_layout
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _notes as _tenant_notes
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux.tenants import _tree as _tenant_tree
 
 CRS = "cluster_resource_set"
+SHARED = _keys.SharedKey(AGE, "age1shared")
 
 
 @pytest.mark.parametrize(
@@ -35,7 +38,11 @@ CRS = "cluster_resource_set"
         ({"kubeconfig_secret": "a", "kubeconfig": kubeconfig()}, "Keep one"),
         ({"context": "a"}, "kubeconfig is not"),
         ({"git_password": ["MARKER"]}, "git_password is a list"),
-        ({"cni": "calico"}, "not a file on the controller"),
+        ({"cni": "flannel"}, "not a file on the controller"),
+        ({"infrastructure": ["../up"]}, "Name a folder with"),
+        ({"infrastructure": "common"}, "every tenant gets anyway"),
+        ({"allow_new_source": "perhaps"}, "Use true or false"),
+        ({"sops_key": AGE.replace("KEY-", "KEY-PQ-")}, "post-quantum"),
         ({"cni": {"chart": "calico", "repository": "https://charts.example.com"}}, "Pin one"),
         ({"cni": {"chart": "cilium", "version": 1.19}}, "Put it in quotes"),
         ({"cni": {"chart": "cilium", "repo": "x"}}, 'has "repo"'),
@@ -115,11 +122,14 @@ class Repository:
         secret = thing("Secret", stringData={"key": str(next(self.counter))})
         return [thing("ConfigMap", data=cni.values), secret, thing("Pool", "cni.example.com/v1")]
 
-    def run(self, *entries, **variables):
+    def run(self, *entries, shared=SHARED, **variables):
         listed, problems = tenants(*entries, **variables)
         assert not problems
         flux = [thing("CustomResourceDefinition"), thing("Namespace")]
         planner = _tenant_layout.Planner(settings(**variables), self.tree, lambda _: flux, lambda _: ["r"], self.render)
+        planner.shared = shared
+        for tenant in listed:
+            tenant.settings.shared_key = shared.identity if shared else ""
         layout = planner.layout(listed)
         edits = self.tree.plan(layout.files, layout.unwanted, self)
         self.notes = "\n".join(_tenant_notes.lines(self.tree, layout, edits, listed))
@@ -220,3 +230,52 @@ def test_nothing_is_written_through_a_link(repo, tmp_path_factory):
     with pytest.raises(KubemeshError, match="is a file or a link"):
         repo.run("shop")
     assert not list(outside.iterdir()) and len(list(repo.root.iterdir())) == 1
+
+
+def spec(repo, path, index=0):
+    return list(yaml.safe_load_all((repo.root / path).read_text()))[index]["spec"]
+
+
+def test_calico_by_name_is_its_operators_chart():
+    (tenant,), _ = tenants({"name": "shop", "cni": "calico"})
+    assert (tenant.cni.chart, tenant.cni.namespace) == ("tigera-operator", "tigera-operator")
+
+
+def test_each_folder_is_encrypted_for_the_clusters_that_apply_it_and_no_other(repo):
+    repo.run("plain", {"name": "own", "sops_key": AGE})
+    repo.run("plain")
+    rules = yaml.safe_load((repo.root / ".sops.yaml").read_text())["creation_rules"]
+
+    def recipients(path):
+        return next((rule["age"] for rule in rules if re.search(rule["path_regex"], path)), None)
+
+    for folder in ("infrastructure/common", "infrastructure/monitoring", "clusters/plain", "clusters/plain/capi"):
+        assert recipients(f"{folder}/a.yaml") == "age1shared,r"
+    for folder in ("clusters/kubemesh", "capi/kubemesh", "clusterconfig/plain", "clusters/own"):
+        assert recipients(f"{folder}/a.yaml") == "r"
+    assert recipients("elsewhere/a.yaml") is None
+
+
+def test_a_tree_of_the_first_release_keeps_its_capi_folder_and_its_tenants_learn_to_decrypt(repo):
+    repo.run("shop", "edited", shared=None)
+    assert spec(repo, "clusters/kubemesh/capi.yaml")["path"] == "./capi/kubemesh"
+    capi = repo.root / "clusters/kubemesh/capi.yaml"
+    capi.write_text(_tenant_tree.stamped(repo.tree.read(str(capi)).body.replace("capi/kubemesh", "capi")))
+    repo.edit("clusters/edited/infrastructure.yaml")
+    repo.run("shop", "edited")
+    assert spec(repo, "clusters/kubemesh/capi.yaml")["path"] == "./capi"
+    assert spec(repo, "clusters/shop/infrastructure.yaml")["decryption"]["provider"] == "sops"
+    assert "Your clusters/edited/infrastructure.yaml has no decryption" in repo.notes
+
+
+def test_stage_2_gives_its_worker_back_within_a_minute(repo):
+    repo.run("shop")
+    assert spec(repo, "clusters/kubemesh/tenants/shop/kustomizations.yaml", 1)["timeout"] == "1m"
+
+
+def test_monitoring_goes_to_the_tenants_that_list_it_and_stays_when_it_is_dropped(repo):
+    repo.run({"name": "shop", "infrastructure": "monitoring"}, "edge")
+    path = "clusters/shop/infrastructure/monitoring.yaml"
+    assert (spec(repo, path)["path"], spec(repo, path)["deletionPolicy"]) == ("./infrastructure/monitoring", "Orphan")
+    assert repo.tree.files("clusters/edge") == ["clusters/edge/infrastructure.yaml"]
+    assert repo.run("shop", "edge").remove == [path] and "goes on running it" in repo.notes

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 
-from ...module_utils._base._data import Object
-from . import _quota
-from ._settings import Pool
-from ._state import Plan, Project, trouble
+from ....module_utils._base._data import Object
+from .._settings import Pool
+from .._state import Plan, Project, trouble
+from . import _accounts, _quota
 
 # gcloud cannot name a new cluster's first pool, so it is made with one node, marked, and deleted.
 PLACEHOLDER, PLACEHOLDER_LABEL = "default-pool", "kubemesh.cluster/placeholder"
@@ -16,6 +16,7 @@ _MADE_LABEL = "kubemesh.cluster/pool"
 # Keeps everything else on the system pool. GKE itself taints GPU nodes.
 _TAINT_KEY = "kubemesh.cluster/compute"
 _TAINT = f"{_TAINT_KEY}=true:NoSchedule"
+_FAILED = ("ERROR", "RUNNING_WITH_ERROR")
 _EFFECTS = {"NO_SCHEDULE": "NoSchedule", "PREFER_NO_SCHEDULE": "PreferNoSchedule", "NO_EXECUTE": "NoExecute"}
 
 
@@ -52,9 +53,17 @@ def _hardware(machine_type: str, gpus: int, gpu_type: str) -> str:
     return machine_type + (f" with {gpus} x {gpu_type}" if gpus else "")
 
 
+def _bill(plan: Plan, pool: Pool, nodes: int) -> None:
+    if nodes:
+        machine = _hardware(pool.machine_type, pool.gpus, pool.gpu_type)
+        plan.billed.append(f"{nodes} x {machine}, each with a disk of {pool.disk_gb} GiB and a public address")
+
+
 def _create(plan: Plan, project: Project, pool: Pool, tainted: bool) -> None:
     flags = [f"--machine-type={pool.machine_type}", f"--num-nodes={pool.nodes}", f"--disk-size={pool.disk_gb}"]
     flags += [f"--node-labels={_MADE_LABEL}={pool.use}", *([f"--node-taints={_TAINT}"] if tainted else [])]
+    flags += _accounts.flags(project)
+    _bill(plan, pool, pool.nodes)
     if pool.use == "gpu":
         # A surge node would need GPU quota to spare.
         accelerator = f"type={pool.gpu_type},count={pool.gpus},gpu-driver-version={pool.driver}"
@@ -88,12 +97,20 @@ def _existing(plan: Plan, project: Project, pool: Pool, present: Object) -> int:
     has = _hardware(config["machineType"], int(gpus.get("acceleratorCount", 0)), gpus.get("acceleratorType", ""))
     if config["diskSizeGb"] != pool.disk_gb:
         plan.notes.append(f"Pool {pool.name} keeps its disks of {config['diskSizeGb']} GiB: disk_gb is for a new pool.")
+    driver = gpus.get("gpuDriverInstallationConfig", {}).get("gpuDriverVersion", "").lower()
+    if pool.gpus and driver in ("default", "latest") and driver != pool.driver:
+        accelerator = f"type={pool.gpu_type},count={pool.gpus},gpu-driver-version={pool.driver}"
+        update = f"container node-pools update {pool.name} --cluster={project.settings.cluster} {project.where}"
+        plan.notes.append(
+            f"Pool {pool.name} keeps the {driver} driver, since a change replaces its nodes, with their jobs. "
+            f"When it is idle, run `gcloud {update} --accelerator={accelerator}`."
+        )
     if has != (wanted := _hardware(pool.machine_type, pool.gpus, pool.gpu_type)):
         plan.refusals.append(
             f"Pool {pool.name} is of {has}, not {wanted}, and a change would replace its nodes under their jobs. "
             "Describe it as it is, or give the new pool another name."
         )
-    elif present["status"] == "ERROR" and project.size(present, "running") < size:
+    elif present["status"] in _FAILED and project.size(present, "running") < size:
         plan.refusals.append(
             f"Pool {pool.name} has failed, with {project.size(present, 'running')} of {size} nodes: "
             f"{trouble(present)}. Wait for it to fill, or delete it: {_delete_command(project, pool.name)}."
@@ -103,6 +120,7 @@ def _existing(plan: Plan, project: Project, pool: Pool, present: Object) -> int:
         resize_to = (*resize, f"--num-nodes={pool.nodes}")
         if size < pool.nodes:
             plan.add(f"grow pool {pool.name} from {size} to {pool.nodes}", *resize_to, operation="SET_NODE_POOL_SIZE")
+            _bill(plan, dataclasses.replace(pool, disk_gb=config["diskSizeGb"]), pool.nodes - size)
             return pool.nodes - size
         plan.notes.append(
             f"Pool {pool.name} keeps its {size} nodes, since GKE would remove any of them, with its jobs. "
@@ -126,7 +144,7 @@ def plan_pools(plan: Plan, project: Project) -> None:
     # What is deleted goes first, so that the quota never has to hold both.
     for name, old in list(present.items()):
         labels = old["config"].get("labels", {})
-        never_filled = old["status"] == "ERROR" and _MADE_LABEL in labels and not project.size(old, "running")
+        never_filled = old["status"] in _FAILED and _MADE_LABEL in labels and not project.size(old, "running")
         if PLACEHOLDER_LABEL in labels or never_filled:
             what = f"delete pool {name}, which has no node: {trouble(old)}" if never_filled else _DELETE_PLACEHOLDER
             _on_pool(plan, project, what, "delete", name, operation="DELETE_NODE_POOL")

@@ -5,10 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 
-from ...module_utils._base._data import Object
-from ...module_utils._gke._observe import READER, reader_email
-from .._monitoring import _dashboard_formats, _dashboards, _monitoring
-from ._state import OURS, Plan, Project, is_ours
+from ....module_utils._base._data import Object
+from ....module_utils._gke._observe import READER, reader_email
+from ..._monitoring import _dashboard_formats, _dashboards, _monitoring
+from .._state import OURS, Plan, Project, is_ours
 
 _READER_DESCRIPTION = "Made by kubemesh.cluster (format 1) to read Managed Prometheus"
 _VIEWER, _IDENTITY_USER = "roles/monitoring.viewer", "roles/iam.workloadIdentityUser"

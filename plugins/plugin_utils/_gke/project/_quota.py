@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ...module_utils._gke._observe import region_of
-from ._settings import HYPERDISK_ONLY, Pool
-from ._state import Plan, Project
+from ....module_utils._gke._observe import region_of
+from .._settings import HYPERDISK_ONLY, Pool
+from .._state import Plan, Project
 
 _GLOBAL = ("CPUS_ALL_REGIONS", "GPUS_ALL_REGIONS")
 

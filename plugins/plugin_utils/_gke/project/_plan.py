@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from ...module_utils._base._data import Object
-from ...module_utils._gke._observe import filestore_name
-from . import _monitoring, _pools
-from ._settings import AUTOPILOT, Settings
-from ._slurm import SHARE
-from ._state import LABELS_FLAG, Plan, Project, is_ours, trouble
+from ....module_utils._base._data import Object
+from ....module_utils._gke._observe import NODES
+from .._settings import AUTOPILOT, SYSTEM_POOL, Settings
+from .._state import DEFAULT_SYSTEM_POOL, LABELS_FLAG, Plan, Project, Step, is_ours, trouble
+from . import _accounts, _filestore, _maintenance, _monitoring, _pools
 
 
 def missing_apis(project: Project) -> list[str]:
     names = ["compute", "container", *(["file"] if project.settings["gke_filestore"] else [])]
     if project.settings.slurm["monitoring"]:
         names += ["cloudresourcemanager", "iam", "iamcredentials", "monitoring"]
+    elif _accounts.makes_one(project):
+        names += ["cloudresourcemanager", "iam"]
     return [api for name in names if (api := f"{name}.googleapis.com") not in project.seen["apis"]]
 
 
@@ -21,27 +22,43 @@ def to_observe(settings: Settings) -> Object:
     """The arguments of the module gke_observe, with the parts for each time that it runs."""
     filestore = ["filestore"] if settings["gke_filestore"] else []
     monitoring = ["monitoring"] if settings.slurm["monitoring"] else []
+    account = [] if settings["gke_node_service_account"] else ["account"]
+    system = [SYSTEM_POOL["machine_type"]] * settings.may_default_system_pool
     return {
-        "machine_types": sorted({pool.machine_type for pool in settings.pools}),
+        "machine_types": sorted({*system, *(pool.machine_type for pool in settings.pools)}),
         "gpu_types": sorted({pool.gpu_type for pool in settings.pools if pool.gpu_type}),
         "parts": {
-            "plan": ["nodes", "capacity", *filestore, *monitoring],
+            "plan": ["nodes", "capacity", *filestore, *monitoring, *account],
             "result": ["nodes", *filestore],
-            "teardown": ["filestore", *monitoring],
+            "teardown": ["filestore", "used_account", *monitoring],
             "remains": ["disks", "filestore"],
         },
     }
 
 
-def _create_cluster(plan: Plan, settings: Settings) -> None:
-    first = settings.pools[0]
+def _own_subnet(settings: Settings) -> str:
+    return f"{settings.cluster}-{settings.zone}"
+
+
+def _create_cluster(plan: Plan, project: Project) -> None:
+    settings = project.settings
+    first, defaulted = settings.pools[0], settings["gke_system_pool"] and "gke_system_pool" not in settings.given
+    marks = [DEFAULT_SYSTEM_POOL] * bool(defaulted) + [NODES] * _accounts.makes_one(project)
+    # /home is open to the nodes' whole subnet, so no other machine is to be in it. GKE deletes it with the cluster.
+    subnet = f"--create-subnetwork=name={_own_subnet(settings)}"
+    plan.billed.append("the cluster's management fee, by the hour")
+    plan.billed += [f"{size} GiB of SSD for Slurm's volumes" for size in [settings.slurm["volumes_gb"]] if size]
+    plan.billed += ["the samples that Managed Prometheus takes"] * settings.slurm["monitoring"]
+    plan.billed += ["a load balancer for the login pod"] * settings.slurm["balancer"]
     plan.add(
         f"create the Standard cluster {settings.cluster}, on the {settings['gke_release_channel']} channel",
-        *("container", "clusters", "create", settings.cluster, LABELS_FLAG),
+        *("container", "clusters", "create", settings.cluster, LABELS_FLAG + "".join(f",{m}=true" for m in marks)),
+        *_accounts.flags(project),
+        *_maintenance.creation_flags(project),
         f"--release-channel={settings['gke_release_channel']}",
         f"--workload-pool={settings.project}.svc.id.goog",
         f"--network={settings['gke_network']}",
-        *([f"--subnetwork={settings['gke_subnetwork']}"] if settings["gke_subnetwork"] else []),
+        f"--subnetwork={settings['gke_subnetwork']}" if settings["gke_subnetwork"] else subnet,
         "--enable-ip-alias",
         # Policies close the NFS server to other pods, and GKE ignores them by default.
         "--enable-network-policy",
@@ -74,38 +91,6 @@ def _unusable(project: Project) -> str:
     return ""
 
 
-def _plan_filestore(plan: Plan, project: Project) -> None:
-    settings, present = project.settings, project.seen.get("filestore")
-    name, tier, size = (
-        filestore_name(settings.cluster),
-        *(settings["gke_filestore"][key] for key in ("tier", "size_gb")),
-    )
-    command, location = ("filestore", "instances"), f"--location={settings.zone}"
-    if not present:
-        network = project.cluster.get("network") or settings["gke_network"]
-        flags = (
-            f"--tier={tier}",
-            f"--file-share=name={SHARE},capacity={size}GB",
-            f"--network=name={network}",
-            LABELS_FLAG,
-        )
-        plan.add(
-            f"create the Filestore instance {name}: {size} GiB, {tier}", *command, "create", name, location, *flags
-        )
-        return
-    share = present["fileShares"][0]
-    if present["state"] in ("ERROR", "SUSPENDED"):
-        plan.refusals.append(f"The Filestore instance {name} is in state {present['state']}: {trouble(present)}.")
-    elif present["tier"] != tier:
-        plan.refusals.append(
-            f"gke_filestore has tier {tier}, and the instance {name} is {present['tier']}, which cannot change. "
-            "Use that."
-        )
-    elif int(share["capacityGb"]) < size:
-        flag = f"--file-share=name={share['name']},capacity={size}GB"
-        plan.add(f"grow the Filestore instance {name} to {size} GiB", *command, "update", name, location, flag)
-
-
 def _nfs_note(cluster: Object) -> list[str]:
     """For a cluster made elsewhere. A network policy is what closes the NFS server to all but the nodes."""
     fix = "Set gke_filestore: true, or sunk_home_nfs."
@@ -126,17 +111,32 @@ def plan(project: Project) -> Plan:
     if "machines" not in project.seen:
         made.notes.append("Machine types and quotas are checked once the APIs are enabled, before anything is created.")
     if not cluster:
-        _create_cluster(made, settings)
+        _accounts.plan(made, project)
+        _create_cluster(made, project)
     elif cluster["status"] == "DEGRADED":
         made.notes.append(f"Cluster {settings.cluster} is degraded: {trouble(cluster)}")
     if cluster and settings.slurm["own_nfs"]:
         made.notes += _nfs_note(cluster)
+    _maintenance.plan(made, project)
     _pools.plan_pools(made, project)
     if settings["gke_filestore"]:
-        _plan_filestore(made, project)
+        _filestore.plan(made, project)
     if settings.slurm["monitoring"]:
         if cluster:
             _monitoring.check_cluster(made, project)
         _monitoring.plan_reader(made, project)
         _monitoring.plan_dashboards(made, project, _monitoring.dashboards(project))
+    subnet = cluster.get("subnetwork") or settings["gke_subnetwork"] or _own_subnet(settings)
+    if subnet != _own_subnet(settings) and (settings.slurm["own_nfs"] or settings["gke_filestore"]):
+        made.notes.append(f"Any other machine in the subnet {subnet} can read and write all of /home.")
+    if not cluster:
+        made.notes.append(_maintenance.warning(project))
     return made
+
+
+def due(project: Project, made: Plan) -> tuple[list[Step], bool]:
+    """The steps to take now, and whether the project must then be read and planned again."""
+    if missing_apis(project):
+        return made.steps[:1], True  # the others were planned with no sight of the quotas
+    steps = [step for step in made.steps if step["argv"]]
+    return steps, len(steps) < len(made.steps)

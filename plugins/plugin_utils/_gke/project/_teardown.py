@@ -5,11 +5,15 @@ from __future__ import annotations
 import contextlib
 import json
 
-from ...module_utils._base._data import Object
-from ...module_utils._gke._observe import filestore_name
-from . import _monitoring
-from ._settings import Settings
-from ._state import Plan, Project, is_ours
+from ....module_utils._base import _wait
+from ....module_utils._base._data import Object
+from ....module_utils._base._errors import KubemeshError
+from ....module_utils._gke._observe import filestore_name
+from ....module_utils._kube._api import Api, path_of, title
+from ..._base._errors import some
+from .._settings import Settings
+from .._state import Plan, Project, is_ours
+from . import _accounts, _monitoring
 
 
 def confirmation_problem(settings: Settings) -> str:
@@ -44,6 +48,7 @@ def plan(project: Project) -> Plan:
     _monitoring.plan_dashboards(made, project, [])
     if "clusters" in project.seen:  # or else nobody knows who uses it
         _monitoring.remove_reader(made, project)
+        _accounts.remove(made, project)
     if settings["gke_teardown_filestore"] and (filestore := project.seen.get("filestore")):
         name = filestore_name(settings.cluster)
         delete = ("filestore", "instances", "delete", name)
@@ -52,6 +57,21 @@ def plan(project: Project) -> Plan:
         else:
             made.refusals.append(_not_ours(f"The Filestore instance {name}", f"{' '.join(delete)} {project.where}"))
     return made
+
+
+def remove_balancers(api: Api, timeout: int) -> list[str]:
+    """Their names. GKE deletes a cluster's load balancers only as far as it can, and what remains is billed."""
+
+    def balancers() -> list[Object]:
+        return [each for each in api.items("/api/v1/services") if each["spec"].get("type") == "LoadBalancer"]
+
+    found = balancers()
+    for service in found:
+        api.delete(path_of(service))
+    # A finalizer holds each until Google's side of it is gone.
+    if left := _wait.poll(balancers, lambda left: not left, timeout):
+        raise KubemeshError(f"{some(map(title, left))} did not go within {timeout} s")
+    return list(map(title, found))
 
 
 def _claim(disk: Object) -> str:
