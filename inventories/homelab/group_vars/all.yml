@@ -11,7 +11,7 @@ rke2_registries:
   configs:
     registry.arpa:
       tls:
-        ca_file: "{{ inventory_dir }}/files/registry-ca.crt"
+        ca_file: files/registry-ca.crt
 
 # Free addresses on the nodes' LAN, outside the DHCP range.
 cilium_l2_pools:
