@@ -1,4 +1,7 @@
 ---
+# Where AWX finds the files beside this inventory, from the top of the project.
+rke2_files_dir: inventories/homelab
+
 # ca_file is a path on the controller, and is copied to every node. Replace the example with your CA's certificate.
 rke2_registries:
   mirrors:
@@ -8,7 +11,7 @@ rke2_registries:
   configs:
     registry.arpa:
       tls:
-        ca_file: "{{ inventory_dir }}/files/registry-ca.crt"
+        ca_file: files/registry-ca.crt
 
 # Free addresses on the nodes' LAN, outside the DHCP range.
 cilium_l2_pools:
