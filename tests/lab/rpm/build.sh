@@ -8,8 +8,8 @@ gpg --armor --export > /out/public.key
 build() {
     spec=$1 folder=/out/$2
     shift 2
-    rpmbuild --quiet -bb --define "_rpmdir $folder" --define '_rpmfilename %{NAME}-%{VERSION}-%{RELEASE}.%{ARCH}.rpm' \
-        "$@" "/specs/$spec.spec"
+    rpmbuild --quiet -bb --define "_rpmdir $folder" --define \
+        '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' "$@" "/specs/$spec.spec"
 }
 
 build base system --define 'number 1'
