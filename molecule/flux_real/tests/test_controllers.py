@@ -155,5 +155,6 @@ def test_a_merge_changes_the_management_clusters_own_flux_and_removing_the_file_
 
     fleet.play("tenants")
     fleet.push()
+    fleet.play("flux")
     assert "flux_take_over=true" in fleet.play("flux")
     assert len(names(fleet, "deployments -n flux-system", "management")) == 4
