@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import re
 from collections.abc import Iterable
 from typing import Callable
@@ -10,7 +11,8 @@ from urllib.parse import quote
 
 from ...module_utils._base import _secrets
 from ...module_utils._rke2 import _inputs, _token
-from .._base import _spec
+from .._base import _spec, _yaml
+from .._base._errors import InvalidValue
 from .._rke2.settings import _keys
 from ._case import Case
 
@@ -27,20 +29,25 @@ _SHAPES = (
 )
 
 
+def _in_file(text: str) -> set[str]:
+    """Such as the logins in registries.yaml. The pattern is for its key `auth`, and for a file that is damaged."""
+    found = {*_secrets.within(text), *re.findall(r"(?i)(?:password|auth|token)[\"']?:[ \t]*[\"']?([^\s\"',{}]+)", text)}
+    with contextlib.suppress(InvalidValue):
+        found.update(_secrets.within(_yaml.load_all(text)))
+    return found
+
+
 def known_secrets(case: Case) -> set[str]:
     found = set(case.api["secrets"] if case.api else ())
     for host in case.cluster.hosts.values():
         if host.settings:
             for name, value in host.settings.values.items():
                 found.update(_secrets.within(value, _spec.is_secret(name)))
+            found.update(*map(_in_file, host.settings["rke2_registries"].values()))
         if host.reachable:
-            found.update(_inputs.secrets(host.files), _secrets.within(list(host.files.values())))
+            found.update(_inputs.secrets(host.files), *map(_in_file, host.files.values()))
             found.update(_token.password_of(token or "") for token in (host.rke2["token"], host.rke2["agent_token"]))
             found.update(_secrets.within({k: v for k, v in host.disk_config.items() if _keys.is_secret(k, v)}, True))
-            # Such as the logins in registries.yaml
-            found.update(
-                re.findall(r"(?im)^\s*(?:password|auth|\w*token):\s*[\"']?(.+?)[\"']?$", "\n".join(host.files.values()))
-            )
     return found
 
 

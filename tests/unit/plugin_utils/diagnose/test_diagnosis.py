@@ -70,3 +70,20 @@ def test_a_secret_is_blanked_in_any_of_its_forms(line):
     blanked = _redaction.redactor(["MARKER/known+1"])(line)
     assert "<secret>" in blanked
     assert "MARKER" not in blanked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "configs:\n  r:\n    auth:\n      password: 'MARKER, of r'\n",
+        "configs: {r: {auth: {auth: 'MARKER-of-r'}}}",
+        '{"configs": {"r": {"auth": {"identity_token": "MARKER-of-r"}}}}',
+        "configs: [\n  password: MARKER-of-r\n",
+    ],
+)
+def test_a_registrys_login_is_known_however_its_file_is_written(text):
+    site = Site(1, 0).converge()
+    site.seen["s1"]["rke2"]["files"]["/etc/rancher/rke2/registries.yaml"] = text
+    redact = _redaction.redactor(_redaction.known_secrets(_case.Case(site.cluster())))
+    secret = "MARKER, of r" if "of r" in text else "MARKER-of-r"
+    assert redact(f"tried x{secret}x") == "tried x<secret>x"
