@@ -79,7 +79,7 @@ argument_specs:
           - Without O(rke2_version), a new cluster takes the newest release in it.
         type: path
       rke2_architectures:
-        description: For C(playbooks/download.yml), C(amd64), C(arm64) or both. A host that has none set is asked.
+        description: For C(playbooks/download.yml), C(amd64), C(arm64) or both. Unset, the playbook connects to the host to find out.
         type: list
         elements: str
         default: []
