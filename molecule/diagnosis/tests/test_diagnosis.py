@@ -142,6 +142,5 @@ def test_an_api_that_is_down_leaves_the_hosts_to_look_at(lab):
 
 
 def test_etcd_at_its_quota(lab):
-    lab.site(variables={"rke2_server_config": {"etcd-arg": ["quota-backend-bytes=16000000"]}})
     lab.sh("server1", f"while head -c 1000000 /dev/zero | {ETCDCTL} put filler; do :; done")
     assert any(line.startswith("server1: etcd is at its quota") for line in diagnose(lab)[0])
