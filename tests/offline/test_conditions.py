@@ -8,7 +8,7 @@ from task_files import conditions, parsed, type_of
 FLAGS = {
     *("__rke2_changing", "__rke2_verifying", "__rke2_came_up"),
     *("__rke2_operations_is_first", "__rke2_operations_is_server"),
-    *("slurm", "wait", "report", "again"),
+    *("slurm", "wait", "report", "again", "deletes_cluster"),
 }
 
 

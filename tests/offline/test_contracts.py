@@ -56,9 +56,9 @@ def steps(tasks):
 
 
 def test_site_yml_names_the_roles_in_order_and_the_role_rke2_runs_the_same():
-    site = list(
-        steps(task for play in yaml.safe_load((ROOT / "playbooks/site.yml").read_text())[1:] for task in play["tasks"])
-    )
+    _, *plays, drift = yaml.safe_load((ROOT / "playbooks/site.yml").read_text())
+    assert drift["name"] == "Drift"
+    site = list(steps(task for play in plays for task in play["tasks"]))
     roles = [name for name, _ in site if (ROOT / "roles" / name).is_dir()]
     assert roles == ["rke2_server", "rke2_agent", "cilium_l2", "nvidia_gpu", "sunk", "flux"]
     assert ", ".join(roles) in (ROOT / "site.yml").read_text()

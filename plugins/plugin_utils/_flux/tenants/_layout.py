@@ -56,10 +56,14 @@ def capi_file(settings: Settings) -> str:
     return f"{settings['flux_git_path']}/capi.yaml"
 
 
+def applies_all_of_capi(tree: Tree, path: str) -> bool:
+    present = tree.read(path)
+    return bool(present and re.search(r"""^ +path: ["']?(\./)?capi/?["']?$""", present.body, re.M))
+
+
 def capi_folder(settings: Settings, tree: Tree) -> str:
     """One for each management cluster. A cluster that applies all of capi/, as earlier releases had it, goes on so."""
-    present = tree.read(capi_file(settings))
-    if present and re.search(r"""^ +path: ["']?(\./)?capi/?["']?$""", present.body, re.M):
+    if applies_all_of_capi(tree, capi_file(settings)):
         return "capi"
     return f"capi/{settings['flux_git_path'].removeprefix('clusters/')}"
 

@@ -10,7 +10,7 @@ from ....module_utils._base import _process
 from ..._base import _yaml
 from ..._base._errors import InvalidValue, some
 from . import _infrastructure
-from ._layout import Layout
+from ._layout import Layout, applies_all_of_capi
 from ._tenants import Tenant
 from ._tree import Edits, Tree
 
@@ -38,6 +38,12 @@ def lines(tree: Tree, layout: Layout, edits: Edits, tenants: list[Tenant]) -> It
         folder = f"{_infrastructure.choices_folder(tenant.name)}/"
         for name in (PurePosixPath(path).stem for path in edits.remove if path.startswith(folder)):
             yield f"{tenant.name} stops following infrastructure/{name}, and goes on running it. Delete that by hand."
+    for path in (path for path in tree.files("clusters") if path.endswith("/capi.yaml") and tenants):
+        if path not in layout.files and applies_all_of_capi(tree, path):
+            yield (
+                f"{path} applies all of capi/, so that cluster would make this one's Clusters too. "
+                "Move its manifests to a folder of their own, and correct its path."
+            )
     yield from _unlisted(tree, layout)
     ignored = _process.attempt(["git", "-C", str(tree.root), "check-ignore", "--stdin"], stdin="\n".join(layout.files))
     if ignored.rc == 0:

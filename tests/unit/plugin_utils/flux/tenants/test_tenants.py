@@ -266,6 +266,8 @@ def test_a_tree_of_the_first_release_keeps_its_capi_folder_and_its_tenants_learn
     assert spec(repo, "clusters/kubemesh/capi.yaml")["path"] == "./capi"
     assert spec(repo, "clusters/shop/infrastructure.yaml")["decryption"]["provider"] == "sops"
     assert "Your clusters/edited/infrastructure.yaml has no decryption" in repo.notes
+    repo.run("other", flux_git_path="clusters/second")
+    assert "clusters/kubemesh/capi.yaml applies all of capi/" in repo.notes
 
 
 def test_stage_2_gives_its_worker_back_within_a_minute(repo):
