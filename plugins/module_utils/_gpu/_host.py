@@ -73,7 +73,7 @@ class GpuHost(TypedDict, total=False):
     nvlink5: bool
     services: _services.Services
     cuda_problem: str
-    kernel_outdated: bool  # only newer kernels' headers are on offer
+    kernel_outdated: bool  # the driver can be had only for newer kernels
     sources: list[Source]
     containerd: Containerd
 
@@ -170,12 +170,19 @@ def _sources() -> list[Source]:
     return [found for pattern, reader in readers for path in sorted(facts.ROOT.glob(pattern)) for found in reader(path)]
 
 
+def _numbers(release: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", release)))
+
+
+def _is_behind(running: str, series: list[str]) -> bool:
+    """Ubuntu's signed module for an older kernel asks for the driver of its day, which is no longer on offer."""
+    needs = run([which("apt-cache") or "apt-cache", "depends", *(f"linux-image-{name}" for name in series)], 60).text
+    newest = re.findall(r"Depends: linux-image-(\d\S+)", needs)
+    return bool(newest) and all(_numbers(each) > _numbers(running) for each in newest)
+
+
 def _is_outdated(running: str) -> bool:
     """Distributions keep only their last kernels' headers. It goes by the lists that the host has, and fetches none."""
-
-    def numbers(release: str) -> list[int]:
-        return list(map(int, re.findall(r"\d+", release)))
-
     if program := which("apt-cache"):
         offered = re.findall(r"^linux-headers-(\d\S+)$", run([program, "pkgnames", "linux-headers-"], 60).text, re.M)
     else:
@@ -187,8 +194,8 @@ def _is_outdated(running: str) -> bool:
             "kernel-devel",
         )
         offered = re.findall(r"^\d\S+$", run([which("dnf") or "dnf", *query], 60).text, re.M)
-    alike = [each for each in offered if numbers(each)[:2] == numbers(running)[:2]]
-    return running.partition("+64k")[0] not in offered and any(numbers(each) > numbers(running) for each in alike)
+    alike = [each for each in offered if _numbers(each)[:2] == _numbers(running)[:2]]
+    return running.partition("+64k")[0] not in offered and any(_numbers(each) > _numbers(running) for each in alike)
 
 
 def _dkms_key_enrolled() -> bool:
@@ -232,13 +239,18 @@ def observe(gpu_node: bool, data_dir: str = DEFAULT_DATA_DIR) -> GpuHost:
     packages = _packages()
     secure_boot, found, nvswitch = facts.secure_boot(), facts.collect(), facts.has_nvswitch()
     headers, ready = (facts.ROOT / "lib/modules" / system["kernel"] / "build").exists(), found["state"] == "ready"
+    series = sorted(m[1] for name in packages if (m := _KERNEL_SERIES.fullmatch(name)))
+    if secure_boot and system["id"] == "ubuntu":
+        outdated = found["state"] == "no_driver" and _is_behind(system["kernel"], series)
+    else:
+        outdated = not (headers or ready) and _is_outdated(system["kernel"])
     return {
         "facts": found,
         "system": system,
         "driver_packages": _driver_packages(packages),
-        "kernel_series": sorted(m[1] for name in packages if (m := _KERNEL_SERIES.fullmatch(name))),
+        "kernel_series": series,
         "headers": headers,
-        "kernel_outdated": not (headers or ready) and _is_outdated(system["kernel"]),
+        "kernel_outdated": outdated,
         "module_built": system["kernel"] in facts.kernels_with_module(),
         "module_loaded": facts.module_loaded(gpus),
         "secure_boot": secure_boot,

@@ -143,9 +143,10 @@ def _plan_driver(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
 def _replace_kernel(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
     """The packages build the module for the new kernel as they are installed."""
     can = bool(packages.newest_kernel(host))
+    needs = "the headers of" if packages.uses_dkms(host) else "a signed build for"
     if not (can and settings["rke2_allow_reboot"]):
         raise RefusedError(
-            f"the NVIDIA module needs the headers of the running kernel, {host['system']['kernel']}, and only newer "
+            f"the NVIDIA module needs {needs} the running kernel, {host['system']['kernel']}, and only newer "
             f"kernels' are on offer. Update the host and reboot it{', or pass -e rke2_allow_reboot=true' * can}."
         )
     plan.changes.append("install the newest kernel")

@@ -76,6 +76,15 @@ def test_a_kernel_whose_headers_are_gone_is_replaced_only_if_a_reboot_is_allowed
     assert (planned.reboot, planned.load) == ("its kernel is replaced", False)
 
 
+def test_so_is_one_whose_signed_module_is_older_than_ubuntus_driver(make):
+    host = make(kernel="6.8.0-45-generic").card(H100).secure_boot().debs("linux-image-generic ii")
+    host.says("apt-cache", "linux-image-generic\n  Depends: linux-image-6.8.0-45-generic\n")
+    assert plan().refusals == []
+    host.says("apt-cache", "linux-image-generic\n  Depends: linux-image-6.8.0-90-generic\n")
+    assert "needs a signed build for the running kernel" in plan().refusals[0]
+    assert not [name for name in plan(reboot=True).batches[0] if "6.8.0-45" in name]
+
+
 def test_a_layout_restarts_a_running_node_and_puts_the_larger_profiles_first(make):
     make().card(H100).working(row(mig="Disabled")).toolkit()
     planned = plan(running=True, mig_strategy="mixed", mig_layout="1g.10gb, 3g.40gb")
