@@ -24,7 +24,7 @@ class User(TypedDict, total=False):
 _Storage = TypedDict("_Storage", {"class": str, "sizes": dict[str, str], "profile": str})
 
 
-class Storage(_Storage, total=False):
+class Storage(_Storage, total=False):  # pylint: disable=inherit-non-class  # it is one
     home_class: str  # where it is not `class`
     home_generation: int  # each move of /home adds one, and ends the names of its objects
     home_on_servers: bool
