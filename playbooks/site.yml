@@ -86,4 +86,12 @@
   tasks:
     - name: Check whether anything would change
       kubemesh.cluster.drift_report:
+      register: __drift
       run_once: true
+
+    # A task of its own, since Ansible publishes nothing from one that fails.
+    - name: Fail on drift
+      ansible.builtin.fail:
+        msg: "{{ __drift.failure }}"
+      run_once: true
+      when: __drift.failure | length > 0

@@ -1,4 +1,4 @@
-"""Sums up what a run in check mode would change, and fails if it is asked to."""
+"""Sums up what a run in check mode would change, and publishes that."""
 
 from __future__ import annotations
 
@@ -28,10 +28,9 @@ class ActionModule(Action):
         result = {
             "ansible_stats": {"data": {"kubemesh_drift": {"drift": bool(parts), "parts": parts}}, "aggregate": False}
         }
-        if parts and settings[_FAIL]:
-            why = f"The cluster differs from the inventory in: {', '.join(parts)}. The plans above say how."
-            return {**result, "failed": True, "msg": f"{why} Run site.yml without --check to change it."}
-        return result
+        why = f"The cluster differs from the inventory in: {', '.join(parts)}. The plans above say how."
+        failure = f"{why} Run site.yml without --check to change it." if parts and settings[_FAIL] else ""
+        return {**result, "failure": failure}
 
 
 def _differs(result: Vars | None) -> bool:

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: drift_report
 short_description: "Internal: Sum up what a run would change"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: Publishes C(kubemesh_drift), and fails on drift if C(rke2_fail_on_drift) is true.
+description: Publishes C(kubemesh_drift), and returns a failure for drift if C(rke2_fail_on_drift) is true.
 extends_documentation_fragment:
   - kubemesh.cluster.common.internal
 """
