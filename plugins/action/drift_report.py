@@ -26,7 +26,11 @@ class ActionModule(Action):
         hosts = [variables.raw["hostvars"].raw_get(host) for host in variables.raw["ansible_play_hosts"]]
         parts = [part for part, names in _PARTS.items() if any(_differs(own.get(n)) for own in hosts for n in names)]
         result = {
-            "ansible_stats": {"data": {"kubemesh_drift": {"drift": bool(parts), "parts": parts}}, "aggregate": False}
+            "ansible_stats": {
+                "data": {"kubemesh_drift": {"drift": bool(parts), "parts": parts}},
+                "aggregate": False,
+                "per_host": False,
+            }
         }
         why = f"The cluster differs from the inventory in: {', '.join(parts)}. The plans above say how."
         failure = f"{why} Run site.yml without --check to change it." if parts and settings[_FAIL] else ""
