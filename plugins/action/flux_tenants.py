@@ -65,7 +65,7 @@ class ActionModule(Planner):
             if api:
                 syncs = list(_syncs(settings, tenants, tree, edits))
                 changes = _tenant_management.plan(api, settings, tenants, syncs, layout.held)
-                if later := _tenant_management.left_to_the_merge(api, tree, syncs):
+                if later := _tenant_management.left_to_the_merge(tree, changes):
                     changes.create = [item for item in changes.create if ref(item) not in later]
                     notes.append(f"The merge creates {some(map(str, later))}, since Git already has those folders.")
             where = [_access.line(api, settings.access)] if api else []

@@ -77,6 +77,7 @@ def observe(wanted_data_dir: str, reading: Reading) -> Installation:
     services = {role: units[f"rke2-{role}"] for role in ("server", "agent")}
     version = _inputs.installed_version()
     active = services["server" if services["server"].state == "active" else "agent"]
+    modes = _host_files.among(files)
     return {
         "binary": _inputs.binary(),
         "version": version,
@@ -86,7 +87,7 @@ def observe(wanted_data_dir: str, reading: Reading) -> Installation:
             role: Service(loaded=unit.loaded, state=unit.state, enabled=unit.enabled) for role, unit in services.items()
         },
         "files": files,
-        "exposed": [path for path in files if _is_exposed(path, _host_files.among(files).get(path))],
+        "exposed": [path for path in files if _is_exposed(path, modes.get(path))],
         "running": _inputs.running(active, files, version),
         "server_data": holds_server_data(data_dir),
         "etcd_data": any(os.path.exists(f"{data_dir}/server/db/{name}") for name in ("etcd/member", "state.db")),

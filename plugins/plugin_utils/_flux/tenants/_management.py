@@ -46,9 +46,10 @@ def own_flux_problems(api: Api, settings: Settings, components: list[Object]) ->
         yield from _install.upgrade_problems(api, landmark, settings["flux_version"], components)
 
 
-def left_to_the_merge(api: Api, tree: Tree, syncs: list[Object]) -> list[Ref]:
+def left_to_the_merge(tree: Tree, changes: Changes) -> list[Ref]:
     """The new Kustomizations whose folders Git already has, and which would so apply them at once."""
-    return [ref(item) for item in syncs if not api.get(path_of(item)) and tree.in_git(item["spec"].get("path", "."))]
+    new = (item for item in changes.create if item["kind"] == "Kustomization")
+    return [ref(item) for item in new if tree.in_git(item["spec"].get("path", "."))]
 
 
 def _tenant_problems(api: Api, tenant: Tenant) -> Iterator[str]:

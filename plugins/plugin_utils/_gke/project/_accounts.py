@@ -1,7 +1,13 @@
-"""The nodes' service account. Compute Engine's default one may be Editor of the project, or may not write a metric."""
+"""Making and deleting service accounts, and the one for the nodes.
+
+Compute Engine's default account may be Editor of the project, or may not write a metric.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from ....module_utils._base._data import Object
 from ....module_utils._gke._observe import NODES, account_email
 from .._state import Plan, Project
 
@@ -26,20 +32,31 @@ def flags(project: Project) -> list[str]:
     return [f"--service-account={email}"] * (email != "default")
 
 
-def _binding(project: Project, role: str) -> tuple[str, ...]:
-    member = f"serviceAccount:{account_email(NODES, project.settings.project)}"
+def _binding(project: Project, name: str, role: str) -> tuple[str, ...]:
+    member = f"serviceAccount:{account_email(name, project.settings.project)}"
     return project.settings.project, f"--member={member}", f"--role={role}", "--condition=None"
 
 
+def provide(made: Plan, project: Project, name: str, description: str, roles: Sequence[str], seen: Object) -> None:
+    """An account with these roles in the project. `seen` is empty while it does not exist."""
+    if not seen:
+        create = ("iam", "service-accounts", "create", name, f"--description={description}")
+        made.add(f"create the service account {name}", *create)
+    for role in (role for role in roles if role not in seen.get("roles", [])):
+        made.add(f"give {name} {role}", "projects", "add-iam-policy-binding", *_binding(project, name, role))
+
+
+def delete(made: Plan, project: Project, name: str, roles: Sequence[str], seen: Object) -> None:
+    """Its roles go first, since they would stay in the project's policy."""
+    for role in (role for role in roles if role in seen["roles"]):
+        made.add(f"take {role} from {name}", "projects", "remove-iam-policy-binding", *_binding(project, name, role))
+    email = account_email(name, project.settings.project)
+    made.add(f"delete the service account {name}", "iam", "service-accounts", "delete", email)
+
+
 def plan(made: Plan, project: Project) -> None:
-    if not makes_one(project):
-        return
-    account = project.seen.get("node_account") or {}
-    if not account:
-        create = ("iam", "service-accounts", "create", NODES, f"--description={_DESCRIPTION}")
-        made.add(f"create the service account {NODES}", *create)
-    for role in (role for role in _ROLES if role not in account.get("roles", [])):
-        made.add(f"give {NODES} {role}", "projects", "add-iam-policy-binding", *_binding(project, role))
+    if makes_one(project):
+        provide(made, project, NODES, _DESCRIPTION, _ROLES, project.seen.get("node_account") or {})
 
 
 def remove(made: Plan, project: Project) -> None:
@@ -52,6 +69,4 @@ def remove(made: Plan, project: Project) -> None:
         if email in used or NODES in other.get("resourceLabels", {}):
             made.notes.append(f"The service account {NODES} stays, since cluster {other['name']} uses it.")
             return
-    for role in (role for role in _ROLES if role in account["roles"]):
-        made.add(f"take {role} from {NODES}", "projects", "remove-iam-policy-binding", *_binding(project, role))
-    made.add(f"delete the service account {NODES}", "iam", "service-accounts", "delete", email)
+    delete(made, project, NODES, _ROLES, account)

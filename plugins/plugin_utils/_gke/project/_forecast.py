@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from ....module_utils._slurm._record import User
 from ..._sunk.plan import _air_gap
 from ..._sunk.plan._plan import NO_FIRST_USER
-from ..._sunk.settings import _users
 from ..._sunk.settings._types import Settings as SlurmSettings
 from ..._sunk.values._nodes import GPU, Node
 from .._settings import Pool
@@ -51,5 +50,5 @@ def problems(project: Project, slurm: SlurmSettings, first_user: User | None) ->
     by_pool = all(selector and selector.keys() == {POOL_LABEL} for selector in selectors)
     if by_pool and all(machines.get(p.machine_type) for p in pools) and any(p.name not in project.pools for p in pools):
         nodes = [node for pool in pools for node in _nodes(project, pool)]
-        plan = _air_gap.forecast({**slurm, "sunk_device_plugin": False}, nodes, _users.first_user("", "key"))
+        plan = _air_gap.forecast({**slurm, "sunk_device_plugin": False}, nodes)
         yield from (f"Slurm would be refused on these pools. {text}" for text in plan.refusals)

@@ -9,6 +9,7 @@ from ....module_utils._base._data import Object
 from ....module_utils._gke._observe import READER, reader_email
 from ..._monitoring import _dashboard_formats, _dashboards, _monitoring
 from .._state import OURS, Plan, Project, is_ours
+from . import _accounts
 
 _READER_DESCRIPTION = "Made by kubemesh.cluster (format 1) to read Managed Prometheus"
 _VIEWER, _IDENTITY_USER = "roles/monitoring.viewer", "roles/iam.workloadIdentityUser"
@@ -32,25 +33,14 @@ def check_cluster(plan: Plan, project: Project) -> None:
     ]
 
 
-def _viewer_binding(project: Project) -> tuple[str, ...]:
-    member = f"serviceAccount:{reader_email(project.settings.project)}"
-    return project.settings.project, f"--member={member}", f"--role={_VIEWER}", "--condition=None"
-
-
 def plan_reader(plan: Plan, project: Project) -> None:
     reader, email = project.seen.get("reader") or {}, reader_email(project.settings.project)
-    accounts = ("iam", "service-accounts")
-    if not reader:
-        plan.add(
-            f"create the service account {READER}", *accounts, "create", READER, f"--description={_READER_DESCRIPTION}"
-        )
-    if _VIEWER not in reader.get("roles", []):
-        plan.add(f"give {READER} {_VIEWER}", "projects", "add-iam-policy-binding", *_viewer_binding(project))
+    _accounts.provide(plan, project, READER, _READER_DESCRIPTION, [_VIEWER], reader)
     member = f"serviceAccount:{project.settings.project}.svc.id.goog[{_monitoring.NAMESPACE}/default]"
     if [_IDENTITY_USER, member] not in reader.get("bindings", []):
         flags = (f"--member={member}", f"--role={_IDENTITY_USER}", "--condition=None")
         what = f"let {_monitoring.NAMESPACE}/default act as {READER}"
-        plan.add(what, *accounts, "add-iam-policy-binding", email, *flags)
+        plan.add(what, "iam", "service-accounts", "add-iam-policy-binding", email, *flags)
 
 
 def remove_reader(plan: Plan, project: Project) -> None:
@@ -61,10 +51,7 @@ def remove_reader(plan: Plan, project: Project) -> None:
     if others:
         plan.notes.append(f"The service account {READER} stays, since cluster {others[0]['name']} may use it.")
         return
-    if _VIEWER in reader["roles"]:
-        plan.add(f"take {_VIEWER} from {READER}", "projects", "remove-iam-policy-binding", *_viewer_binding(project))
-    email = reader_email(project.settings.project)
-    plan.add(f"delete the service account {READER}", "iam", "service-accounts", "delete", email)
+    _accounts.delete(plan, project, READER, [_VIEWER], reader)
 
 
 def _board_labels(project: Project) -> dict[str, str]:

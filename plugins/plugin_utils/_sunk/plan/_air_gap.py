@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ....module_utils._slurm._record import User
 from ..settings import _users
 from ..settings._types import Settings
 from ..values._nodes import GPU, Node
@@ -22,10 +21,10 @@ def blank_plan(settings: Settings, gpus: bool) -> Plan:
     node = Node({"metadata": {"name": "node"}, "spec": {}, "status": {"capacity": size, "allocatable": size}})
     anywhere: Settings = {**settings, "sunk_node_groups": [], "sunk_control_selector": {}, "sunk_partitions": []}
     anywhere["sunk_device_plugin"] = settings["sunk_device_plugin"] and gpus
-    return forecast(anywhere, [node], _users.first_user("", "key"))
+    return forecast(anywhere, [node])
 
 
-def forecast(settings: Settings, nodes: list[Node], first_user: User | None) -> Plan:
+def forecast(settings: Settings, nodes: list[Node]) -> Plan:
     """For these nodes, with no dependency in place."""
     # These refer to what only the real cluster has, and change no chart or image.
     blank: Settings = {
@@ -38,7 +37,7 @@ def forecast(settings: Settings, nodes: list[Node], first_user: User | None) -> 
     }
     if settings["sunk_home_claim"]:  # like a claim, an export needs no server of ours
         blank["sunk_home_claim"], blank["sunk_home_nfs"] = None, "server:/"
-    return _plan.make(blank, Observed(KUBERNETES, nodes), first_user, "password")
+    return _plan.make(blank, Observed(KUBERNETES, nodes), _users.first_user("", "key"), "password")
 
 
 def images_in(data: Any) -> Iterator[str]:
