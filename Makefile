@@ -18,7 +18,7 @@ FAILURES := $(CURDIR)/.lab/failures
 
 demo: lab-tools
 	tests/lab/lab up --servers 1 --agents 2
-	tests/lab/lab run ansible-playbook site.yml -i .lab/hosts
+	tests/lab/lab run ansible-playbook site.yml -i $(abspath .lab/$(LAB_NAME)/hosts)
 	@echo 'The cluster is up. Use it:   tests/lab/lab run kubectl get nodes'
 	@echo '                Remove it:   make demo-down'
 
@@ -61,7 +61,9 @@ unit: lab-tools
 	PATH="$$(tests/lab/lab path):$$PATH" pytest -q
 
 molecule: lab-tools
-	@set -e; for scenario in $(SCENARIO); do molecule test --scenario-name $$scenario; done
+	@set -e; for scenario in $(SCENARIO); do \
+		MOLECULE_EPHEMERAL_DIRECTORY=$(abspath .lab/$(LAB_NAME))/molecule-$$scenario molecule test --scenario-name $$scenario; \
+	done
 
 lab-tools: $(VENV)/installed
 	@missing=$$(tests/lab/lab packages); \

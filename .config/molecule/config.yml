@@ -17,7 +17,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
-        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/hosts
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/${LAB_NAME}/hosts
         - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
   playbooks:
     create: ../shared/create.yml

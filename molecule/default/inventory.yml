@@ -13,7 +13,7 @@ all:
             username: puller
             password: !unsafe "MARKER-{{ pass }}: #word"
           tls:
-            ca_file: "{{ inventory_dir }}/../molecule/default/registry-ca.crt"
+            ca_file: "{{ inventory_dir.rpartition('/.lab')[0] }}/molecule/default/registry-ca.crt"
   hosts:
     agent2:
       rke2_node_labels:

@@ -17,6 +17,9 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 LAB = str(ROOT / "tests/lab/lab")
+NAME = os.environ.get("LAB_NAME", "")
+# The lab's inventory, kubeconfig, SSH key and mirror files.
+STATE = ROOT / ".lab" / NAME
 DATA = "/var/lib/rancher/rke2"
 
 
@@ -50,6 +53,10 @@ class Run:
         return self.output[-6000:]
 
 
+def container(host):
+    return f"kubemesh-{NAME}-{host}" if NAME else f"kubemesh-{host}"
+
+
 def eventually(look, timeout=60):
     """Return the first true result of `look`."""
     deadline = time.monotonic() + timeout
@@ -76,7 +83,7 @@ class Lab:
         """`variables` go to all hosts and `hosts` maps a host to its own, both on top of the scenario's inventory."""
         extra = self.scratch / "extra.yml"
         extra.write_text(yaml.safe_dump({"all": {"vars": variables or {}, "hosts": hosts or {}}}))
-        sources = [inventory or ROOT / ".lab/hosts", self.scenario / "inventory.yml", extra]
+        sources = [inventory or STATE / "hosts", self.scenario / "inventory.yml", extra]
         path = playbook if str(playbook).endswith(".yml") else f"playbooks/{playbook}.yml"
         return [LAB, "run", "ansible-playbook", str(path), *(f"--inventory={source}" for source in sources), *args]
 
@@ -120,7 +127,7 @@ class Lab:
 
     def inventory_with(self, **groups):
         """A copy of the lab's inventory whose groups hold these hosts, in this order."""
-        text = (ROOT / ".lab/hosts").read_text()
+        text = (STATE / "hosts").read_text()
         lines = {line.split()[0]: line for line in text.splitlines() if " ansible_host=" in line}
         sections = "".join(f"[{group}]\n" + "".join(f"{lines[h]}\n" for h in hosts) for group, hosts in groups.items())
         path = self.scratch / "hosts"
@@ -128,11 +135,11 @@ class Lab:
         return path
 
     def host(self, name):
-        return testinfra.get_host(f"podman://kubemesh-{name}")
+        return testinfra.get_host(f"podman://{container(name)}")
 
     def sh(self, name, script, stdin=""):
         done = subprocess.run(
-            ["podman", "exec", "-i", f"kubemesh-{name}", "sh", "-ec", script],
+            ["podman", "exec", "-i", container(name), "sh", "-ec", script],
             input=stdin,
             capture_output=True,
             text=True,

@@ -3,10 +3,10 @@
 import base64
 import subprocess
 
-from lab_driver import LAB, ROOT, eventually, pod
+from lab_driver import LAB, STATE, eventually, pod
 
 LOCK = "sunk.coreweave.com/lock"
-LAB_KEY = ROOT / ".lab/id_ed25519"
+LAB_KEY = STATE / "id_ed25519"
 
 
 class User:

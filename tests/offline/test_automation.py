@@ -90,7 +90,7 @@ def test_a_test_that_the_weekly_job_runs_is_marked_if_it_uses_what_only_the_stan
         for path in ROOT.glob(f"molecule/{scenario}/tests/test_*.py"):
             for test in (each for each in ast.parse(path.read_text()).body if getattr(each, "name", "")[:5] == "test_"):
                 text = ast.unparse(test)
-                if re.search(r"lab-status|\.lab/mirror|198\.18\.0\.2/|/run/lab/", text) and "mark.stand_in" not in text:
+                if re.search(r"lab-status|/ .mirror/|198\.18\.0\.2/|/run/lab/", text) and "mark.stand_in" not in text:
                     unmarked.append(test.name)
     assert unmarked == []
 

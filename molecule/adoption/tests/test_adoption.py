@@ -1,6 +1,6 @@
 import re
 
-from lab_driver import DATA, ROOT, eventually
+from lab_driver import DATA, STATE, eventually
 
 HOSTS = ("server1", "agent1")
 RELEASE = "http://198.18.0.2/releases/download/v1.34.9+rke2r1/rke2.linux-amd64.tar.gz"
@@ -88,7 +88,7 @@ def test_a_data_folder_that_a_new_cluster_may_not_have_is_adopted_and_operated(l
     odd = {"variables": {"rke2_server_config": {"tls-san": ["k8s.example"], "data-dir": folder}}}
     for name in HOSTS:
         lab.control("wipe", name)
-    (ROOT / ".lab/kubeconfig").unlink()
+    (STATE / "kubeconfig").unlink()
     assert "Use a path without them" in lab.site(ok=False, **odd)
 
     lab.sh("server1", f"mkdir -p '{folder}/server/manifests'; cat > '{folder}/server/manifests/cilium.yaml'", CILIUM)

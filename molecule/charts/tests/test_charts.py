@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from lab_driver import ROOT, eventually, pod
+from lab_driver import ROOT, STATE, eventually, pod
 from own_charts import archive, config_map, helm_chart, revisions
 
 REPO = "http://198.18.0.2/private"
@@ -45,7 +45,7 @@ def _repository():
         ("app", "3.0.0"): [{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "no-ports"}}],
         ("app", "4.0.0"): [words, deployment("absent:lab")],
     }
-    folder, entries = ROOT / ".lab/mirror/private", {}
+    folder, entries = STATE / "mirror/private", {}
     folder.mkdir(exist_ok=True)
     for (name, version), objects in charts.items():
         (folder / f"{name}-{version}.tgz").write_bytes(archive(name, version, *objects))

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 import yaml
-from lab_driver import DATA, LAB, ROOT, eventually, pod
+from lab_driver import DATA, LAB, STATE, eventually, pod
 
 HOSTS = ("server1", "agent1", "agent2")
 
@@ -36,7 +36,7 @@ def test_a_pod_runs_on_an_agent_and_exec_reaches_it_with_our_kubeconfig(lab):
 
 
 def test_the_kubeconfig_is_private_and_names_the_server(lab):
-    path = ROOT / ".lab/kubeconfig"
+    path = STATE / "kubeconfig"
     config = yaml.safe_load(path.read_text())
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert config["current-context"] == "kubemesh"

@@ -2,13 +2,13 @@
 
 import re
 
-from lab_driver import DATA, ROOT
+from lab_driver import DATA, STATE
 
 
 def test_no_secret_is_in_the_output_the_fact_cache_or_a_file_that_others_can_read(lab):
     for name in ("server1", "agent1", "agent2"):
         lab.control("wipe", name)
-    (ROOT / ".lab/kubeconfig").unlink()
+    (STATE / "kubeconfig").unlink()
     cache = lab.scratch / "facts"
     secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s", "namespace": "default"}}
     variables = {
@@ -23,7 +23,7 @@ def test_no_secret_is_in_the_output_the_fact_cache_or_a_file_that_others_can_rea
     output += "".join(path.read_text() for path in cache.glob("*"))
 
     agent_password = lab.sh("server1", f"cat {DATA}/server/agent-token").rpartition(":")[2]
-    admin_key = re.search(r"client-key-data: (\S{80})", (ROOT / ".lab/kubeconfig").read_text())[1]
+    admin_key = re.search(r"client-key-data: (\S{80})", (STATE / "kubeconfig").read_text())[1]
     assert "+node-name: server1" in output
     assert [text for text in ("MARKER", agent_password, admin_key) if text in output] == []
     for name in ("server1", "agent1"):

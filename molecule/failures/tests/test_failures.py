@@ -1,9 +1,9 @@
 """Each failing run has 600 s to wait, and says that it stopped waiting before then."""
 
-from lab_driver import ROOT, eventually, pod, the_kubeconfig_works
+from lab_driver import STATE, eventually, pod, the_kubeconfig_works
 from own_charts import helm_chart, revisions
 
-KUBECONFIG = ROOT / ".lab/kubeconfig"
+KUBECONFIG = STATE / "kubeconfig"
 VIP = {"rke2_api_vip": "198.18.0.100"}
 # No lab host can resolve this name. The lab's registry answers, and lacks the image.
 UNREACHABLE, MISSING = "registry.invalid/kube-vip:v1", "198.18.0.2:5000/missing:v1"

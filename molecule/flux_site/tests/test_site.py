@@ -3,7 +3,7 @@
 import base64
 
 import flux_mirror
-from lab_driver import ROOT, eventually
+from lab_driver import STATE, eventually
 
 
 def test_check_mode_on_a_blank_host_announces_flux(lab):
@@ -29,7 +29,7 @@ def test_a_second_run_changes_nothing_and_waiting_names_why_a_controller_is_down
 
 
 def test_download_puts_flux_and_its_images_into_the_air_gap_folder(lab):
-    archive, folder = flux_mirror.fill(ROOT / ".lab/mirror/flux"), lab.scratch / "air-gap"
+    archive, folder = flux_mirror.fill(STATE / "mirror/flux"), lab.scratch / "air-gap"
     variables = {"rke2_artifacts_dir": str(folder), "flux_download_url": "http://198.18.0.2/flux"}
     assert lab.play("download", variables=variables).changed
     assert (folder / "flux" / archive.parent.name / archive.name).read_bytes() == archive.read_bytes()

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 import yaml
-from lab_driver import DATA, LAB, ROOT, eventually, pod
+from lab_driver import DATA, LAB, STATE, eventually, pod
 
 SERVERS = ("server1", "server2")
 HOSTS = (*SERVERS, "agent1")
@@ -66,7 +66,7 @@ def test_each_server_logs_what_the_audit_policy_asks_for(lab):
 
 
 def test_the_floating_address_serves_clients_and_agents_and_is_no_node_s(lab):
-    kubeconfig = yaml.safe_load((ROOT / ".lab/kubeconfig").read_text())
+    kubeconfig = yaml.safe_load((STATE / "kubeconfig").read_text())
     assert kubeconfig["clusters"][0]["cluster"]["server"] == f"https://{VIP}:6443"
     subprocess.run([LAB, "run", "kubectl", "get", "nodes"], check=True)
     assert lab.config("agent1")["server"] == f"https://{VIP}:9345"

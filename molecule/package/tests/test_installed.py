@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from lab_driver import LAB, ROOT, Run
+from lab_driver import LAB, STATE, Run
 
 
 @pytest.mark.parametrize(("version", "source"), [("2.18", "tarball"), ("2.22", "git")])
@@ -31,7 +31,7 @@ def test_the_installed_collection_brings_a_cluster_up_with_no_warning(
         "--no-deps",
         tarball if source == "tarball" else f"git+file://{clone}",
     )
-    site = ("ansible-playbook", "kubemesh.cluster.site", f"-i{ROOT}/.lab/hosts", f"-i{lab.scenario}/inventory.yml")
+    site = ("ansible-playbook", "kubemesh.cluster.site", f"-i{STATE}/hosts", f"-i{lab.scenario}/inventory.yml")
     first, second = run(*site), run(*site)
     assert lab.ready_nodes() == {"server1", "agent1"}
     assert not second.changed

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from lab_driver import DATA, LAB, ROOT
+from lab_driver import DATA, LAB, STATE
 
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._automation import _awx
 
@@ -31,7 +31,7 @@ def launch(lab, clone):
         (folder / "env").mkdir()
         (folder / "env/extravars").write_text(json.dumps(variables))
         runner = ["ansible-runner", "run", folder, f"--project-dir={clone}", f"--playbook={template['playbook']}"]
-        runner += [f"--inventory={ROOT}/.lab/hosts", "--ident=job", f"--cmdline={' '.join(options)}"]
+        runner += [f"--inventory={STATE}/hosts", "--ident=job", f"--cmdline={' '.join(options)}"]
         read_only = ["unshare", "--mount", "sh", "-ec", 'mount --bind -o ro "$0" "$0"; exec setsid "$@"', clone]
         argv = [LAB, "run", *read_only, "env", f"HOME={folder}", *runner]
         done = subprocess.run(argv, env=lab.env, stdin=subprocess.DEVNULL, capture_output=True, text=True)

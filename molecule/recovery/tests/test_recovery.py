@@ -2,7 +2,7 @@ import os
 import signal
 import subprocess
 
-from lab_driver import DATA, ROOT, eventually
+from lab_driver import DATA, ROOT, STATE, eventually
 
 SERVERS = ("server1", "server2", "server3")
 HOSTS = (*SERVERS, "agent1")
@@ -32,7 +32,7 @@ def certificates(lab):
 
 def test_an_interrupted_token_rotation_is_finished_by_the_roll_that_renews_the_certificates(lab):
     wanted = {"rke2_token": "MARKER-rotated"}
-    before, admin = certificates(lab), (ROOT / ".lab/kubeconfig").read_text()
+    before, admin = certificates(lab), (STATE / "kubeconfig").read_text()
     interrupt(lab, "rotate_token", "The cluster has the new token", wanted)
     lab.play("rotate_token", variables={**wanted, "rke2_allow_restart": False})
     assert "Finish the rotation" in lab.play("rotate_token", "--check", variables=wanted)
@@ -41,7 +41,7 @@ def test_an_interrupted_token_rotation_is_finished_by_the_roll_that_renews_the_c
     lab.play("rotate_certs", variables=wanted)
     assert {lab.sh(name, f"cat {DATA}/server/token").rpartition(":")[2] for name in SERVERS} == {"MARKER-rotated"}
     assert len(certificates(lab) - before) == len(before) == 11
-    assert (ROOT / ".lab/kubeconfig").read_text() != admin
+    assert (STATE / "kubeconfig").read_text() != admin
     turns = sorted(lab.started(*HOSTS).items(), key=lambda item: item[1])
     assert turns[-1][0] == "agent1"
     assert all(earlier[1] < later[0] for (_, earlier), (_, later) in zip(turns, turns[1:]))
@@ -111,7 +111,7 @@ def test_the_first_server_is_removed_from_two_and_the_last_is_refused(lab):
     lab.play("remove_node", variables=removal("server1"), inventory=inventory)
     assert lab.etcd_members("server2") == ["server2"]
     assert not lab.host("server1").file(DATA).exists
-    assert "https://198.18.0.12:6443" in (ROOT / ".lab/kubeconfig").read_text()
+    assert "https://198.18.0.12:6443" in (STATE / "kubeconfig").read_text()
     eventually(lambda: lab.ready_nodes("server2") == {"server2", "agent1"})
     assert "the last server" in lab.play("remove_node", variables=removal("server2"), inventory=inventory, ok=False)
 

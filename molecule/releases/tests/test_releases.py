@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from lab_driver import DATA, ROOT, eventually
+from lab_driver import DATA, ROOT, STATE, eventually
 from own_charts import greeting, revisions
 
 FORMAT_1 = "9581749"
@@ -94,7 +94,7 @@ def test_a_new_cluster_of_1_36_with_ipv6_first_comes_up_with_traefik(lab):
         "rke2_node_ip": ["2001:2::12", "198.18.0.12"],
         "rke2_cluster_name": "six",
     }
-    (ROOT / ".lab/kubeconfig").unlink()
+    (STATE / "kubeconfig").unlink()
     options = {"inventory": lab.inventory_with(rke2_servers=["server2"]), "variables": variables}
     lab.site(**options)
     assert lab.host("server2").run("curl -s 127.0.0.1:2381/health").rc == 7

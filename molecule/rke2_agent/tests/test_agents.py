@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from lab_driver import ROOT, eventually, pod
+from lab_driver import STATE, eventually, pod
 
 AGENTS = ("agent1", "agent2", "agent3")
 
@@ -16,7 +16,7 @@ def test_the_role_joined_only_the_plays_agents(lab):
 
 @pytest.mark.stand_in
 def test_a_damaged_download_is_refused_and_nothing_is_installed(lab):
-    damaged = ROOT / ".lab/mirror/releases/download/v1.35.7+rke2r1/rke2.linux-amd64.tar.gz"
+    damaged = STATE / "mirror/releases/download/v1.35.7+rke2r1/rke2.linux-amd64.tar.gz"
     damaged.parent.mkdir(parents=True, exist_ok=True)
     damaged.write_text("not the release")
     try:

@@ -5,7 +5,7 @@ import stat
 import subprocess
 
 import yaml
-from lab_driver import DATA, LAB, ROOT, eventually
+from lab_driver import DATA, LAB, STATE, eventually
 
 HOSTS = ("server1", "agent1")
 SNAPSHOTS = "/srv/etcd/snapshots"
@@ -92,7 +92,7 @@ def test_check_mode_shows_the_steps_and_writes_nothing(lab):
         assert run.changed
     assert (lab.disk_state(*HOSTS), lab.started(*HOSTS), lab.sh("server1", f"ls {SNAPSHOTS}")) == before
     assert lab.get("serviceaccounts -A --field-selector=metadata.name=dry")["items"] == []
-    assert (ROOT / ".lab/kubeconfig").exists()
+    assert (STATE / "kubeconfig").exists()
 
 
 def test_a_rotated_token_is_in_use_and_never_shown(lab):
@@ -151,4 +151,4 @@ def test_a_live_agent_is_removed_and_wiped(lab):
 def test_a_reset_deletes_the_kept_snapshots_and_tokens_when_told_to(lab):
     operate(lab, "reset", confirm="kubemesh", keep_snapshots="false")
     assert lab.sh("server1", "ls -d /var/lib/rancher /var/backups/kubemesh || true") == ""
-    assert not (ROOT / ".lab/kubeconfig").exists()
+    assert not (STATE / "kubeconfig").exists()

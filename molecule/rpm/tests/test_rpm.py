@@ -1,5 +1,5 @@
 import pytest
-from lab_driver import ROOT
+from lab_driver import STATE
 
 HOSTS = ("server1", "agent1")
 NEW = {"rke2_version": "v1.34.9+rke2r1"}
@@ -11,7 +11,7 @@ def packages(lab, name):
 
 @pytest.mark.parametrize("pattern", ["1.33/**/repomd.xml", "1.33/**/rke2-common-1.33.9*.rpm"])
 def test_a_repository_that_was_tampered_with_installs_nothing(lab, pattern):
-    (path,) = (ROOT / ".lab/mirror/rpm/rke2/stable").glob(pattern)
+    (path,) = (STATE / "mirror/rpm/rke2/stable").glob(pattern)
     original = path.read_bytes()
     path.write_bytes(original + b"\n")
     try:

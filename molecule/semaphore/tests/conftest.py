@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 import yaml
-from lab_driver import LAB, ROOT, Run, eventually
+from lab_driver import LAB, ROOT, STATE, Run, eventually
 
 URL = "http://127.0.0.1:3000/api"
 
@@ -79,7 +79,7 @@ def semaphore(lab, real):
             backup = json.loads((ROOT / "automation/semaphore-project.json").read_text())
             semaphore.project = f"/project/{semaphore.call('POST', '/projects/restore', backup)['id']}"
             semaphore.edit("repositories", "kubemesh", git_url=f"file://{semaphore.repository}")
-            key = {"login": "", "private_key": (ROOT / ".lab/id_ed25519").read_text()}
+            key = {"login": "", "private_key": (STATE / "id_ed25519").read_text()}
             semaphore.edit("keys", "Hosts", ssh=key, override_secret=True)
             semaphore.edit("keys", "Vault", login_password={"password": "the-vault"}, override_secret=True)
             env = {"PATH": sh(LAB, "run", "printenv", "PATH").strip(), "LANG": "C.UTF-8", "ANSIBLE_NOCOLOR": "1"}

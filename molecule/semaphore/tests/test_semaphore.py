@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from lab_driver import LAB, ROOT
+from lab_driver import LAB, STATE
 
 LABELLED = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "beside", "namespace": "default"}}
 VARIABLES = {
@@ -19,7 +19,7 @@ VARIABLES = {
 
 def hosts(*compute):
     # The key comes from Semaphore's own store.
-    text = re.sub(r"(?m)^ansible_ssh_private_key_file=.*\n", "", (ROOT / ".lab/hosts").read_text())
+    text = re.sub(r"(?m)^ansible_ssh_private_key_file=.*\n", "", (STATE / "hosts").read_text())
     return "\n".join([text, "[slurm_nodes]", *compute, ""])
 
 
@@ -29,7 +29,7 @@ def test_converge_brings_up_a_cluster_with_slurm_and_flux_from_files_beside_the_
     vault = subprocess.run(
         encrypt, input="rke2_token: MARKER-token\n", capture_output=True, text=True, check=True
     ).stdout
-    files = {"files/beside.yaml": LABELLED, "files/ada.pub": (ROOT / ".lab/id_ed25519.pub").read_text()}
+    files = {"files/beside.yaml": LABELLED, "files/ada.pub": (STATE / "id_ed25519.pub").read_text()}
     files.update({"group_vars/all/main.yml": VARIABLES, "group_vars/all/vault.yml": vault})
     semaphore.commit({**files, "hosts": re.sub(r"(?m)^agent2 .*\n", "", hosts("agent1"))})
 
@@ -38,7 +38,7 @@ def test_converge_brings_up_a_cluster_with_slurm_and_flux_from_files_beside_the_
     assert lab.ready_nodes() == {"server1", "agent1"}
     assert lab.sh("server1", "cat /var/lib/rancher/rke2/server/token").endswith("MARKER-token")
     assert lab.get("configmap beside") and lab.get("gitrepository flux-system -n flux-system")
-    assert not (ROOT / ".lab/kubeconfig").exists()
+    assert not (STATE / "kubeconfig").exists()
 
 
 def test_a_compute_node_is_added_under_a_limit(lab, semaphore):

@@ -1,7 +1,7 @@
 import itertools
 
 import pytest
-from lab_driver import DATA, ROOT, eventually, pod, the_kubeconfig_works
+from lab_driver import DATA, STATE, eventually, pod, the_kubeconfig_works
 
 ETCD_ONLY = {"disable-apiserver": True, "disable-controller-manager": True, "disable-scheduler": True}
 VIP = "198.18.0.100"
@@ -10,7 +10,7 @@ VIP = "198.18.0.100"
 def blank(lab, *names):
     for name in names:
         lab.control("wipe", name)
-    (ROOT / ".lab/kubeconfig").unlink(missing_ok=True)
+    (STATE / "kubeconfig").unlink(missing_ok=True)
 
 
 def roles(lab, on):
@@ -132,4 +132,4 @@ class TestExternal:
         (holder,) = [name for name in self.SERVERS if f"{VIP}/" in lab.sh(name, "ip -brief address")]
         lab.control("stop", holder)
         eventually(the_kubeconfig_works)
-        assert f"https://{VIP}:6443" in (ROOT / ".lab/kubeconfig").read_text()
+        assert f"https://{VIP}:6443" in (STATE / "kubeconfig").read_text()

@@ -1,7 +1,7 @@
 """From blank hosts to a user's job, with the Slinky backend."""
 
 import pytest
-from lab_driver import ROOT, eventually
+from lab_driver import STATE, eventually
 from slurm_driver import LOCK, User, deployment, lasting_pods, releases, secret
 
 HOSTS = ("server1", "agent1", "agent2")
@@ -105,7 +105,7 @@ def test_a_second_run_changes_nothing_submits_no_job_and_leaves_the_users_worklo
 
 
 def test_the_audit_names_the_users_workload_and_nothing_of_ours(lab):
-    kubeconfig = str(ROOT / ".lab/kubeconfig")
+    kubeconfig = str(STATE / "kubeconfig")
     result = lab.module("localhost", "slurm_lock", kubeconfig=kubeconfig, nodes=list(HOSTS))
     assert [(each["namespace"], each["name"]) for each in result["exposed"]] == [("default", "shop")]
     assert not result["changed"]

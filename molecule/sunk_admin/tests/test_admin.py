@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
-from lab_driver import LAB, ROOT, eventually
+from lab_driver import LAB, STATE, eventually
 from slurm_driver import User, lasting_pods, releases
 
 HOSTS = ("server1", "agent1", "agent2")
@@ -237,7 +237,7 @@ def test_after_a_backup_and_a_wipe_of_every_host_a_restore_brings_jobs_and_files
 
     for host in HOSTS:
         lab.control("wipe", host)
-    (ROOT / ".lab/kubeconfig").unlink()
+    (STATE / "kubeconfig").unlink()
     lab.site(variables=given)
     assert ada.attempt("cat note").returncode
     assert host_key() != key

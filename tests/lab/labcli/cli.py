@@ -5,10 +5,11 @@ from __future__ import annotations
 import argparse
 import fcntl
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
-from . import binaries, containers, gpus, image, layout, machine, real, releases, rpms, slurm, state
+from . import binaries, containers, gpus, image, layout, machine, namespace, real, releases, rpms, slurm, state
 from .layout import Host, LabError
 from .machine import call, podman, say
 
@@ -25,12 +26,18 @@ def path(_: argparse.Namespace) -> None:
     print(binaries.PATH)
 
 
-def prepare(args: argparse.Namespace) -> None:
-    """build the node image, and fetch Kubernetes and the controller's tools"""
-    binaries.switch_to_venv_if_needed()
+@contextmanager
+def _cache_lock() -> Iterator[None]:
     layout.CACHE.mkdir(parents=True, exist_ok=True)
     with (layout.CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def prepare(args: argparse.Namespace) -> None:
+    """build the node image, and fetch Kubernetes and the controller's tools"""
+    binaries.switch_to_venv_if_needed()
+    with _cache_lock():
         steps = [image.ensure, binaries.ensure, binaries.ensure_promtool, releases.ensure]
         steps += [slurm.ensure] if args.slurm else []
         containers.in_parallel(lambda step: step(), steps)
@@ -55,6 +62,8 @@ def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
         raise LabError("--slurm and LAB_REAL need the stand-in for RKE2. Unset LAB_RKE2")
     if args.rpm and (args.gpus or args.slurm or layout.real_rke2()):
         raise LabError("--rpm has packages only of the stand-in for RKE2. Leave out --gpus, --slurm and LAB_RKE2")
+    if layout.NAME and layout.real_rke2():
+        raise LabError("a named lab has no route out, which real RKE2 needs. Unset LAB_NAME or LAB_RKE2")
     with_gpu = list(numbers)[len(numbers) - args.gpus :]
     return [
         Host(name, hostnames.get(name, name), number, gpu=name in with_gpu, slurm=args.slurm, rpm=args.rpm)
@@ -63,7 +72,7 @@ def _wanted_hosts(args: argparse.Namespace) -> list[Host]:
 
 
 def up(args: argparse.Namespace) -> None:
-    """replace the lab by blank hosts, and write .lab/hosts"""
+    """replace the lab by blank hosts, and write their inventory"""
     # Real programs need Services and DNS, which come with --slurm.
     args.slurm = bool(real.parts()) or args.slurm
     hosts = _wanted_hosts(args)
@@ -71,9 +80,11 @@ def up(args: argparse.Namespace) -> None:
     down(args)
     state.create(hosts)
     if args.gpus or args.slurm:
-        gpus.publish()
+        with _cache_lock():
+            gpus.publish()
     if args.rpm:
         rpms.publish()
+    namespace.create()
     containers.create_network(layout.NETWORK, layout.SUBNET, internal=not layout.real_rke2())
     containers.create_mirror()
     containers.in_parallel(containers.create_host, hosts)
@@ -85,6 +96,7 @@ def down(_: argparse.Namespace) -> None:
     """remove the lab's containers and networks"""
     containers.remove_all()
     state.clear()
+    namespace.remove()
 
 
 def run(args: argparse.Namespace) -> None:
@@ -94,6 +106,8 @@ def run(args: argparse.Namespace) -> None:
         raise LabError("the lab's network has a default route, so traffic could leave it. Run: tests/lab/lab up")
     os.environ["PATH"] = os.pathsep.join([str(layout.VENV / "bin"), binaries.PATH, os.environ["PATH"]])
     os.environ["KUBECONFIG"] = str(layout.STATE / "kubeconfig")
+    # kubectl files what it learns of a cluster under the address, which every lab has.
+    os.environ["KUBECACHEDIR"] = str(layout.STATE / "kube-cache")
     os.execvp(enter[0], [*enter, *args.command])
 
 
@@ -183,6 +197,7 @@ def main() -> int:
     if getattr(args, "command", None) == []:
         parser.error("a command is required")
     try:
+        layout.check_name()
         if args.action not in (packages, path):
             machine.require()
         args.action(args)

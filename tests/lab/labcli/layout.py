@@ -5,22 +5,30 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 CODE = Path(__file__).resolve().parents[1]
 REPO = CODE.parents[1]
 VENV = REPO / ".venv"
-STATE = REPO / ".lab"
+# Labs with different names share only the cache. The unnamed lab's name is empty.
+NAME = os.environ.get("LAB_NAME", "")
+PREFIX = f"kubemesh-{NAME}" if NAME else "kubemesh"
+STATE = REPO / ".lab" / NAME
 MIRROR_FILES = STATE / "mirror"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kubemesh-lab"
 # Not under STATE, because a socket's path may have only 108 bytes.
-SSH_SOCKETS = Path("/run/kubemesh-lab")
+SSH_SOCKETS = Path(f"/run/{PREFIX}-lab")
+NFS_SOCKETS = Path(f"/run/{PREFIX}-lab-nfs")
+# What lets a named lab have the same addresses as the others; see namespace.py.
+NAMESPACE = Path(f"/run/netns/{PREFIX}-lab")
+NETWORK_CONFIGS = Path(f"/run/{PREFIX}-lab-networks")
 
-LABEL = "io.kubemesh.lab"
-NETWORK, SUBNET = "kubemesh-lab", "198.18.0"
-SECOND_NETWORK, SECOND_SUBNET = "kubemesh-lab2", "198.18.1"
-MIRROR, MIRROR_ADDRESS = "kubemesh-mirror", f"{SUBNET}.2"
+LABEL = f"io.kubemesh.lab.{NAME}" if NAME else "io.kubemesh.lab"
+NETWORK, SUBNET = f"{PREFIX}-lab", "198.18.0"
+SECOND_NETWORK, SECOND_SUBNET = f"{PREFIX}-lab2", "198.18.1"
+MIRROR, MIRROR_ADDRESS = f"{PREFIX}-mirror", f"{SUBNET}.2"
 CHART_PORT = 8080
 CHARTS_URL = f"http://{MIRROR_ADDRESS}:{CHART_PORT}"
 CLUSTER_RANGES = {"cluster-cidr": "198.19.0.0/17", "service-cidr": "198.19.128.0/20", "cluster-dns": "198.19.128.10"}
@@ -48,11 +56,18 @@ class Host:
 
     @property
     def container(self) -> str:
-        return f"kubemesh-{self.name}"
+        return f"{PREFIX}-{self.name}"
 
     @property
     def address(self) -> str:
         return f"{SUBNET}.{self.number}"
+
+
+def check_name() -> None:
+    if not re.fullmatch(r"[a-z0-9]{0,16}", NAME):
+        raise LabError(f"LAB_NAME is {NAME!r}. Use at most 16 lower-case letters and digits")
+    if NAME in ("hosts", "kubeconfig", "mirror"):
+        raise LabError(f"LAB_NAME is {NAME}, but .lab/{NAME} belongs to the unnamed lab. Choose another name")
 
 
 def real_rke2() -> bool:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .layout import LabError
+from .layout import NAME, NAMESPACE, NETWORK_CONFIGS, LabError
 
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 PROGRAMS = {
@@ -49,7 +49,10 @@ def call(*argv: str | Path) -> str:
 
 def podman(*args: str | Path) -> str:
     # crun refuses hybrid cgroups.
-    return call("podman", "--runtime", "runc", *args)
+    argv = ["podman", "--runtime", "runc"]
+    if NAME and NAMESPACE.exists():
+        argv = ["nsenter", f"--net={NAMESPACE}", "--", *argv, f"--network-config-dir={NETWORK_CONFIGS}"]
+    return call(*argv, *args)
 
 
 def say(message: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import binaries
 from .image import debootstrap
-from .layout import CACHE, CHARTS_URL, CODE, SSH_SOCKETS, Host, content_key
+from .layout import CACHE, CHARTS_URL, CODE, NFS_SOCKETS, Host, content_key
 from .machine import call, say
 
 PACKAGES = (
@@ -17,7 +17,6 @@ PACKAGES = (
 )
 CUSTOMIZE = CODE / "node" / "customize-slurm.sh"
 ROOT = CACHE / f"slurm-{content_key(PACKAGES, CUSTOMIZE)}"
-NFS_SOCKETS = SSH_SOCKETS.with_name(f"{SSH_SOCKETS.name}-nfs")
 # The lab's pods get no cgroups of their own.
 VARIABLES = {"sunk_chart_mirror": CHARTS_URL, "sunk_cgroups": "false"}
 

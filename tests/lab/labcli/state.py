@@ -1,4 +1,4 @@
-"""The files in .lab/: host list, inventory and SSH settings."""
+"""The lab's files in .lab/, or in .lab/NAME/: host list, inventory and SSH settings."""
 
 from __future__ import annotations
 
