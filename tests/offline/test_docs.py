@@ -3,7 +3,6 @@
 import re
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
@@ -21,12 +20,15 @@ from ansible_collections.kubemesh.cluster.plugins.plugin_utils._rke2.plan import
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._sunk.settings import _settings as _sunk_settings
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
+# test_recipes.py takes each recipe's blocks together.
+RECIPES = set(ROOT.glob("docs/recipes/*.md"))
 
 
 def blocks(language):
     return [
         pytest.param(text, id=f"{page.stem}-{number}")
         for page in PAGES
+        if page not in RECIPES
         for number, (kind, text) in enumerate(re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.S | re.M))
         if kind == language
     ]
@@ -143,6 +145,11 @@ def test_links_lead_somewhere_and_the_variables_in_the_prose_exist(page):
     assert unknown == set() or page.stem == "migrating"
 
 
-def test_the_readme_lists_every_page():
-    listed = set(re.findall(r"\]\((docs/[^)#]*)", (ROOT / "README.md").read_text()))
-    assert listed == {str(Path(page).relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")}
+def linked(index):
+    return {index.parent / path for path in re.findall(r"\]\(([\w/-]+\.md)", index.read_text())}
+
+
+def test_the_readme_lists_every_page_and_the_recipes_index_every_recipe():
+    index = ROOT / "docs/recipes/README.md"
+    assert linked(ROOT / "README.md") - RECIPES == set(ROOT.glob("docs/**/*.md")) - RECIPES
+    assert linked(index) == RECIPES - {index}
