@@ -3,26 +3,32 @@
 argument_specs:
   variables:
     short_description: Give LoadBalancer Services addresses on the LAN, through Cilium
-    description: Needs a cluster that the role rke2 or rke2_server made, and its servers in the play.
+    description: The cluster must have been created by the role rke2 or rke2_server, and its servers must be in the play.
     options:
       cilium_l2_pools:
         description:
-          - Addresses for Services. An entry is a CIDR, C(first-last) or one address.
-          - Or it is a pool of its own, a map with C(name), C(addresses) and, optionally, a C(selector) of Service labels.
+          - The addresses that LoadBalancer Services can get. An entry is a CIDR, a range written C(first-last), or one address.
+          - >-
+            An entry can also be a map that defines a separate pool, with C(name), C(addresses) and optionally a C(selector) that
+            matches Services by their labels.
         type: list
         elements: raw
         default: []
       cilium_l2_interfaces:
-        description: Regular expressions for the interfaces that announce. Empty for all that Cilium uses.
+        description: >-
+          Regular expressions that match the interfaces on which nodes announce the addresses. If empty, every interface that Cilium
+          uses announces them.
         type: list
         elements: str
         default: []
       cilium_l2_probe_host:
         description:
-          - An inventory host, or V(localhost), from which the ingress address is tried. V(none) tries nothing.
-          - V(auto) is the controller if it is on the nodes' network, and else a node that does not announce the address.
+          - >-
+            The machine that sends test requests to the ingress address: an inventory host, or V(localhost) for the controller.
+            V(none) skips the test.
+          - V(auto) uses the controller if it is on the nodes' network, and otherwise a node that does not announce the address.
         type: str
         default: auto
       cilium_l2_ingress_vip:
-        description: The fixed address of the ingress. One outside the pools gets a pool of its own.
+        description: A fixed address for the ingress controller. It need not be in O(cilium_l2_pools).
         type: str

@@ -4,228 +4,251 @@ argument_specs:
   variables:
     short_description: Bring the hosts of the play to a verified RKE2 cluster, or change it safely
     description:
-      - Validates the inventory, observes the hosts, plans, applies only what differs, and verifies.
-      - Its variables are also those of the roles rke2_server and rke2_agent.
+      - The role checks the inventory, reads the hosts' state, prints a plan, changes only what differs, and verifies the result.
+      - The roles rke2_server and rke2_agent take the same variables.
     options:
       rke2_servers_group:
-        description: The group of the servers.
+        description: The inventory group that holds the servers.
         type: str
         default: rke2_servers
       rke2_agents_group:
-        description: The group of the agents.
+        description: The inventory group that holds the agents.
         type: str
         default: rke2_agents
       rke2_cluster_name:
-        description: The name of the context, cluster and user in the kubeconfig.
+        description: The cluster's name. The kubeconfig uses it for its context, cluster and user.
         type: str
         default: kubemesh
       rke2_kubeconfig_path:
         description:
-          - Where the admin kubeconfig lands on the controller; empty for nowhere.
+          - The file on the controller to which the admin kubeconfig is written. With an empty string, none is written.
           - C({cluster_name}) stands for O(rke2_cluster_name).
         type: str
         default: ~/.kube/{cluster_name}.yaml
       rke2_job:
         description:
-          - Set by the templates for AWX and Semaphore. The admin kubeconfig then exists only while the run lasts.
-          - A file that is meant to be kept is refused in the job's own home or project folder.
+          - Set this when AWX or Semaphore runs the playbook, as the supplied templates do.
+          - >-
+            The admin kubeconfig is then deleted when the run ends. A path for a file that must be kept, such as a backup, is
+            refused if it is in the job's home or project folder.
         type: bool
         default: false
       rke2_files_dir:
         description:
-          - Another folder in which relative paths are looked for, after the inventory's. It is relative to the current one.
-          - For AWX, which keeps the inventory apart from its files.
+          - >-
+            A folder to search for the files that other variables name by a relative path. It is searched after the inventory's
+            folder, and is itself relative to the current folder.
+          - Set it for AWX, which gives a job the inventory without the files beside it.
         type: str
       rke2_fail_on_drift:
-        description: With C(--check), end site.yml with a failure if the nodes, Slurm or Flux would change.
+        description: Make C(site.yml --check) fail if it would change the nodes, Slurm or Flux.
         type: bool
         default: false
       rke2_version:
         description:
-          - An exact release, such as C(v1.34.3+rke2r1).
-          - Unset, a running cluster keeps its version, and a new one takes that of O(rke2_channel).
+          - The exact RKE2 release to run, such as C(v1.34.3+rke2r1).
+          - If unset, a running cluster keeps its version, and a new cluster gets the current release of O(rke2_channel).
         type: str
       rke2_channel:
-        description: The channel that a new cluster asks once for its version.
+        description: The release channel from which a new cluster takes its version. It is looked up once, and never upgrades a cluster.
         type: str
         default: stable
       rke2_channel_url:
-        description: The channel server. The first server asks it, not the controller.
+        description: The URL at which O(rke2_channel) is looked up. The request comes from the first server, and not from the controller.
         type: str
         default: https://update.rke2.io/v1-release/channels
       rke2_download_url:
-        description: Where hosts find C(<version>/rke2.linux-<arch>.tar.gz) and its checksum file.
+        description: The URL under which hosts download C(<version>/rke2.linux-<arch>.tar.gz) and its checksum file.
         type: str
         default: https://github.com/rancher/rke2/releases/download
       rke2_install_method:
         description:
-          - V(auto) takes RPMs on the RHEL family and SLES 16, and the tarball elsewhere and in an air gap.
-          - A host keeps the method that it was installed by.
+          - How RKE2 is installed. V(auto) uses RPMs on the RHEL family and SLES 16, and the tarball on other systems and in an air gap.
+          - A host that already has RKE2 keeps its method.
         type: str
         choices: [auto, tarball, rpm]
         default: auto
       rke2_rpm_url:
-        description: The site of RKE2's RPM repositories, or a mirror with the same paths and C(public.key).
+        description: The URL of RKE2's RPM repositories, or of a mirror that has the same paths and C(public.key).
         type: str
         default: https://rpm.rancher.io
       rke2_rpm_channel:
-        description: The RPM repositories' channel. A release reaches V(latest) before V(stable).
+        description: Which of RKE2's RPM repositories to use. A new release appears in V(latest) before it appears in V(stable).
         type: str
         choices: [stable, latest]
         default: stable
       rke2_artifacts_dir:
         description:
-          - An air-gap folder on the controller, filled by C(playbooks/download.yml). Hosts then download no release.
-          - Without O(rke2_version), a new cluster takes the newest release in it.
+          - >-
+            For an air gap, the folder on the controller that C(playbooks/download.yml) fills. Hosts get RKE2 from there, and do not
+            download it.
+          - If O(rke2_version) is unset, a new cluster gets the newest release in the folder.
         type: path
       rke2_architectures:
-        description: For C(playbooks/download.yml), C(amd64), C(arm64) or both. Unset, the playbook connects to the host to find out.
+        description: >-
+          The architectures for which C(playbooks/download.yml) downloads files: C(amd64), C(arm64) or both. If unset, the playbook
+          connects to the hosts to find out.
         type: list
         elements: str
         default: []
       rke2_environment:
         description:
-          - Variables for RKE2's service. C(HTTP_PROXY), C(HTTPS_PROXY) and C(NO_PROXY) serve hosts' downloads too.
-          - The nodes' networks, the API address and the cluster's ranges are added to the service's C(NO_PROXY).
+          - Environment variables for the RKE2 service. C(HTTP_PROXY), C(HTTPS_PROXY) and C(NO_PROXY) also apply to the hosts' downloads.
+          - The nodes' networks, the API address, and the pod and service ranges are added to the service's C(NO_PROXY).
         type: dict
         default: {}
       rke2_firewall:
-        description: What to do about ufw or firewalld where it is on. V(open) adds the cluster's ports.
+        description: >-
+          What to do on a host that runs ufw or firewalld. V(open) opens the cluster's ports, V(leave) changes nothing, and
+          V(disable) turns the firewall off.
         type: str
         choices: [open, leave, disable]
         default: open
       rke2_audit_policy:
-        description: The API server's audit policy, as a file on the controller.
+        description: A file on the controller that holds the API server's audit policy.
         type: path
       rke2_admission_config:
-        description: The API server's admission configuration, as a file on the controller, in place of RKE2's.
+        description: A file on the controller that holds the API server's admission configuration. It replaces the one that RKE2 supplies.
         type: path
       rke2_config:
         description:
-          - RKE2's own keys, for every node. Server-only keys reach servers only.
-          - The last value wins, C(key+) appends to a list, and null removes a key.
+          - Keys of RKE2's C(config.yaml), for every node. A key that only servers accept is written only on servers.
+          - >-
+            The next three variables are merged over this one. A later value replaces an earlier one, C(key+) appends to a list, and
+            null removes a key.
         type: dict
         default: {}
       rke2_server_config:
-        description: RKE2's keys for servers, on top of O(rke2_config).
+        description: Keys of C(config.yaml) for servers, merged over O(rke2_config).
         type: dict
         default: {}
       rke2_agent_config:
-        description: RKE2's keys for agents, on top of O(rke2_config).
+        description: Keys of C(config.yaml) for agents, merged over O(rke2_config).
         type: dict
         default: {}
       rke2_host_config:
-        description: RKE2's keys for one host, on top of the others.
+        description: Keys of C(config.yaml) for one host, merged over the three variables above.
         type: dict
         default: {}
       rke2_extra_config_keys:
-        description: Keys to accept unchecked, for an RKE2 that is newer than this collection.
+        description: >-
+          Keys of C(config.yaml) to accept although this collection does not know them. Use it for keys that a newer RKE2 has added.
         type: list
         elements: str
         default: []
       rke2_token:
-        description: The server token of a new cluster. Unset, RKE2 makes a random one.
+        description: The server token with which a new cluster is created. If unset, RKE2 generates a random one.
         type: str
         no_log: true
       rke2_api_address:
         description:
-          - A DNS name or address of your own that leads to the servers' ports 6443 and 9345.
-          - It goes into the certificates and the kubeconfig, and agents join through it.
+          - A DNS name or address that you provide, such as a load balancer's, and that leads to ports 6443 and 9345 of the servers.
+          - It is added to the API's certificate and written to the kubeconfig, and agents join through it.
         type: str
       rke2_api_vip:
         description:
-          - A free address of the servers' network, which kube-vip keeps on one of them.
-          - It goes into the certificates. The kubeconfig and agents use it, unless O(rke2_api_address) is set too.
+          - An unused address on the servers' network. kube-vip assigns it to one server at a time, as a floating address for the API.
+          - It is added to the API's certificate. The kubeconfig and the agents use it, unless O(rke2_api_address) is also set.
         type: str
       rke2_api_vip_image:
-        description: The image of kube-vip.
+        description: The container image of kube-vip.
         type: str
         default: ghcr.io/kube-vip/kube-vip:v1.2.3
       rke2_node_name:
-        description: The node's name. Unset, the lower-cased hostname. A joined node keeps its name.
+        description: The node's name in Kubernetes. If unset, it is the hostname in lower case. A node that has joined keeps its name.
         type: str
       rke2_node_ip:
         description:
-          - The node's address, or one of each family for dual stack. A joined node keeps its address.
-          - Unset, the one on the servers' network.
+          - The node's IP address, or one IPv4 and one IPv6 address for dual stack. A node that has joined keeps its address.
+          - If unset, the host's address on the servers' network is used.
         type: list
         elements: str
         default: []
       rke2_node_interface:
-        description: The interface that has the node's address, instead of O(rke2_node_ip).
+        description: The network interface whose address the node uses. Set this or O(rke2_node_ip).
         type: str
       rke2_node_labels:
-        description: A map of labels, kept up through the API.
+        description: The node's labels, as a map. Each run sets them through the Kubernetes API, with no restart.
         type: raw
         default: {}
       rke2_node_taints:
-        description: Taints as C(key=value:Effect), kept up through the API.
+        description: The node's taints, each as C(key=value:Effect). Each run sets them through the Kubernetes API, with no restart.
         type: list
         elements: str
         default: []
       rke2_registries:
-        description: The content of RKE2's C(registries.yaml). Its TLS files are paths on the controller.
+        description: >-
+          The content of RKE2's C(registries.yaml). Give its TLS files as paths on the controller, and they are copied to the nodes.
         type: dict
         default: {}
       rke2_chart_values:
-        description: Values for each of RKE2's packaged charts, by chart name, on top of ours.
+        description: >-
+          Helm values for the charts that come with RKE2, as a map from a chart's name to its values. They are merged over the
+          values that the collection sets.
         type: dict
         default: {}
       rke2_manifests:
-        description: Extra manifests, each a path on the controller or a map with C(name) and C(content).
+        description: >-
+          Kubernetes manifests to apply. Each entry is the path of a file on the controller, or a map with C(name) and C(content).
         type: list
         elements: raw
         default: []
       rke2_charts:
         description:
-          - Helm charts of your own, installed in this order. Each has C(name), C(repo) and C(version).
-          - Optional are C(chart), C(namespace), C(values), C(username), C(password), C(ca_file), C(plain_http),
-            C(wait) and C(state).
-          - "Only C(state: absent) uninstalls a chart."
+          - Your own Helm charts, which are installed in the order of this list. Each entry has C(name), C(repo) and C(version).
+          - It can also have C(chart), C(namespace), C(values), C(username), C(password), C(ca_file), C(plain_http), C(wait) and C(state).
+          - >-
+            To uninstall a chart, set C(state: absent). A chart that you only remove from the list stays installed.
         type: list
         elements: raw
         default: []
       rke2_host_files:
         description:
-          - Text files that RKE2's config names. Each has C(dest), either C(src) or C(content), and perhaps C(mode).
-          - An edit restarts the node.
+          - >-
+            Text files to put on the host because RKE2's config refers to them. Each entry has C(dest), either C(src) or C(content),
+            and optionally C(mode).
+          - Changing a file restarts RKE2 on the node.
         type: list
         elements: raw
         default: []
       rke2_maintenance:
-        description: Set for a host to drain it and leave it alone. It may then be switched off. Unset it to bring the host back.
+        description: >-
+          Set this on a host to drain its node and have runs skip it, so that you can switch it off. Unset it to bring the host
+          back.
         type: bool
         default: false
       rke2_batch_size:
-        description: How many agents restart together, as a number or a share of all agents.
+        description: How many agents restart at the same time, as a number or as a percentage of all agents.
         type: str
         default: 20%
       rke2_drain:
-        description: Drain a node before it restarts. The only node of a cluster is never drained.
+        description: Drain each node before it restarts. In a cluster of one node, that node is never drained.
         type: bool
         default: true
       rke2_timeout:
-        description: The limit of each wait, in seconds.
+        description: How many seconds a run waits for any one step, such as a drain or a node becoming Ready.
         type: int
         default: 600
       rke2_allow_restart:
-        description: When false, changes are written, and their restarts stay pending and are reported.
+        description: Allow a run to restart RKE2. If false, the run writes the changes and reports the nodes that still need a restart.
         type: bool
         default: true
       rke2_allow_reboot:
-        description: Whether C(site.yml) may reboot a host, which only a GPU driver calls for.
+        description: Allow C(site.yml) to reboot a host. It does so only when a GPU driver needs it.
         type: bool
         default: false
       rke2_before_restart_tasks:
-        description: A task file of your own, run on each node before it is drained and restarted.
+        description: A file of your own Ansible tasks, which run on each node before it is drained and restarted.
         type: str
       rke2_while_drained_tasks:
-        description: A task file of your own, run on each node after its drain and before its restart.
+        description: A file of your own Ansible tasks, which run on each node after it is drained and before it restarts.
         type: str
       rke2_after_restart_tasks:
-        description: A task file of your own, run on each node once it is back and uncordoned.
+        description: A file of your own Ansible tasks, which run on each node after it has restarted and been uncordoned.
         type: str
       rke2_break_lease:
-        description: Take the Lease over from another run. Pass it once, when you know that run to be dead.
+        description: >-
+          Take over the Lease with which another run has locked the cluster. Pass this for one run, and only if you know that the
+          other run has ended.
         type: bool
         default: false

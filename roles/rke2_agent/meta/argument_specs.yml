@@ -3,5 +3,5 @@
 argument_specs:
   variables:
     short_description: Install, join or change the RKE2 agents of the play
-    description: Takes the variables of the role rke2, and changes no host but the play's agents.
+    description: The role takes the variables of the role rke2, and changes only the play's agents.
     options: {}

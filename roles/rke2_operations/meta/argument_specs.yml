@@ -5,56 +5,59 @@ argument_specs:
     short_description: Take, list or prune etcd snapshots
     options:
       rke2_snapshot_action:
-        description: What to do.
+        description: Whether to save a new snapshot, list the snapshots, or delete old ones.
         type: str
         choices: [save, list, prune]
         default: save
       rke2_snapshot_name:
-        description: The start of the name. RKE2 adds the node and the time.
+        description: The first part of the snapshot's name. RKE2 appends the node's name and the time.
         type: str
         default: on-demand
       rke2_snapshot_keep:
-        description: How many snapshots of that name each server keeps, locally and in S3. Unset, all.
+        description: How many snapshots with that name each server keeps, on its disk and in S3. If unset, all are kept.
         type: int
       rke2_snapshot_s3:
-        description: False leaves S3 out, and true insists on it. Unset, S3 is used if the server has C(etcd-s3).
+        description: If false, S3 is not used. If true, S3 is required. If unset, S3 is used when the server's config has C(etcd-s3).
         type: bool
       rke2_snapshot_server:
-        description: The server to use. Unset, the first healthy one saves, and all list and prune.
+        description: >-
+          The server to work on. If unset, the first healthy server saves the snapshot, and listing and pruning cover all servers.
         type: str
       rke2_snapshot_fetch_dir:
-        description: A folder on the controller for a copy of the new snapshot and of the token that it needs.
+        description: A folder on the controller that receives a copy of the new snapshot, and of the token that is needed to restore it.
         type: str
   restore_variables:
     short_description: Restore the cluster from an etcd snapshot, onto the same servers or blank ones
     options:
       rke2_confirm: &confirm
-        description: The cluster's name for a restore or a reset, and the value of O(rke2_remove_node) for a removal.
+        description: >-
+          Confirms the operation. For a restore or a reset, give the cluster's name. To remove a node, repeat the value of
+          O(rke2_remove_node).
         type: str
       rke2_restore_snapshot:
-        description: The snapshot's name, or its path on a server or on the controller.
+        description: The snapshot to restore, as its name, or as its path on a server or on the controller.
         type: str
       rke2_restore_from:
-        description: Where the snapshot is.
+        description: Where the snapshot is stored.
         type: str
         choices: [server, s3, controller]
         default: server
       rke2_restore_server:
-        description: The server that loads it. Unset, the one that has the file, or else the first by name.
+        description: The server that loads the snapshot. If unset, it is the server that has the file, or else the first server by name.
         type: str
   remove_node_variables:
     short_description: Take one node out of the cluster, and RKE2 off its host
     options:
       rke2_confirm: *confirm
       rke2_remove_node:
-        description: The inventory host, or the node's name.
+        description: The node to remove, as its inventory hostname or its name in Kubernetes.
         type: str
       rke2_abandon_volumes:
-        description: Remove the node even though it holds the only copy of local volumes.
+        description: Remove the node even if it holds the only copy of a local volume. That volume's data is lost to the cluster.
         type: bool
         default: false
       rke2_keep_snapshots: &keep_snapshots
-        description: Keep a wiped server's snapshots and their token in C(/var/backups/kubemesh).
+        description: Before a server is wiped, move its snapshots and their token to C(/var/backups/kubemesh). If false, they are deleted.
         type: bool
         default: true
   reset_variables:
@@ -75,57 +78,63 @@ argument_specs:
     short_description: Update the hosts' packages, and reboot those that need it, in a rolling restart
     options:
       rke2_patch_packages:
-        description: Install the updates that the host's repositories offer. False only reboots.
+        description: Install the updates that the host's repositories offer. If false, the playbook only reboots hosts.
         type: bool
         default: true
       rke2_patch_reboot:
-        description: When a host reboots. V(needed) is after a new kernel, C library, systemd or GPU driver.
+        description: >-
+          When to reboot a host. V(needed) reboots it if its kernel, C library, systemd or GPU driver has changed since it booted,
+          or if C(/run/reboot-required) exists.
         type: str
         choices: [needed, always, never]
         default: needed
       rke2_patch_gpu_driver:
-        description: Also update the held NVIDIA driver, within its branch.
+        description: Also update the NVIDIA driver, whose packages are otherwise held. The driver stays on its branch.
         type: bool
         default: false
       rke2_patch_timeout:
-        description: The limit for a host's updates, and again for its reboot, in seconds.
+        description: How many seconds a host may take to install its updates. The same limit applies to its reboot.
         type: int
         default: 3600
   diagnose_variables:
     short_description: Name the causes of a sick cluster, and write a support bundle
     options:
       rke2_diagnose_dir:
-        description: The folder on the controller for the bundle.
+        description: The folder on the controller to which the support bundle is written.
         type: str
         default: ~/kubemesh-diagnosis
   kubeconfig_variables:
     short_description: Give a client a scoped, expiring kubeconfig, or revoke it
     options:
       rke2_client_name:
-        description: The client, and so its service account in the namespace C(kubemesh-clients).
+        description: A name for the client. Its ServiceAccount in the namespace C(kubemesh-clients) gets this name.
         type: str
       rke2_client_state:
-        description: V(revoked) ends all the client's tokens, and deletes its file.
+        description: Whether the client has access. V(revoked) invalidates all of its tokens and deletes its kubeconfig file.
         type: str
         choices: [present, revoked]
         default: present
       rke2_client_role:
-        description: The role that it gets, in place of any that it had. V(kubemesh-node-manager) can list, label and cordon nodes.
+        description: >-
+          The RBAC role to give the client, in place of any role that it had. The role V(kubemesh-node-manager) can list, label and
+          cordon nodes.
         type: str
         default: view
       rke2_client_role_kind:
-        description: The kind of that role.
+        description: Whether O(rke2_client_role) names a ClusterRole or a Role.
         type: str
         choices: [ClusterRole, Role]
         default: ClusterRole
       rke2_client_namespace:
-        description: The one namespace in which it has the role. Unset, the whole cluster.
+        description: The namespace in which the client has its role. If unset, the role applies to the whole cluster.
         type: str
       rke2_client_ttl:
-        description: The life of its token, such as C(8h) or C(30d); at least C(10m).
+        description: How long the client's token is valid, such as C(8h) or C(30d). The minimum is C(10m).
         type: str
         default: 24h
       rke2_client_path:
-        description: Its kubeconfig on the controller. C({cluster_name}) and C({client_name}) are filled in.
+        description: >-
+          The file on the controller to which the client's kubeconfig is written. C({cluster_name}) and C({client_name}) stand for
+          those names.
         type: str
         default: ~/.kube/{cluster_name}-{client_name}.yaml

@@ -3,5 +3,5 @@
 argument_specs:
   variables:
     short_description: Install, join or change the RKE2 servers of the play
-    description: Takes the variables of the role rke2, and changes no host but the play's servers.
+    description: The role takes the variables of the role rke2, and changes only the play's servers.
     options: {}
