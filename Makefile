@@ -5,16 +5,18 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONWARNINGS := ignore:DSA is deprecated
 
 # `make test` runs a scenario per role and a short chaos run; `make test-all` adds the whole-cluster ones.
-HOSTLESS_SCENARIOS := gke flux awx
-ROLE_SCENARIOS := default rke2_server rke2_agent cilium_l2 nvidia_gpu rke2_operations sunk chaos
-CLUSTER_SCENARIOS := upgrade releases failures faults programs adoption airgap shapes hardened recovery patching diagnosis charts hgx rpm sunk_admin sunk_operations sunk_coreweave flux_site package
+# They start in this order, so each list has its longest first.
+HOSTLESS_SCENARIOS := flux gke awx
+ROLE_SCENARIOS := chaos rke2_operations rke2_server rke2_agent default nvidia_gpu sunk cilium_l2
+CLUSTER_SCENARIOS := faults patching sunk_admin programs recovery shapes sunk_operations releases recipes package \
+	upgrade hardened airgap sunk_coreweave failures charts rpm hgx adoption diagnosis flux_site
 # These have no stand-ins. `make test-all` runs them when LAB_REAL is set.
 REAL_SCENARIOS := flux_real semaphore
 SCENARIO ?= $(ROLE_SCENARIOS)
 MARKS := not long
-FAILURES := $(CURDIR)/.lab/failures
+LABS := 2
 
-.PHONY: demo demo-down bench generate test test-all hostless chaos lint unit molecule lab-tools
+.PHONY: demo demo-down bench generate test test-all chaos lint unit molecule lab-tools
 
 demo: lab-tools
 	tests/lab/lab up --servers 1 --agents 2
@@ -25,22 +27,17 @@ demo: lab-tools
 demo-down:
 	tests/lab/lab down
 
-# The lab mostly waits, so what needs no lab runs beside it, at a lower priority.
 test: PREPARE := --slurm
 test: lab-tools
-	@mkdir -p $(dir $(FAILURES)) && : > $(FAILURES)
-	KUBEMESH_FAILURES=$(FAILURES) PYTEST_ADDOPTS="-m '$(MARKS)'" $(MAKE) --jobs=2 molecule hostless \
-		|| { cat $(FAILURES); exit 1; }
-
-hostless:
-	nice $(MAKE) --jobs=1 lint unit molecule SCENARIO='$(HOSTLESS_SCENARIOS)'
+	PYTEST_ADDOPTS="-m '$(MARKS)'" python tools/schedule.py --labs $(LABS) --targets lint unit \
+		--hostless $(HOSTLESS_SCENARIOS) --scenarios $(SCENARIO)
 
 generate: $(VENV)/installed
 	PYTHONPATH=collections python tools/generate.py
 
 test-all: MARKS :=
+test-all: SCENARIO := $(CLUSTER_SCENARIOS) $(if $(LAB_REAL),$(REAL_SCENARIOS)) $(ROLE_SCENARIOS)
 test-all: test
-	$(MAKE) molecule SCENARIO='$(CLUSTER_SCENARIOS) $(if $(LAB_REAL),$(REAL_SCENARIOS))'
 
 bench: lab-tools
 	PYTHONPATH=molecule/shared python tests/bench $(BENCH)
