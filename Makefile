@@ -57,9 +57,10 @@ lint: $(VENV)/installed
 unit: lab-tools
 	PATH="$$(tests/lab/lab path):$$PATH" pytest -q
 
+# Molecule keeps the state of a scenario under ANSIBLE_HOME, so each lab gets its own.
 molecule: lab-tools
 	@set -e; for scenario in $(SCENARIO); do \
-		MOLECULE_EPHEMERAL_DIRECTORY=$(abspath .lab/$(LAB_NAME))/molecule-$$scenario molecule test --scenario-name $$scenario; \
+		ANSIBLE_HOME=$(abspath .lab/$(LAB_NAME)/ansible-home) molecule test --scenario-name $$scenario; \
 	done
 
 lab-tools: $(VENV)/installed
