@@ -23,5 +23,5 @@ class ActionModule(Action):
         causes = list(map(redact, _causes.find(case)))
         lines = [f"{len(causes)} found:", *(f"- {cause}" for cause in causes)] if causes else ["Nothing is wrong."]
         path = "" if self._task.check_mode else _bundle.write(case, lines, redact)
-        lines += [f"The support bundle is {path}. Look through it before you share it."] if path else []
+        lines += _bundle.closing_lines(case, path)
         return {"lines": readable(lines), "stats": {"healthy": not causes, "causes": causes, "bundle": path}}

@@ -123,7 +123,8 @@ def questions(job: Job) -> list[Object]:
     for name in (*job.required, *job.optional, *job.overriding):
         option = _spec.options()[name]
         described = option["description"] if isinstance(option["description"], str) else option["description"][0]
-        default = str(option.get("default", "")).replace("False", "false")
+        default = str(option.get("default", ""))
+        default = default.lower() if option["type"] == "bool" else default
         unanswered = f" Empty means {default}." * bool(default)
         if name in job.overriding:
             unanswered = f" Empty means the inventory's value{f', or else {default}' * bool(default)}."

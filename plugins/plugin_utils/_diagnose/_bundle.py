@@ -13,6 +13,7 @@ from typing import Callable
 from ...module_utils._base import _files
 from ...module_utils._base._errors import KubemeshError
 from .._base import _yaml
+from .._base._local_files import lost_with_a_job
 from .._rke2.plan._state import Host
 from .._rke2.settings import _keys
 from ._case import Case
@@ -48,6 +49,14 @@ def write(case: Case, summary: list[str], redact: Callable[[str], str]) -> str:
         failure = f"The bundle cannot be written to {path} ({error.strerror}). Set rke2_diagnose_dir to another folder."
         raise KubemeshError("\n".join([*summary, failure])) from None
     return path
+
+
+def closing_lines(case: Case, path: str) -> list[str]:
+    """`path` is empty in check mode. A job's own folder is not refused, since the causes help without a bundle."""
+    settings = case.cluster.leading
+    lost = settings["rke2_job"] and lost_with_a_job("rke2_diagnose_dir", settings["rke2_diagnose_dir"])
+    written = [f"The support bundle is {path}. Look through it before you share it."] if path else []
+    return [*written, *([f"Note: The support bundle may not outlast this job. {lost}"] if lost else [])]
 
 
 def _contents(case: Case) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ import base64
 import pytest
 from planning import Site
 
-from ansible_collections.kubemesh.cluster.plugins.plugin_utils._diagnose import _case, _causes, _redaction
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._diagnose import _bundle, _case, _causes, _redaction
 
 WELL = {"files": {}, "disks": [], "free_memory": 0.5, "kubelet": "", "blocked": [], "etcd": ""}
 
@@ -14,6 +14,18 @@ def causes(site, **evidence):
     case = _case.Case(site.cluster())
     case.take({name: {"host": WELL | evidence.get(name, {}), "cluster": None} for name in case.questions()})
     return _causes.find(case)
+
+
+@pytest.mark.parametrize(
+    ("variables", "noted"),
+    [({}, False), ({"rke2_job": True}, True), ({"rke2_job": True, "rke2_diagnose_dir": "/mnt/bundles"}, False)],
+)
+def test_a_job_is_told_when_its_bundle_would_be_lost(variables, noted):
+    written, *notes = _bundle.closing_lines(_case.Case(Site(**variables).cluster()), "/bundle.tar.gz")
+    assert written.startswith("The support bundle is /bundle.tar.gz.")
+    assert ["rke2_diagnose_dir is ~/kubemesh-diagnosis, in the job's own home" in note for note in notes] == [
+        True
+    ] * noted
 
 
 def test_a_clock_that_is_off():
