@@ -1,5 +1,7 @@
 """From a bare project to Slurm and back, with SUNK 7, since only SUNK needs GKE's workloads patched."""
 
+import gzip
+import hashlib
 import json
 
 import pytest
@@ -98,6 +100,45 @@ def test_a_second_run_changes_nothing_and_makes_no_mutating_call(google):
     assert google.versions() == versions
 
 
+def test_sunk_yml_keeps_gkes_settings(google):
+    versions = google.versions()
+    run = google.play("sunk", sunk_kubeconfig=str(google.kubeconfig))
+    assert "Nothing to change." in run and not run.changed
+    assert google.versions() == versions
+
+
+def a_backup(google):
+    """The variables that restore one. Nothing can be loaded here, so it holds one empty file."""
+    folder, content = google.home / "backups/slurm-20260101T000000Z", gzip.compress(b"")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "state.tar.gz").write_bytes(content)
+    files = {"state.tar.gz": {"size": len(content), "sha256": hashlib.sha256(content).hexdigest()}}
+    manifest = {"format": 1, "backend": "sunk", "cluster_name": "slurm", "slurm": "", "users": [], "accounting": None}
+    (folder / "manifest.json").write_text(json.dumps({**manifest, "files": files}))
+    where = {"sunk_kubeconfig": str(google.kubeconfig), "sunk_backup_dir": str(folder.parent)}
+    return {**where, "sunk_restore_backup": "latest", "sunk_confirm": "slurm"}
+
+
+def test_a_restore_stops_no_slurm_that_it_could_not_start_again(google):
+    restore, versions = a_backup(google), google.versions()
+    assert "- start Slurm" in google.play("sunk_restore", "--check", **restore)
+    run = google.play("sunk_restore", ok=False, sunk_home_nfs="198.18.4.2:/home", **restore)
+    assert "could not be started again after the restore. /home would change" in run
+    assert google.versions() == versions
+
+
+def test_a_slurm_of_an_earlier_release_is_left_alone_until_gke_yml_has_run(google):
+    """The next test runs it."""
+    record = json.loads(google.get("configmap kubemesh-slurm -n kube-system")["data"]["record"])
+    del record["platform"]
+    patch = json.dumps({"data": {"record": json.dumps(record)}})
+    google.kubectl("patch", "configmap", "kubemesh-slurm", "-n", "kube-system", "--field-manager=kubemesh", "-p", patch)
+    restore, versions = a_backup(google), google.versions()
+    for playbook in ("sunk", "sunk_restore"):
+        assert "Run playbooks/gke.yml once" in google.play(playbook, ok=False, **restore)
+    assert google.versions() == versions
+
+
 def test_a_run_repairs_what_an_upgrade_of_gke_took_back(google):
     before, patch = google.mutations, json.dumps({"spec": {"template": {"spec": {"tolerations": [GKES_OWN]}}}})
     for name in ("konnectivity-agent", "kube-dns"):
@@ -110,6 +151,7 @@ def test_a_run_repairs_what_an_upgrade_of_gke_took_back(google):
 
     assert google.play().changed
     assert "limits" not in google.get(f"podmonitoring {where['name']} -n {where['namespace']}")["spec"]
+    assert json.loads(google.get("configmap kubemesh-slurm -n kube-system")["data"]["record"])["platform"]
     assert tolerations(google)["konnectivity-agent"] == tolerations(google)["kube-dns"] == [GKES_OWN, LOCK]
     assert google.mutations == before
 

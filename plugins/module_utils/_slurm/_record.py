@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TypedDict
 
+from .._base._data import Object
+
 
 class User(TypedDict, total=False):
     """`name`, `ssh_keys`, `account` and `admin` are always there."""
@@ -85,6 +87,9 @@ class Record(TypedDict, total=False):
     home: str
     database: str
     storage: Storage
+    # What gke.yml supplied, in the form of the settings' Platform. None where sunk.yml put Slurm on GKE.
+    # Missing on other clusters, and where an earlier release wrote the record.
+    platform: Object | None
     topology: bool
     releases: dict[str, OwnRelease]
     objects: list[str]  # paths

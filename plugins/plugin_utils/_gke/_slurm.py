@@ -9,11 +9,12 @@ from .._base.kube import _quantities
 from .._sunk.settings import _profile as _sunk_profile
 from .._sunk.settings._types import Platform
 from .._sunk.settings._types import Settings as SlurmSettings
+from .._sunk.values import _nodes
 from ._settings import HYPERDISK_ONLY, Settings, SlurmNeeds
 from ._state import Project
 
-POOL_LABEL = "cloud.google.com/gke-nodepool"
-HOST_DRIVER_DIR, DRIVER_DIR = "/home/kubernetes/bin/nvidia", "/usr/local/nvidia"
+POOL_LABEL = _nodes.GKE_POOL_LABEL
+HOST_DRIVER_DIR, DRIVER_DIR = "/home/kubernetes/bin/nvidia", _nodes.GKE_DRIVER_DIR
 SHARE = "home"
 # Besides kube-system.
 SYSTEM_NAMESPACES = ("gmp-system", "gke-managed-*")

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import gzip
 import json
+import secrets
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ....module_utils._base import _wait
 from ....module_utils._base._errors import KubemeshError
@@ -15,10 +17,13 @@ from ....module_utils._slurm._slurm import role_of
 from ..._base._controller_tools import parse_version
 from ..._base._errors import require, some
 from ..._base.kube._helm import Helm
-from ..plan import _observe, _removal
-from ..run import _steps
+from ..plan import _observe, _plan, _removal
+from ..plan._observe import Observed
+from ..plan._stages import Plan
+from ..run import _fetch, _steps
 from ..run._shell import Shell
 from ..settings import _variables
+from ..settings._types import Settings
 from ..values import _data_job
 from . import _backup, _data, _store
 from ._backup import Manifest
@@ -75,6 +80,26 @@ def damage(store: Store, name: str, manifest: Manifest, files: list[str]) -> Ite
             yield f"{store.folder}/{name}/{file} is damaged: {cause}. Use another copy, or another backup."
 
 
+def restart(settings: Settings, seen: Observed) -> Plan:
+    """The plan that will start Slurm again, once the restore has uninstalled its release."""
+    stopped = replace(
+        seen,
+        record={**seen.record, "unfinished": True},
+        releases=[each for each in seen.releases if each != seen.own_release("slurm")],
+        values={key: own for key, own in seen.values.items() if key != "slurm"},
+        busy_partitions=set(),
+    )
+    return _plan.make(settings, stopped, None, secrets.token_hex(24))
+
+
+def _require_restart(site: Site) -> None:
+    """Whatever would refuse that plan has to refuse now, while Slurm still runs."""
+    seen = _observe.observe(site.api, Helm(**_variables.access_of(site.settings)))
+    plan = restart(site.asked, seen)
+    problems = plan.refusals or _fetch.Charts(site.asked).try_out(plan.steps, seen.version, seen.apis)
+    require(f"Slurm could not be started again after the restore. {problem}" for problem in problems)
+
+
 def check(site: Site, check_mode: bool) -> tuple[str, list[str]]:
     """The backup's name and the plan, or a refusal."""
     settings, record = site.settings, site.slurm.record
@@ -96,6 +121,8 @@ def check(site: Site, check_mode: bool) -> tuple[str, list[str]]:
         manifest = _manifest(store, name)
         files = _wanted_files(site, manifest)
         require([*misfits(manifest, record, _backup.slurm_release(site)), *damage(store, name, manifest, files)])
+        if not begun:  # or else Slurm is down, and no playbook starts it until the backup is loaded
+            _require_restart(site)
         if not check_mode:  # for the backup of what is replaced
             store.make(probe := f"{cluster}-{_backup.now()}{_backup.PARTIAL}")
             store.remove(probe)

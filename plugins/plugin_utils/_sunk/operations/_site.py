@@ -12,6 +12,7 @@ from ....module_utils._slurm._slurm import Slurm
 from ..._base._errors import require
 from ..._base._variables import Variables
 from ..._base.kube import _access
+from ..plan import _platform
 from ..run import _shell
 from ..settings import _variables
 from ..settings._types import Settings
@@ -21,9 +22,10 @@ from ..values._nodes import Node
 
 @dataclass
 class Site:
-    settings: Settings
+    settings: Settings  # with the namespace in which Slurm is
     api: Api
     slurm: Slurm
+    asked: Settings  # as a run of sunk.yml would have them
 
     @property
     def line(self) -> str:
@@ -49,4 +51,5 @@ def find(variables: Variables) -> Site:
     require(problems)
     api = _access.connect(access)
     slurm = Slurm.require(api)
-    return Site({**settings, "sunk_namespace": slurm.namespace}, api, slurm)
+    settings = _platform.recalled(settings, slurm.record)
+    return Site({**settings, "sunk_namespace": slurm.namespace}, api, slurm, settings)

@@ -22,6 +22,7 @@ from . import (
     _disruption,
     _evictions,
     _guards,
+    _platform,
     _prerequisites,
     _record,
     _releases,
@@ -54,7 +55,10 @@ _WORKLOADS = ("Deployment", "DaemonSet", "MySQLCluster")
 
 def make(settings: Settings, seen: Observed, first_user: User | None, new_password: str) -> Plan:
     """`first_user` and `new_password` are for a cluster that has neither yet."""
+    settings = _platform.recalled(settings, seen.record)
     plan = Plan(refusals=list(_guards.problems(settings, seen)))
+    if unfit := list(_platform.problems(settings, seen)):
+        return Plan(refusals=plan.refusals or unfit)
     if not plan.refusals and (first := _device_plugin.first(settings, seen)):
         return first
     storage, move = _storage.decide(settings, seen, plan)

@@ -12,7 +12,7 @@ from ..._base._errors import some
 from ..._monitoring import _monitoring
 from ..values import _conf, _sizing, _sunk_topology
 from ..values._design import Design
-from . import _accounting, _evictions, _guards, _objects, _releases, _storage
+from . import _accounting, _evictions, _guards, _objects, _platform, _releases, _storage
 from ._observe import Observed
 from ._releases import Wanted
 from ._stages import OnPaths, OnRelease, Plan, UpdateRecord, WriteRecord
@@ -82,6 +82,7 @@ class Recorder:
         ours, retired = _accounting.ledgers(before, _accounting.wanted(design.settings, design.users), state)
         self.plan.record = {
             **_guards.identity(design.settings),
+            **_platform.to_record(design.settings, self.seen),
             "format": _slurm.FORMAT,
             "storage": design.storage,
             "topology": design.settings["sunk_topology"],

@@ -66,6 +66,14 @@ class Charts:
                 step["archive"] = self.fetch(Chart(**step["chart"])) or ""
                 yield from [step] if step["archive"] else []
 
+    def try_out(self, steps: Iterable[Step], version: str, apis: Iterable[str]) -> list[str]:
+        """Fetches the charts that the steps install, and renders them. Returns the problems."""
+        for step in self.provide(steps):
+            # What SUNK's own charts ask of a live cluster is unknown.
+            if not (self.settings["sunk_backend"] == "sunk" and step["key"] in ("operator", "slurm")):
+                self.render(step, version, apis)
+        return self.problems
+
 
 def unreachable(settings: Settings) -> list[str]:
     """Of the charts that a blank cluster needs for Slurm itself."""

@@ -26,7 +26,7 @@ IMAGES = {
 }
 DEPENDENCIES = ("local-path", "cert-manager", "moco", "prometheus", "dcgm", "gcm", "device-plugin", "authentik")
 _ZONE = "topology.kubernetes.io/zone"
-_NO_PLATFORM = Platform(
+NO_PLATFORM = Platform(
     defaults={},
     driver_dir="",
     host_driver_dir="",
@@ -169,13 +169,13 @@ def _refiners(local: LocalFiles) -> dict[str, Check]:
 
 def resolve(variables: Vars, platform: Mapping[str, Any], local: LocalFiles) -> tuple[Settings, list[str]]:
     """A variable with a problem has its default, so that checking can go on."""
-    known = cast(Platform, {**_NO_PLATFORM, **platform})
+    known = cast(Platform, {**NO_PLATFORM, **platform})
     given = {name: value for name, value in variables.items() if not _spec.is_unset(name, value)}
     if "sunk_login_address" in given:
         given.setdefault("sunk_login_service", "LoadBalancer")  # also over a platform's default
     resolved = _spec.resolve(_spec.names("sunk_"), {**known["defaults"], **given}, _refiners(local))
     settings, problems = (
-        cast(Settings, {**resolved.values, "platform": known, "hosts": {}, "members": []}),
+        cast(Settings, {**resolved.values, "platform": known, "given": sorted(given), "hosts": {}, "members": []}),
         resolved.problems,
     )
     settings["sunk_chart_values"] = merge(known["defaults"].get("sunk_chart_values", {}), settings["sunk_chart_values"])
@@ -184,6 +184,14 @@ def resolve(variables: Vars, platform: Mapping[str, Any], local: LocalFiles) -> 
     broken = [problem.split()[0] for problem in problems]
     conflicts = _conflicts.problems(settings, variables)
     return settings, problems + [text for text in conflicts if not any(name in text for name in broken)]
+
+
+def on_platform(settings: Settings, platform: Mapping[str, Any]) -> Settings:
+    """For settings that were resolved before their cluster's platform was known."""
+    known = cast(Platform, {**NO_PLATFORM, **platform})
+    unset = [name for name in known["defaults"] if name not in settings["given"]]
+    defaults = _spec.resolve(unset, known["defaults"], _refiners(LocalFiles([])))
+    return cast(Settings, {**settings, **defaults.values, "platform": known})
 
 
 def _derive(settings: Settings, variables: Vars) -> None:

@@ -94,6 +94,7 @@ class Settings(TypedDict):
     """Holds secrets."""
 
     platform: Platform
+    given: list[str]  # the variables that the user set, which a platform's defaults do not replace
     hosts: dict[str, list[str]]  # for each compute host, what may tell its Node
     members: list[str]  # the inventory's hosts, when Slurm is for their RKE2 cluster
     sunk_backend: str

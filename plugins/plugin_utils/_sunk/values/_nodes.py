@@ -14,6 +14,7 @@ from ..._base.kube import _quantities
 
 GPU = "nvidia.com/gpu"
 SERVER_LABEL = "node-role.kubernetes.io/control-plane"
+GKE_POOL_LABEL, GKE_DRIVER_DIR = "cloud.google.com/gke-nodepool", "/usr/local/nvidia"
 
 
 @dataclass(frozen=True)
