@@ -23,6 +23,6 @@ class ActionModule(Action):
             loading.run()
         except (OSError, KubemeshError) as error:
             raise KubemeshError(
-                f"The restore did not finish: {error}\nMend that, and run the same command again."
+                f"The restore did not finish: {error}\nFix that, and run the same command again."
             ) from None
         return {"changed": True, "notes": loading.notes}

@@ -135,7 +135,7 @@ def test_download_puts_the_charts_and_their_images_into_the_air_gap_folder_and_a
     }
 
     change = {**variables, "sunk_chart_mirror": "", "sunk_chart_values": {"moco": {"replicaCount": 2}}}
-    assert "reconfigure moco" in lab.play("sunk", "--check", variables=change)
+    assert "reconfigure the chart moco" in lab.play("sunk", "--check", variables=change)
     (folder / "charts/moco-0.26.0.tgz").unlink()
     assert f"there is no file {folder}/charts/moco-0.26.0.tgz" in lab.play(
         "sunk", "--check", variables=change, ok=False

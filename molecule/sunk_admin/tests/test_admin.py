@@ -121,7 +121,7 @@ def test_policy_changes_under_a_running_job_with_no_drain_and_what_was_made_by_h
     plan = lab.play("sunk", "--check", "--diff", variables=given)
     for line in ("-      MaxTime: 01:00:00", "+      MaxTime: 02:00:00", "move bob from the account prod to physics"):
         assert line in plan
-    assert ("wait until no job" in plan, "replace the compute pods" in plan) == (False, False)
+    assert ("- drain " in plan, "replace the compute pods" in plan) == (False, False)
 
     lab.play("sunk", variables={**given, "sunk_drain_timeout": 0})
     assert bob.sh("srun --time=90 printenv SLURM_JOB_ACCOUNT") == "physics"

@@ -50,7 +50,9 @@ def plan(api: Api, settings: Settings, components: list[Object]) -> tuple[Change
     if (pins := _source.pins(source)) and not owner_of(source):
         changes.patch.append({**ROOT_SOURCE.stub, "spec": {"ref": dict.fromkeys(pins)}})
     if changes.left_to_git:
-        notes.append(f"Applied from Git, and left as they are: {some(map(str, changes.left_to_git))}.")
+        notes.append(
+            f"Flux manages these from Git, so this run leaves them alone: {some(map(str, changes.left_to_git))}."
+        )
     return changes, notes
 
 
@@ -74,12 +76,12 @@ def _left_alone(api: Api, landmark: Object | None) -> Iterator[str]:
     yield f"Flux is applied from Git here, by the Kustomization {applied_by(landmark)}, and was left as it is."
     if _is_orphan(api, landmark):
         yield (
-            "Nothing on this cluster applies it. If a management cluster does not either, as after a tenant was "
+            "Nothing on this cluster applies Flux. If a management cluster does not either, as after a tenant was "
             "detached, pass flux_take_over=true to manage it from here."
         )
     elif applies_itself(landmark):
         running = labels(landmark).get("app.kubernetes.io/version")
-        yield f"It is {running}. To change that, set flux_version, run playbooks/tenants.yml and merge."
+        yield f"This is Flux {running}. To change that, set flux_version, run playbooks/tenants.yml and merge."
 
 
 def upgrade_problems(api: Api, landmark: Object | None, version: str, components: list[Object]) -> Iterator[str]:
@@ -92,7 +94,7 @@ def upgrade_problems(api: Api, landmark: Object | None, version: str, components
 def installer_problems(landmark: Object | None, version: str) -> Iterator[str]:
     manager = labels(landmark).get("app.kubernetes.io/managed-by", "flux")
     if manager != "flux" and not _objects.is_ours(landmark):
-        yield f"Flux on this cluster is managed by {manager}. Keep to that tool, or remove its Flux first."
+        yield f"Flux on this cluster is managed by {manager}. Go on using that tool, or remove its Flux first."
     running = labels(landmark).get("app.kubernetes.io/version", "")
     if parse_version(running)[:2] > parse_version(version)[:2]:
         yield f"The cluster runs Flux {running}, and {version} would be a downgrade. Set flux_version to {running}."

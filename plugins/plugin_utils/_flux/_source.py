@@ -58,7 +58,7 @@ def move(source: Object | None, sync: Object | None, settings: Settings, others:
     """The sentences for a move that could delete something. `others` are the readers of the source."""
     applied = {entry.get("id") for item in (sync, *others) for entry in inventory(item)}
     if applied and (found := difference(source, sync, settings)):
-        return f"{found}. Of its {len(applied)} objects, Flux would delete those that the new place lacks."
+        return f"{found}. Of its {len(applied)} objects, Flux would delete those that the new source lacks."
     return None
 
 
@@ -72,6 +72,6 @@ def problems(
         return
     # A secret that comes from the environment or a survey is easily left out.
     if source["spec"].get("secretRef") and not settings.credential:
-        yield f"The cluster logs in to its repository, and would stop. Set flux_git_password, {otherwise}"
+        yield f"Flux logs in to its repository, and would lose that login. Set flux_git_password, {otherwise}"
     if sync["spec"].get("decryption") and not settings["flux_sops_key"]:
-        yield f"The cluster decrypts with SOPS, and would stop. Set flux_sops_key, {otherwise}"
+        yield f"Flux decrypts with SOPS, and would lose its key. Set flux_sops_key, {otherwise}"

@@ -32,7 +32,7 @@ def of(target: Ref, item: Object | None, kind: str = "Ready") -> Status:
         return Status(target, False, SUSPENDED, final=True)
     found, generation = condition(item, kind), item["metadata"]["generation"]
     if not found or found.get("observedGeneration", generation) < generation:
-        return Status(target, False, "its controller has not looked at it yet")
+        return Status(target, False, "its controller has not reconciled it yet")
     message = f"{found.get('reason')}: {found.get('message') or found['status']}"
     return Status(target, found["status"] == "True", message, final=condition(item, "Stalled").get("status") == "True")
 

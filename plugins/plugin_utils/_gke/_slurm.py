@@ -79,7 +79,7 @@ def conflicts(settings: Settings, slurm: SlurmSettings) -> Iterator[str]:
         ("sunk_context", slurm["sunk_context"], settings.context),
     ):
         if given not in (None, ours):
-            yield f'{name} is "{given}", which may be another cluster. Remove it: gke_kubeconfig_path is used.'
+            yield f'{name} is "{given}", which may be another cluster. Remove it: gke.yml uses gke_kubeconfig_path.'
     for name in ("sunk_home_nfs", "sunk_home_claim", "sunk_home_size"):
         if slurm.get(name) and settings["gke_filestore"]:
             yield f"gke_filestore and {name} describe different kinds of /home. Keep one."

@@ -97,6 +97,6 @@ class Plan(BasePlan):
         if self.refusals:
             return [*lines, refusal(self.refusals, "nothing was created or deleted")]
         steps = [f"{number}. {step['what']}" for number, step in enumerate(self.steps, 1)]
-        waits = [f"In progress, and a real run waits for it: {each}" for each in seen["operations"]]
+        waits = [f"A run without --check first waits for this operation: {each}" for each in seen["operations"]]
         billed = ["Google will bill:", *(f"- {each}" for each in self.billed)] if self.billed else []
         return [*lines, *(steps or ["Nothing to change in Google Cloud."]), *billed, *self.notes, *waits]

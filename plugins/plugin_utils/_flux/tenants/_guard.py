@@ -86,12 +86,15 @@ def problems(api: Api, tenant: Tenant, components: list[Object]) -> Iterator[str
     if found := _source.move(source, sync, settings, _source.readers(api)):
         yield f"{found} {otherwise}"
     elif owners := sorted({applied_by(item) or "" for item in (landmark, sync)} - {"", *stages}):
-        yield f"The Kustomization {owners[0]} applies its Flux, and the stages would undo that work. {otherwise}"
+        yield (
+            f"The Kustomization {owners[0]} already manages the tenant's Flux, and would conflict with the "
+            f"management cluster. {otherwise}"
+        )
     elif source and sync and _source.inventory(sync):
         if source["spec"].get("secretRef") and not settings.credential:
-            yield f"It logs in to the repository, and would stop. Set git_password, or {_CONSENT}."
+            yield f"Its Flux logs in to the repository, and would lose that login. Set git_password, or {_CONSENT}."
         if _has_own_key(api, sync) and not settings["flux_sops_key"]:
-            yield f"It decrypts with a SOPS key of its own, and would lose it. Set sops_key, or {_CONSENT}."
+            yield f"Its Flux decrypts with a SOPS key of its own, and would lose it. Set sops_key, or {_CONSENT}."
 
 
 def _has_own_key(api: Api, sync: Object) -> bool:

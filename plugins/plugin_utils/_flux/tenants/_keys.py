@@ -61,7 +61,7 @@ def shared_key(settings: Settings, tree: Tree, sops: _sops.Sops) -> SharedKey | 
         )
     except (KeyError, TypeError, ValueError):
         raise KubemeshError(
-            f"{tree.root / path(settings)} holds the tenants' key, and flux_sops_key does not open it. Put the former "
+            f"{tree.root / path(settings)} holds the tenants' key, and flux_sops_key cannot decrypt it. Put the former "
             "key into flux_sops_key too. If that is lost, delete the file and encrypt the tenants' Secrets anew."
         ) from None
 

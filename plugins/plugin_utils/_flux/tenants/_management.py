@@ -59,7 +59,7 @@ def _tenant_problems(api: Api, tenant: Tenant) -> Iterator[str]:
         return
     config, secret = tenant.kubeconfig, api.get(tenant.secret_ref.path)
     if config and secret and not _objects.is_ours(secret):
-        yield f"{tenant.secret_ref} exists and is not ours. To use it, remove kubeconfig from this tenant."
+        yield f"{tenant.secret_ref} was not created by this collection. To use it, remove the tenant's kubeconfig."
     elif not config and secret:
         try:
             if _objects.is_ours(secret):
@@ -80,7 +80,7 @@ def plan(api: Api, settings: Settings, tenants: list[Tenant], syncs: list[Object
     wanted += [_objects.secret(SOPS_SECRET, name, key) for name in ([*places, SYSTEM] if tenants else [])]
     wanted += [_layout.kubeconfig_secret(tenant) for tenant in tenants if tenant.kubeconfig]
     taken = [ref(item) for item in syncs if (live := api.get(path_of(item))) and not _objects.is_ours(live)]
-    require([f"{target} exists and is not ours. Rename one of the two." for target in taken])
+    require([f"{target} exists, and was not created by this collection. Rename one of them." for target in taken])
     names, selector = set(map(ref, [*wanted, *syncs])), f"{OWNER_SELECTOR},{TENANT_LABEL}"
     live_objects = [
         *api.items(collection(KUSTOMIZE_API, "Kustomization", None, selector)),

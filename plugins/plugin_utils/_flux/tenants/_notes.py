@@ -19,11 +19,11 @@ def lines(tree: Tree, layout: Layout, edits: Edits, tenants: list[Tenant]) -> It
     yield from (f"write: {path}" for path in edits.write)
     yield from (f"remove: {path}" for path in edits.remove)
     for path in edits.kept:
-        yield f"kept: {path} is yours, and differs from what the settings give. Delete it to have it written again."
+        yield f"kept: {path} is your own file, and differs from the settings. Delete it to have it written again."
     for name in layout.detached:
-        yield f"{name} is detached, and keeps all that it runs. It still syncs clusters/{name}, so leave that in Git."
+        yield f"{name} is detached, and its workloads keep running. It still syncs clusters/{name}, so keep that."
     for name in layout.held:
-        yield f"{name} left the list and stays attached, since you edited tenants/{name}/. Delete that yourself."
+        yield f"{name} left flux_tenants and stays attached, since you edited tenants/{name}/. Delete that folder."
     for tenant in tenants:
         if (
             not tenant.kubeconfig
@@ -37,11 +37,11 @@ def lines(tree: Tree, layout: Layout, edits: Edits, tenants: list[Tenant]) -> It
             yield f"Your {common} has no decryption. Add it before you put a Secret into infrastructure/common."
         folder = f"{_infrastructure.choices_folder(tenant.name)}/"
         for name in (PurePosixPath(path).stem for path in edits.remove if path.startswith(folder)):
-            yield f"{tenant.name} stops following infrastructure/{name}, and goes on running it. Delete that by hand."
+            yield f"{tenant.name} no longer syncs infrastructure/{name}, but still runs it. Delete its objects by hand."
     for path in (path for path in tree.files("clusters") if path.endswith("/capi.yaml") and tenants):
         if path not in layout.files and applies_all_of_capi(tree, path):
             yield (
-                f"{path} applies all of capi/, so that cluster would make this one's Clusters too. "
+                f"{path} applies all of capi/, so that management cluster would also create these tenants. "
                 "Move its manifests to a folder of their own, and correct its path."
             )
     yield from _unlisted(tree, layout)

@@ -81,7 +81,7 @@ def secret_files(tenant: Tenant, name: str, secret: Object) -> dict[str, File]:
 def _check_config_map(tenant: Tenant, path: str, text: str) -> None:
     if re.search(r"^sops:", text, re.M):
         raise KubemeshError(
-            f"tenant {tenant.name}: {path} is encrypted, and a ClusterResourceSet would deliver it so. Move it to "
+            f"tenant {tenant.name}: {path} is encrypted, and a ClusterResourceSet would not decrypt it. Move it to "
             f"clusters/{tenant.name}/ and give the tenant a sops_key, or use the method kustomization."
         )
     if len(text.encode()) > _CONFIG_MAP_LIMIT:

@@ -43,13 +43,13 @@ def provide(made: Plan, project: Project, name: str, description: str, roles: Se
         create = ("iam", "service-accounts", "create", name, f"--description={description}")
         made.add(f"create the service account {name}", *create)
     for role in (role for role in roles if role not in seen.get("roles", [])):
-        made.add(f"give {name} {role}", "projects", "add-iam-policy-binding", *_binding(project, name, role))
+        made.add(f"grant {role} to {name}", "projects", "add-iam-policy-binding", *_binding(project, name, role))
 
 
 def delete(made: Plan, project: Project, name: str, roles: Sequence[str], seen: Object) -> None:
     """Its roles go first, since they would stay in the project's policy."""
     for role in (role for role in roles if role in seen["roles"]):
-        made.add(f"take {role} from {name}", "projects", "remove-iam-policy-binding", *_binding(project, name, role))
+        made.add(f"revoke {role} from {name}", "projects", "remove-iam-policy-binding", *_binding(project, name, role))
     email = account_email(name, project.settings.project)
     made.add(f"delete the service account {name}", "iam", "service-accounts", "delete", email)
 

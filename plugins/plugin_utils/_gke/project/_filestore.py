@@ -39,7 +39,7 @@ def plan(made: Plan, project: Project) -> None:
     settings, present = project.settings, project.seen.get("filestore")
     name, tier, size = filestore_name(settings.cluster), *(settings["gke_filestore"][k] for k in ("tier", "size_gb"))
     if not present:
-        what = f"create the Filestore instance {name}: {size} GiB, {tier}, for the nodes alone"
+        what = f"create the Filestore instance {name}: {size} GiB, {tier}, which only the nodes can mount"
         made.billed.append(f"{size} GiB of Filestore ({tier}), used or not")
         if "node_range" not in project.seen:
             made.add(what)
@@ -52,10 +52,10 @@ def plan(made: Plan, project: Project) -> None:
     elif present["tier"] != tier:
         made.refusals.append(
             f"gke_filestore has tier {tier}, and the instance {name} is {present['tier']}, which cannot change. "
-            "Use that."
+            f"Set the tier to {present['tier']}."
         )
     elif "node_range" not in project.seen:
-        made.add(f"open the Filestore instance {name} to the new nodes")
+        made.add(f"let the new nodes mount the Filestore instance {name}")
     else:
         _update(made, project, present, size)
 
@@ -69,11 +69,15 @@ def _update(made: Plan, project: Project, present: Object, size: int) -> None:
     listed = [ipaddress.IPv4Network(each, strict=False) for export in exports for each in export["ipRanges"]]
     missing = [each for each in clients if not any(ipaddress.IPv4Network(each).subnet_of(own) for own in listed)]
     if not exports and not is_ours(present.get("labels")):
-        made.notes.append(f"Every machine in the network can mount {name}, which is not ours. Give it export options.")
+        made.notes.append(
+            f"Every machine in the network can mount the Filestore instance {name}. This collection did "
+            "not create it, so limit its export options yourself."
+        )
         missing = []
     if others := [str(each) for each in listed if str(each) not in clients]:
         made.notes.append(
-            f"{', '.join(others)} can mount {name} too. Remove that, or add it to gke_filestore's clients."
+            f"{', '.join(others)} can mount {name} too. Remove that range from the export, "
+            "or add it to gke_filestore's clients."
         )
     has, changes = int(share["capacityGb"]), []
     if has < size:
@@ -81,7 +85,7 @@ def _update(made: Plan, project: Project, present: Object, size: int) -> None:
         made.billed.append(f"{size - has} GiB more of Filestore")
     if missing:
         changes.append(
-            f"{'open' if exports else 'close'} {name} to {'' if exports else 'all but '}{', '.join(missing)}"
+            f"{'also let' if exports else 'let only'} {', '.join(missing)} mount the Filestore instance {name}"
         )
     if changes:
         wanted = _share(share["name"], max(has, size), [*exports, _export(missing)] if missing else [])

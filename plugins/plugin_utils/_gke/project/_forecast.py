@@ -51,4 +51,4 @@ def problems(project: Project, slurm: SlurmSettings, first_user: User | None) ->
     if by_pool and all(machines.get(p.machine_type) for p in pools) and any(p.name not in project.pools for p in pools):
         nodes = [node for pool in pools for node in _nodes(project, pool)]
         plan = _air_gap.forecast({**slurm, "sunk_device_plugin": False}, nodes)
-        yield from (f"Slurm would be refused on these pools. {text}" for text in plan.refusals)
+        yield from (f"Slurm could not be installed on these pools. {text}" for text in plan.refusals)

@@ -39,7 +39,7 @@ def plan_reader(plan: Plan, project: Project) -> None:
     member = f"serviceAccount:{project.settings.project}.svc.id.goog[{_monitoring.NAMESPACE}/default]"
     if [_IDENTITY_USER, member] not in reader.get("bindings", []):
         flags = (f"--member={member}", f"--role={_IDENTITY_USER}", "--condition=None")
-        what = f"let {_monitoring.NAMESPACE}/default act as {READER}"
+        what = f"let the ServiceAccount {_monitoring.NAMESPACE}/default act as {READER}"
         plan.add(what, "iam", "service-accounts", "add-iam-policy-binding", email, *flags)
 
 

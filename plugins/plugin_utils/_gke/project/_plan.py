@@ -48,7 +48,7 @@ def _create_cluster(plan: Plan, project: Project) -> None:
     subnet = f"--create-subnetwork=name={_own_subnet(settings)}"
     plan.billed.append("the cluster's management fee, by the hour")
     plan.billed += [f"{size} GiB of SSD for Slurm's volumes" for size in [settings.slurm["volumes_gb"]] if size]
-    plan.billed += ["the samples that Managed Prometheus takes"] * settings.slurm["monitoring"]
+    plan.billed += ["the metrics that Managed Prometheus collects"] * settings.slurm["monitoring"]
     plan.billed += ["a load balancer for the login pod"] * settings.slurm["balancer"]
     plan.add(
         f"create the Standard cluster {settings.cluster}, on the {settings['gke_release_channel']} channel",
@@ -95,7 +95,7 @@ def _nfs_note(cluster: Object) -> list[str]:
     """For a cluster made elsewhere. A network policy is what closes the NFS server to all but the nodes."""
     fix = "Set gke_filestore: true, or sunk_home_nfs."
     if cluster.get("networkConfig", {}).get("datapathProvider") == "ADVANCED_DATAPATH":
-        return [f"Dataplane V2 may not match nodes by address, and so keep them from the NFS server for /home. {fix}"]
+        return [f"With Dataplane V2, a network policy may block the nodes from the NFS server for /home. {fix}"]
     if not cluster.get("networkPolicy", {}).get("enabled"):
         return ["This cluster enforces no network policy, so any pod can read and write all of /home."]
     return []

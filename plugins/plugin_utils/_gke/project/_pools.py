@@ -11,7 +11,7 @@ from . import _accounts, _quota
 
 # gcloud cannot name a new cluster's first pool, so it is made with one node, marked, and deleted.
 PLACEHOLDER, PLACEHOLDER_LABEL = "default-pool", "kubemesh.cluster/placeholder"
-_DELETE_PLACEHOLDER = f"delete {PLACEHOLDER}, which GKE makes with every cluster"
+_DELETE_PLACEHOLDER = f"delete the pool {PLACEHOLDER}, which GKE makes with every cluster"
 _MADE_LABEL = "kubemesh.cluster/pool"
 # Keeps everything else on the system pool. GKE itself taints GPU nodes.
 _TAINT_KEY = "kubemesh.cluster/compute"
@@ -86,7 +86,8 @@ def _retaint(plan: Plan, project: Project, present: Object, tainted: bool) -> No
     if any(taint["key"] == _TAINT_KEY for taint in taints) != tainted:
         kept = [f"{t['key']}={t.get('value', '')}:{_EFFECTS[t['effect']]}" for t in taints if t["key"] != _TAINT_KEY]
         flag = "--node-taints=" + ",".join([*kept, _TAINT] if tainted else kept)
-        what = f"{'keep other pods off' if tainted else 'let other pods onto'} pool {present['name']}"
+        what = f"{'add a taint to' if tainted else 'remove the taint from'} pool {present['name']}, "
+        what += f"to {'keep other pods off it' if tainted else 'let other pods run on it'}"
         _on_pool(plan, project, what, "update", present["name"], flag, operation="UPDATE_CLUSTER")
 
 
@@ -96,7 +97,9 @@ def _existing(plan: Plan, project: Project, pool: Pool, present: Object) -> int:
     gpus = (config.get("accelerators") or [{}])[0]
     has = _hardware(config["machineType"], int(gpus.get("acceleratorCount", 0)), gpus.get("acceleratorType", ""))
     if config["diskSizeGb"] != pool.disk_gb:
-        plan.notes.append(f"Pool {pool.name} keeps its disks of {config['diskSizeGb']} GiB: disk_gb is for a new pool.")
+        plan.notes.append(
+            f"Pool {pool.name} keeps its disks of {config['diskSizeGb']} GiB: disk_gb applies only to a new pool."
+        )
     driver = gpus.get("gpuDriverInstallationConfig", {}).get("gpuDriverVersion", "").lower()
     if pool.gpus and driver in ("default", "latest") and driver != pool.driver:
         accelerator = f"type={pool.gpu_type},count={pool.gpus},gpu-driver-version={pool.driver}"
@@ -107,8 +110,8 @@ def _existing(plan: Plan, project: Project, pool: Pool, present: Object) -> int:
         )
     if has != (wanted := _hardware(pool.machine_type, pool.gpus, pool.gpu_type)):
         plan.refusals.append(
-            f"Pool {pool.name} is of {has}, not {wanted}, and a change would replace its nodes under their jobs. "
-            "Describe it as it is, or give the new pool another name."
+            f"Pool {pool.name} has {has}, not {wanted}, and a change would replace its nodes and kill their jobs. "
+            "Change the variable back, or give the new pool another name."
         )
     elif present["status"] in _FAILED and project.size(present, "running") < size:
         plan.refusals.append(
@@ -119,11 +122,13 @@ def _existing(plan: Plan, project: Project, pool: Pool, present: Object) -> int:
         resize = ("container", "clusters", "resize", project.settings.cluster, f"--node-pool={pool.name}")
         resize_to = (*resize, f"--num-nodes={pool.nodes}")
         if size < pool.nodes:
-            plan.add(f"grow pool {pool.name} from {size} to {pool.nodes}", *resize_to, operation="SET_NODE_POOL_SIZE")
+            plan.add(
+                f"grow pool {pool.name} from {size} to {pool.nodes} nodes", *resize_to, operation="SET_NODE_POOL_SIZE"
+            )
             _bill(plan, dataclasses.replace(pool, disk_gb=config["diskSizeGb"]), pool.nodes - size)
             return pool.nodes - size
         plan.notes.append(
-            f"Pool {pool.name} keeps its {size} nodes, since GKE would remove any of them, with its jobs. "
+            f"Pool {pool.name} keeps its {size} nodes, since GKE could remove a node that runs jobs. "
             f"When it is idle, run `gcloud {' '.join(resize_to)} {project.where}`."
         )
     return 0
@@ -166,7 +171,7 @@ def plan_pools(plan: Plan, project: Project) -> None:
     for name in sorted(present.keys() - {pool.name for pool in settings.pools}):
         if _MADE_LABEL in present[name]["config"].get("labels", {}):
             plan.notes.append(
-                f"Pool {name} is no longer wanted, and still costs. Run {_delete_command(project, name)}."
+                f"Pool {name} is no longer in the variables, and is still billed. Run {_delete_command(project, name)}."
             )
     if known:
         _quota.check(plan, project, [(pool, nodes) for pool, nodes in growth if nodes])

@@ -55,4 +55,4 @@ def check(plan: Plan, project: Project, growth: Sequence[tuple[Pool, int]]) -> N
             f"https://console.cloud.google.com/iam-admin/quotas?project={project.settings.project}"
         )
     if checked:
-        plan.notes.append(f"Quota needed, of what is free: {', '.join(checked)}")
+        plan.notes.append(f"The quotas suffice (needed of free): {', '.join(checked)}")

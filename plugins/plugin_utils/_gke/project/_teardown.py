@@ -70,7 +70,7 @@ def remove_balancers(api: Api, timeout: int) -> list[str]:
         api.delete(path_of(service))
     # A finalizer holds each until Google's side of it is gone.
     if left := _wait.poll(balancers, lambda left: not left, timeout):
-        raise KubemeshError(f"{some(map(title, left))} did not go within {timeout} s")
+        raise KubemeshError(f"{some(map(title, left))} was not deleted within {timeout} s")
     return list(map(title, found))
 
 

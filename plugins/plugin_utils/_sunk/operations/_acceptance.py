@@ -130,7 +130,7 @@ class Suite:
         if not login or login.get("forward"):
             raise _Skipped("SSH has no address outside the cluster")
         if not self.key_file:
-            raise _Skipped(f"the controller has no key of {self.user}")
+            raise _Skipped(f"this machine has no SSH key of {self.user}")
         # The user's own known_hosts is left alone.
         with tempfile.NamedTemporaryFile() as known:
             options = (
@@ -244,7 +244,7 @@ class Suite:
     def _leftovers(self) -> str:
         if left := _wait.until_clear(self._left, min(120, self.timeout)):
             raise KubemeshError("; ".join(left))
-        return "no job, process, drain or lock is left"
+        return "no job or process is left, and no node is drained or locked"
 
 
 def _expect(holds: bool, wanted: str, got: str) -> None:

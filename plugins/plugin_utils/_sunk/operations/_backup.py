@@ -134,7 +134,7 @@ def run(site: Site) -> tuple[str, list[str]]:
         for old in pruned:
             store.remove(old)
     return name, [
-        f"The backup {name} is in {store.folder}, and was read back whole. It holds Slurm's keys, so keep it secret.",
+        f"The backup {name} is in {store.folder}, and was verified. It holds Slurm's keys, so keep it secret.",
         *(f"  {file}: {entry['size']:,} bytes" for file, entry in manifest["files"].items()),
         *(f"Deleted {old}." for old in pruned),
     ]

@@ -19,7 +19,7 @@ from ..._base._errors import require, some
 from ..._base.kube._helm import Helm
 from ..plan import _observe, _plan, _removal
 from ..plan._observe import Observed
-from ..plan._stages import Plan
+from ..plan._stages import DRAIN_ALL, Plan
 from ..run import _fetch, _steps
 from ..run._shell import Shell
 from ..settings import _variables
@@ -63,7 +63,10 @@ def _wanted_files(site: Site, manifest: Manifest) -> list[str]:
 def misfits(manifest: Manifest, record: Record, release: str) -> Iterator[str]:
     for key, variable in (("backend", "sunk_backend"), ("cluster_name", "sunk_cluster_name")):
         if (own := dict(manifest)[key]) != dict(record)[key]:
-            yield f'The backup has the {variable} "{own}", and this Slurm "{dict(record)[key]}". Install one with it.'
+            yield (
+                f'The backup has the {variable} "{own}", and this Slurm has "{dict(record)[key]}". '
+                "Install Slurm with the backup's value."
+            )
     if release and parse_version(manifest["slurm"])[:2] > parse_version(release)[:2]:
         yield f"The backup is from Slurm {manifest['slurm']}, which {release} cannot read. Raise sunk_chart_version."
     if record.get("moved_from"):
@@ -131,16 +134,17 @@ def check(site: Site, check_mode: bool) -> tuple[str, list[str]]:
     )
     return name, [
         site.line,
-        f"The backup {name} in {store.folder} is whole.",
-        "- wait until no job runs, and stop Slurm, which ends every SSH session",
+        f"The backup {name} in {store.folder} is intact.",
+        f"- {DRAIN_ALL}",
+        "- stop Slurm, which ends every SSH session",
         *(
             []
             if begun and begun["saved"]
-            else [f"- save today's accounting, state and keys as {cluster}-before-restore-*"]
+            else [f"- back up the current accounting, state and keys as {cluster}-before-restore-*"]
         ),
         "- load accounting, the controller's state and the keys",
         *homes,
-        "- start Slurm, and bring it to what the inventory says",
+        "- start Slurm, and apply the inventory's settings",
     ]
 
 
@@ -172,7 +176,7 @@ class Loading:
             ]
 
         if left := _wait.until_clear(running, self.runner.timeout, 1):
-            raise KubemeshError(f"{some(left)}: still there after {self.runner.timeout} s.")
+            raise KubemeshError(f"the pods {some(left)} have not stopped after {self.runner.timeout} s.")
 
     def run(self) -> None:
         site, record = self.site, self.site.slurm.record
@@ -225,5 +229,5 @@ class Loading:
         if _data.HOME in files:
             aside = f"{_data.SET_ASIDE}{_backup.now()}"
             store.feed(shell, f"{self.name}/{_data.HOME}", _data.RESTORE_HOMES, aside)
-            self.notes.append(f"The homes from before are in /home/{aside}. Delete that once nobody misses a file.")
+            self.notes.append(f"The homes from before are in /home/{aside}. Delete that folder once no user needs it.")
         return manifest

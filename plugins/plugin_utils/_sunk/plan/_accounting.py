@@ -271,7 +271,9 @@ class Changes:
         staying = [key for key in users if key.split("/")[1] not in self.leaving and key.count("/") == 2]
         for key in filter(self._goes, [*staying, *accounts, *qos]):
             if needed := [] if key in staying else self._users_of(key):
-                self.notes.append(f"The inventory no longer has {_title(key)}. It stays, for {needed[0]}.")
+                self.notes.append(
+                    f"The inventory no longer has {_title(key)}. It stays in Slurm, since {needed[0]} uses it."
+                )
             else:
                 self.differences[key] = (self.retired[key]["fields"], None)
                 yield Command(

@@ -15,7 +15,7 @@ def first(settings: Settings, seen: Observed) -> Plan | None:
     """None when there is nothing to do before Slurm can be planned."""
     if not settings["sunk_device_plugin"] or any(node.gpus for node in seen.nodes):
         return None
-    plan = Plan(notes=["Slurm is planned once the plugin has found the GPUs."])
+    plan = Plan(notes=["Slurm is planned once NVIDIA's device plugin has found the GPUs."])
     wanted = _releases.one(
         DEVICE_PLUGIN, _charts.device_plugin(seen.runtime_class(settings)), settings, seen, plan.refusals
     )
@@ -28,5 +28,5 @@ def first(settings: Settings, seen: Observed) -> Plan | None:
     plan.add("gpus", WriteRecord(do="write_record", say="", record={**record, "releases": releases}))
     plan.add("gpus", wanted.step(DEVICE_PLUGIN))
     plan.add("gpus", OnRelease(do="await_release", say="", name=chart.release, namespace=chart.namespace))
-    plan.add("gpus", AwaitGpus(do="await_gpus", say="wait for its GPUs"))
+    plan.add("gpus", AwaitGpus(do="await_gpus", say="wait until the nodes report their GPUs"))
     return plan

@@ -8,7 +8,7 @@ from ..values._design import DIRECTORY_SECRET, Design
 from . import _releases
 from ._observe import Observed
 from ._releases import Wanted, as_stored
-from ._stages import Drain, Plan
+from ._stages import DRAIN_ALL, Drain, Plan
 
 
 def plan(
@@ -36,14 +36,19 @@ def plan(
     touched = {host for name in differing for host in before[name]["nodes"]}
     leaving = moved | {host for name in before.keys() - backend.declared(new).keys() for host in before[name]["nodes"]}
     if moves_home or (everything and not slinky):
-        made.add("drain", Drain(do="drain", say="wait until no job runs", hosts=None))
+        made.add("drain", Drain(do="drain", say=DRAIN_ALL, hosts=None))
     elif hosts := sorted(leaving if slinky else leaving | touched):
-        made.add("drain", Drain(do="drain", say=f"wait until no job runs on {some(hosts)}", hosts=hosts))
+        made.add(
+            "drain",
+            Drain(do="drain", say=f"drain {some(hosts)} in Slurm, and wait for the jobs there to end", hosts=hosts),
+        )
     if slinky and (hosts := sorted({*touched, *seen.outdated} - leaving)):
         made.later.append(f"replace the compute pods on {some(hosts)}, each once its jobs have ended")
     if "drain" in made.stages:
-        made.notes.append("Should this run fail, those nodes stay drained until a run succeeds.")
+        made.notes.append("If this run fails, the drained nodes take no jobs until a later run succeeds.")
     if everything or DIRECTORY_SECRET in changed or backend.of_login_pods(new) != backend.of_login_pods(old):
         made.notes.append("The login pod is replaced, which ends its SSH sessions.")
     if any(name.startswith(_home.NAME) for name in changed) and not moves_home:
-        made.notes.append("The server for /home restarts. Jobs and sessions that use /home wait for about two minutes.")
+        made.notes.append(
+            "The NFS server for /home restarts. Jobs and sessions that use /home wait for about two minutes."
+        )

@@ -11,6 +11,8 @@ from ..values._design import Design
 from ._observe import Observed
 from ._stages import Plan, Tolerate
 
+_TOLERATE = "add a toleration for SUNK's lock taint"
+
 
 def reverted(seen: Observed) -> dict[str, str]:
     """Workloads whose manager took the patch back at once. They are tried again when Kubernetes has been upgraded."""
@@ -34,9 +36,7 @@ def plan(made: Plan, design: Design, seen: Observed, borrowed: Iterable[str], sl
     if titles := [title(each.item) for each in targets]:
         made.add(
             "lock",
-            Tolerate(
-                do="tolerate", say=f"add the lock toleration to {some(titles)}", nodes=names, patterns=titles, kinds=[]
-            ),
+            Tolerate(do="tolerate", say=f"{_TOLERATE} to {some(titles)}", nodes=names, patterns=titles, kinds=[]),
         )
     if not sunk:
         return
@@ -44,10 +44,10 @@ def plan(made: Plan, design: Design, seen: Observed, borrowed: Iterable[str], sl
     own = [f"{design.settings['sunk_namespace']}/*"]
     databases = [each for each in exposed if each.item["kind"] == "MySQLCluster" and _slurm_lock.chosen(each, own)]
     if databases or slurm_changes:
-        say = "add the lock toleration to Slurm's database" if databases else ""
+        say = f"{_TOLERATE} to Slurm's database" if databases else ""
         made.add("slurm", Tolerate(do="tolerate", say=say, nodes=names, patterns=own, kinds=["MySQLCluster"]))
     if left := [f"{each.item['kind']} {title(each.item)}" for each in exposed if each not in (*targets, *databases)]:
         made.notes.append(
-            f"A job would evict {some(left, 12)}. Keep them off the compute nodes, give them the lock toleration, "
-            "or name them in sunk_patch_workloads."
+            f"A job would evict {some(left, 12)}. Keep them off the compute nodes, make them tolerate the taint "
+            f"{_slurm_lock.TAINT['key']}, or name them in sunk_patch_workloads."
         )

@@ -25,9 +25,13 @@ def differing(wanted: Iterable[Object], seen: Observed, problems: list[str]) -> 
     for item in map(copy.deepcopy, wanted):
         live = seen.get(path_of(item))
         if live and not is_ours(live):
-            problems.append(f"{item['kind']} {title(item)} exists, and is not ours. Rename or delete it.")
+            problems.append(
+                f"{item['kind']} {title(item)} exists, and was not created by this collection. Rename or delete it."
+            )
         elif live and "deletionTimestamp" in live["metadata"]:
-            problems.append(f"{item['kind']} {title(item)} is being deleted. Wait for that, or clear its finalizer.")
+            problems.append(
+                f"{item['kind']} {title(item)} is being deleted. Wait until it is gone, or remove its finalizer."
+            )
         elif not live or seen.differs(live, item):
             found.append(item)
     return found
@@ -41,7 +45,7 @@ def namespaces(levels: Mapping[str, str], slurm: str, seen: Observed, problems: 
         ours, has = live is None or is_ours(live), live and live["metadata"].get("labels", {}).get(ENFORCE)
         too_strict = has in LEVELS and LEVELS.index(has) < LEVELS.index(level)
         if live and "deletionTimestamp" in live["metadata"]:
-            problems.append(f"The namespace {name} is being deleted. Wait for that.")
+            problems.append(f"The namespace {name} is being deleted. Wait until it is gone.")
         elif too_strict and not ours:
             problems.append(f"The namespace {name} has {ENFORCE}={has}, and its pods need {level}. Change that label.")
         elif too_strict or (not has and (ours or name == slurm)):

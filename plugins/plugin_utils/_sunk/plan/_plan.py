@@ -24,6 +24,7 @@ from . import (
     _guards,
     _platform,
     _prerequisites,
+    _purposes,
     _record,
     _releases,
     _storage,
@@ -47,7 +48,7 @@ _STAGE_OF: dict[str, Stage] = {
     "gcm": "monitoring",
 }
 NO_FIRST_USER = (
-    "sunk_users is unset, and the controller has no public key in ~/.ssh to make a first user with. "
+    "sunk_users is unset, and this machine has no public key in ~/.ssh for a first Slurm user. "
     "Set it, such as to [{name: alice, ssh_keys: [alice.pub]}]."
 )
 _WORKLOADS = ("Deployment", "DaemonSet", "MySQLCluster")
@@ -123,7 +124,10 @@ class _Planner:
         plan, design = self.plan, self.design
         plan.refusals += _releases.gres_problems(self.declared)
         plan.refusals += _prerequisites.problems(design, self.seen, self.releases)
-        plan.notes += [f"Using the cluster's own {key}, in {namespace}." for key, namespace in self.used.items()]
+        plan.notes += [
+            f"Slurm uses the {key} that is already in the namespace {namespace}."
+            for key, namespace in self.used.items()
+        ]
         if design.settings["sunk_health_checks"] and not design.gpu_groups:
             plan.notes.append("sunk_health_checks has nothing to check, since no group has GPUs.")
         if (
@@ -132,7 +136,7 @@ class _Planner:
             and design.gpu_groups
             and not design.settings["members"]
         ):
-            plan.notes.append("SUNK's pods name no runtime class, so nvidia must be the GPU nodes' default runtime.")
+            plan.notes.append("SUNK's pods set no RuntimeClass, so the GPU nodes' default runtime must be nvidia.")
         self._namespaces()
         moved = self._nodes()
         self._install()
@@ -210,10 +214,9 @@ class _Planner:
             levels, self.design.settings["sunk_namespace"], self.seen, self.plan.refusals
         ):
             level = item["metadata"]["labels"][_sunk_objects.ENFORCE]
-            self.plan.add(
-                "namespaces",
-                Apply(do="apply", say=f"set the namespace {title(item)}, for {level} pods", objects=[item]),
-            )
+            exists = any(title(each) == title(item) for each in self.seen.namespaces)
+            say = f"{'label' if exists else 'create'} the namespace {title(item)} with the Pod Security level {level}"
+            self.plan.add("namespaces", Apply(do="apply", say=say, objects=[item]))
 
     def _nodes(self) -> set[str]:
         """Returns those that leave a group, and lose their compute pod."""
@@ -229,9 +232,8 @@ class _Planner:
                 patch["annotations"] = {key: wanted}
             patches.update({node.name: patch} if patch else {})
         if patches:
-            self.plan.add(
-                "nodes", MarkNodes(do="mark_nodes", say=f"set the Slurm group of {some(patches)}", patches=patches)
-            )
+            say = f"update the Slurm group label of the nodes {some(patches)}"
+            self.plan.add("nodes", MarkNodes(do="mark_nodes", say=say, patches=patches))
         return moved
 
     def _install(self) -> None:
@@ -263,13 +265,14 @@ class _Planner:
             pod = (self.seen.get(path) or {}).get("spec", {}).get("template", {}).get("spec", {})
             if gcm.changes or (pod and not _gcm.is_patched(pod, needs)):
                 patches = {path: {"spec": {"template": {"spec": needs}}}}
-                self.plan.add("monitoring", Patch(do="patch", say="give GCM's checks NVIDIA's driver", patches=patches))
+                self.plan.add(
+                    "monitoring", Patch(do="patch", say="mount NVIDIA's driver in GCM's pods", patches=patches)
+                )
 
     def _objects(self, wanted: list[Object], stage: Stage, then: Stage) -> None:
         changed = _sunk_objects.differing(wanted, self.seen, self.plan.refusals)
         if changed:
-            names = dict.fromkeys(item["metadata"]["name"] for item in changed)
-            self.plan.add(stage, Apply(do="apply", say=f"set {some(names, 8)}", objects=changed))
+            self.plan.add(stage, Apply(do="apply", say=_purposes.applying(changed, wanted, self.seen), objects=changed))
         workloads = [item for item in (wanted if self.unfinished else changed) if item["kind"] in _WORKLOADS]
         if workloads:
             self.plan.add(

@@ -33,7 +33,7 @@ def problems(design: Design, seen: Observed, releases: dict[str, Wanted]) -> Ite
     ):
         yield (
             f"{some(old)}: the host has cgroup v1, on which slurmd does not start. Boot it with the kernel argument "
-            "systemd.unified_cgroup_hierarchy=1. Or set sunk_cgroups to false, and nothing confines a job."
+            "systemd.unified_cgroup_hierarchy=1. Or set sunk_cgroups to false, which lets a job use its whole node."
         )
     settings, classes = design.settings, (design.storage_class, home_class(design.storage))
     labelled = [
@@ -66,7 +66,7 @@ def _names(design: Design, seen: Observed) -> Iterator[str]:
                 name, groups, f"The groups are {some(groups, 12)}."
             )
         if own and own != [entry["name"]] and entry["name"] in (_conf.ALL, *groups):
-            yield f"{about} changes a partition whose nodes are fixed. Remove its groups, or give it another name."
+            yield f"{about} names a built-in partition, whose nodes cannot change. Remove its groups, or rename it."
     dropped = {*seen.record.get("partitions", [])} - _conf.partitions(design).keys()
     for name in sorted(dropped & seen.busy_partitions):
         yield (
@@ -88,7 +88,7 @@ def notes(design: Design, seen: Observed) -> Iterator[str]:
         fix = (
             "Put it in gpu_nodes." if settings["members"] else "Install its driver, and set sunk_device_plugin to true."
         )
-        yield f"{some(unseen)}: no device plugin offers the node's NVIDIA cards, so it gets only CPU jobs. {fix}"
+        yield f"{some(unseen)}: no device plugin reports the node's NVIDIA GPUs, so it gets only CPU jobs. {fix}"
     if len(versions := sorted({parse_version(n.info("kubeletVersion"))[:2] for n in seen.nodes} - {()})) > 1:
         yield f"The nodes run Kubernetes {' and '.join(f'{a}.{b}' for a, b in versions)}. Bring them to one version."
     drivers = {n.name: next((n.labels[key] for key in _DRIVER_LABELS if key in n.labels), "") for n in nodes}
@@ -117,7 +117,7 @@ def notes(design: Design, seen: Observed) -> Iterator[str]:
     ):
         yield "Slinky's compute image may trust no CA. If jobs cannot resolve names, give sunk_ldap a ca_file."
     if settings["sunk_generation"] == 8 and len(design.groups) > 1:
-        yield "SUNK 8's reference allows only one enabled node group. These values have several, as CoreWeave's do."
+        yield "SUNK 8's reference allows only one node group. This Slurm has several, as CoreWeave's own values do."
 
 
 def posture(design: Design) -> Iterator[str]:
@@ -131,6 +131,6 @@ def posture(design: Design) -> Iterator[str]:
     if not settings["sunk_cgroups"]:
         yield "sunk_cgroups is false, so a job can use all of its node's CPUs, memory and GPUs."
     if not (settings["sunk_home_nfs"] or settings["sunk_home_claim"]):
-        yield "The server for /home is privileged and trusts the nodes: any account on a node can change every home."
+        yield "The NFS server for /home is privileged and trusts the nodes: any account on one can change every home."
         if home_class(design.storage) == LOCAL_PATH:
             yield "/home is a folder on one node, with no limit on its size. See sunk_home_storage_class."

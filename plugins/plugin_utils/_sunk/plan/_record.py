@@ -8,11 +8,10 @@ from ....module_utils._base._data import Object
 from ....module_utils._kube._api import path_of
 from ....module_utils._slurm import _slurm
 from ....module_utils._slurm._record import MetricsProbe, Move, OwnRelease, Record, RecordedGroup
-from ..._base._errors import some
 from ..._monitoring import _monitoring
 from ..values import _conf, _sizing, _sunk_topology
 from ..values._design import Design
-from . import _accounting, _evictions, _guards, _objects, _platform, _releases, _storage
+from . import _accounting, _evictions, _guards, _objects, _platform, _purposes, _releases, _storage
 from ._observe import Observed
 from ._releases import Wanted
 from ._stages import OnPaths, OnRelease, Plan, UpdateRecord, WriteRecord
@@ -45,8 +44,8 @@ class Recorder:
             self.plan.add("retire", OnPaths(do="delete", say="", paths=claims))
             self.plan.add("retire", OnPaths(do="await_gone", say="", paths=claims))
         if stale:
-            names = dict.fromkeys(path.rpartition("/")[2] for path in stale)
-            self.plan.add("retire", OnPaths(do="delete", say=f"delete {some(names)}", paths=stale))
+            say = _purposes.deleting(filter(None, map(self.seen.get, stale)))
+            self.plan.add("retire", OnPaths(do="delete", say=say, paths=stale))
         kept: dict[str, OwnRelease] = {}
         for key, entry in self.seen.record.get("releases", {}).items():
             if key not in self.releases and self.seen.own_release(key):
@@ -55,14 +54,16 @@ class Recorder:
                         "retire",
                         OnRelease(
                             do="uninstall",
-                            say=f"uninstall {entry['name']}",
+                            say=f"uninstall the Helm release {entry['name']}",
                             name=entry["name"],
                             namespace=entry["namespace"],
                         ),
                     )
                 else:
                     kept[key] = {**entry, "verify": False}
-                    self.plan.notes.append(f"The release {entry['name']} is no longer needed, and stays with its data.")
+                    self.plan.notes.append(
+                        f"The Helm release {entry['name']} is no longer needed. It stays installed, with its data."
+                    )
         return kept
 
     def write(self, objects: list[Object]) -> None:
@@ -117,7 +118,7 @@ class Recorder:
             self._accounting(_accounting.Changes(state, record))
         elif self.seen.installed:
             self.plan.notes.append(
-                "Slurm's accounting does not answer. It is compared with the inventory once it does."
+                "Slurm's accounting does not answer, so this plan lists no changes to accounts or QOS."
             )
         known = before.get("users", {}).keys()
         login = ("ssh_keys", "uid", "groups", "sudo", "shell")
@@ -128,7 +129,7 @@ class Recorder:
         }
         said = [f"add the user {name}" for name in sorted(users.keys() - known)]
         said += [f"change the {' and '.join(keys)} of {name}" for name, keys in edited.items() if keys]
-        said += [f"remove the user {name}, and keep the home" for name in sorted(known - users.keys())]
+        said += [f"remove the user {name}, but keep /home/{name}" for name in sorted(known - users.keys())]
         if self.plan.stages or record != {**before, "reverted": record["reverted"]}:
             owned: Record = {
                 "releases": {**before.get("releases", {}), **record["releases"]},

@@ -52,10 +52,11 @@ class Wanted:
 
     def step(self, key: str) -> Install:
         chart, old = self.chart, self.installed
-        verb = "install" if not old else "reconfigure" if self.same_chart else f"upgrade from {old.version} to"
+        verb = "install" if not old else "reconfigure" if self.same_chart else "upgrade"
+        version = f"from {old.version} to {chart.version}" if old and verb == "upgrade" else chart.version
         return Install(
             do="install",
-            say=f"{verb} {chart.name} {chart.version} in {chart.namespace}",
+            say=f"{verb} the chart {chart.name} {version} in the namespace {chart.namespace}",
             key=key,
             chart=vars(chart),
             values=self.values,

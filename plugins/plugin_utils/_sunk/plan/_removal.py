@@ -13,9 +13,9 @@ from ..settings._types import Settings
 from ..values import _slinky_values
 from ..values._charts import DEVICE_PLUGIN, LOCAL_PATH
 from ..values._design import DATABASE, HOME_CLAIM, of_home
-from . import _objects, _volumes
+from . import _objects, _purposes, _volumes
 from ._observe import Observed
-from ._stages import Drain, MarkNodes, OnPaths, OnRelease, OwnStep, Patch, Plan, Step, UpdateRecord
+from ._stages import DRAIN_ALL, Drain, MarkNodes, OnPaths, OnRelease, OwnStep, Patch, Plan, Step, UpdateRecord
 from ._volumes import RECLAIM
 
 Lister = Callable[[str], list[Object]]
@@ -56,12 +56,12 @@ def data_of(seen: Observed, items: Lister) -> list[Object]:
 def stopping(record: Record, kept: list[Object]) -> list[OwnStep]:
     """The steps that wait for the jobs and uninstall Slurm's release, without `kept`."""
     namespace, spared = record["namespace"], [path_of(item) for item in kept if not _objects.is_ours(item)]
-    steps: list[OwnStep] = [Drain(do="drain", say="wait until no job runs", hosts=None)]
+    steps: list[OwnStep] = [Drain(do="drain", say=DRAIN_ALL, hosts=None)]
     if spared:
         steps.append(OnPaths(do="spare", say="", paths=spared))
         steps.append(OnRelease(do="empty_release", say="", name="slurm", namespace=namespace))
     pods = f"/api/v1/namespaces/{namespace}/pods?labelSelector={_COMPUTE[record['backend']]}"
-    steps.append(OnRelease(do="uninstall", say="uninstall slurm", name="slurm", namespace=namespace))
+    steps.append(OnRelease(do="uninstall", say="uninstall the Helm release slurm", name="slurm", namespace=namespace))
     return [*steps, OnPaths(do="await_gone", say="", paths=[pods])]
 
 
@@ -72,13 +72,13 @@ def make(settings: Settings, seen: Observed, items: Lister) -> Plan:
         what = "deletes its homes and its accounting" if settings["sunk_remove_data"] else "keeps its data"
         return Plan(refusals=[f"This removes Slurm, and {what}. To go on, pass -e sunk_confirm={name}."])
     if not record:
-        return Plan(notes=["This cluster has no Slurm of ours."])
+        return Plan(notes=["There is nothing to remove: this collection has installed no Slurm on this cluster."])
     if seen.installed or settings["sunk_remove_data"]:
         _Removal(plan, seen, items, settings["sunk_remove_data"]).run()
     if not settings["sunk_remove_data"]:
         plan.notes.append(
-            f"Homes, accounting and the controller's state stay in {record['namespace']}, with what serves them, and "
-            "the next install uses them. sunk_remove_data=true deletes them."
+            f"The homes, the accounting database and the controller's state stay in the namespace "
+            f"{record['namespace']}, and the next install uses them. To delete them, pass -e sunk_remove_data=true."
         )
     return plan
 
@@ -111,7 +111,7 @@ class _Removal:
             self._add(
                 OnPaths(
                     do="delete",
-                    say=f"delete {some(dict.fromkeys(p.rpartition('/')[2] for p in paths), 12)}",
+                    say=_purposes.deleting(filter(None, map(self.seen.get, paths))),
                     paths=paths,
                 )
             )
@@ -121,10 +121,22 @@ class _Removal:
         self._nodes()
         if self.everything:
             self._dependencies(volumes)
-            self._add(OnPaths(do="delete", say="forget this Slurm", paths=[_slurm.RECORD]))
+            self._add(
+                OnPaths(
+                    do="delete",
+                    say="delete the ConfigMap kube-system/kubemesh-slurm, which describes this Slurm",
+                    paths=[_slurm.RECORD],
+                )
+            )
         else:
             changes: Record = {"removed": True, "unfinished": False, "releases": self.releases, "objects": kept}
-            self._add(UpdateRecord(do="update_record", say="note that Slurm is removed", changes=changes))
+            self._add(
+                UpdateRecord(
+                    do="update_record",
+                    say="mark Slurm as removed in the ConfigMap kube-system/kubemesh-slurm",
+                    changes=changes,
+                )
+            )
 
     def _slurm(self, data: list[Object]) -> None:
         if self.seen.own_release("slurm"):
@@ -153,12 +165,15 @@ class _Removal:
     def _uninstall(self, key: str) -> None:
         release = self.seen.own_release(key)
         if release and (others := self._other_users(key)):
-            self.plan.notes.append(f"{release.name} stays, since {some(others)} uses it.")
+            self.plan.notes.append(f"The Helm release {release.name} stays, since {some(others)} uses it.")
             return
         if release:
             self._add(
                 OnRelease(
-                    do="uninstall", say=f"uninstall {release.name}", name=release.name, namespace=release.namespace
+                    do="uninstall",
+                    say=f"uninstall the Helm release {release.name}",
+                    name=release.name,
+                    namespace=release.namespace,
                 )
             )
         self.releases.pop(key, None)
@@ -168,7 +183,11 @@ class _Removal:
         if self.record["topology"]:
             patch["annotations"] = {_slinky_values.TOPOLOGY_ANNOTATION: None}
         if patches := {node.name: patch for node in self.seen.nodes if node.group}:
-            self._add(MarkNodes(do="mark_nodes", say=f"take the Slurm group off {some(patches)}", patches=patches))
+            self._add(
+                MarkNodes(
+                    do="mark_nodes", say=f"remove the Slurm group label from the nodes {some(patches)}", patches=patches
+                )
+            )
 
     def _dependencies(self, volumes: list[Object]) -> None:
         if stack := self.record["releases"].get("prometheus"):
@@ -176,7 +195,11 @@ class _Removal:
             listed = self.items(f"/api/v1/namespaces/{stack['namespace']}/persistentvolumeclaims")
             metrics = [item for item in listed if stack["name"] in item["metadata"]["name"]]
             self._add(
-                OnPaths(do="delete", say="delete the metrics" if metrics else "", paths=list(map(path_of, metrics)))
+                OnPaths(
+                    do="delete",
+                    say="delete Prometheus's volumes, with the metrics" if metrics else "",
+                    paths=list(map(path_of, metrics)),
+                )
             )
             bound = {item["spec"].get("volumeName") for item in metrics}
             volumes = [
@@ -188,6 +211,6 @@ class _Removal:
             own = [path_of(volume) for volume in volumes if volume["spec"].get("storageClassName") == LOCAL_PATH]
             self._add(OnPaths(do="await_gone", say="", paths=own))
         for key in self.releases.keys() & {DEVICE_PLUGIN, "authentik"}:
-            self.plan.notes.append(f"The release {self.releases[key]['name']} stays, since others may use it.")
+            self.plan.notes.append(f"The Helm release {self.releases[key]['name']} stays, since others may use it.")
         for key in ("moco", "cert-manager", LOCAL_PATH):
             self._uninstall(key)

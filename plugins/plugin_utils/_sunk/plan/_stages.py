@@ -9,6 +9,8 @@ from ....module_utils._base._data import Object, Values
 from ....module_utils._slurm._record import Record
 from ..._base._plans import BasePlan
 
+DRAIN_ALL = "drain all Slurm nodes, and wait for their jobs to end"
+
 
 class _Step(TypedDict):
     say: str  # its line in the plan; empty for one that needs none
@@ -179,5 +181,9 @@ class Plan(BasePlan):
             lines += [f"  {line}" for line in summary["groups"]]
         said = [f"- {step['say']}" for step in self.steps if step["say"]] + [f"- {line}" for line in self.later]
         if not said and (self.stages or summary):
-            said = ["- record and verify the settings" if self.stages else "Nothing to change."]
+            said = [
+                "- save Slurm's settings in the cluster, and check that Slurm works"
+                if self.stages
+                else "Nothing to change."
+            ]
         return [*lines, *said, *(f"Note: {note}" for note in self.notes)]

@@ -69,7 +69,7 @@ def _changed(settings: Settings, seen: Observed, classes: dict[str, Object], pla
     elif count(asked) < count(has):
         why = f'sunk_home_size is "{asked}", and the volume has {has}. A volume cannot shrink'
     elif count(asked) > count(has) and not classes.get(own_class, {}).get("allowVolumeExpansion"):
-        why = f'sunk_home_size is "{asked}", and the volume has {has}. The class {own_class} cannot grow it'
+        why = f'sunk_home_size is "{asked}", and the volume has {has}. The class {own_class} cannot expand a volume'
     elif count(asked) > count(has) and own_class == LOCAL_PATH:
         plan.notes.append("local-path enforces no size, so /home gets no more room. See sunk_home_storage_class.")
     if not why:
@@ -107,7 +107,7 @@ def decide(settings: Settings, seen: Observed, plan: Plan) -> tuple[Storage, Mov
         if asked and asked != storage["class"]:
             problems.append(
                 f'sunk_storage_class is "{asked}", and Slurm\'s volumes are of the class "{storage["class"]}". '
-                "A volume cannot move. Remove the variable. For /home alone, set sunk_home_storage_class."
+                "A volume cannot change its class. Remove the variable. For /home alone, set sunk_home_storage_class."
             )
     else:
         sizes = _profile.volumes(settings["sunk_profile"], settings["platform"]["cloud_balancer"])

@@ -40,11 +40,11 @@ def keep(plan: Plan, design: Design, seen: Observed) -> None:
     homes = [name for name in released if name.startswith(_home.NAME) and name != of_home(_home.NAME, design.storage)]
     if lost := {name: volume for name, volume in released.items() if name not in (*bound, *homes)}:
         free = {"spec": {"claimRef": {"uid": None, "resourceVersion": None}}}
-        say = f"give {some(lost)} back the volume that it had"
+        say = f"release the volumes of the deleted claims {some(lost)}, so that the new claims get their data"
         plan.add("volumes", Patch(do="patch", say=say, patches={path_of(volume): free for volume in lost.values()}))
     loose = sorted(v["spec"]["claimRef"]["name"] for v in volumes if v["spec"][RECLAIM] != "Retain")
     if loose or plan.stages:
-        say = f"keep the volumes of {some(loose)} when their claims are deleted" if loose else ""
+        say = f"set the volumes of the claims {some(loose)} to Retain, so that they outlive the claims" if loose else ""
         plan.add("keep", KeepVolumes(do="keep_volumes", say=say, namespace=namespace))
 
 
@@ -61,9 +61,20 @@ def home(plan: Plan, design: Design, seen: Observed, move: Move | None) -> list[
     service = f"/api/v1/namespaces/{design.settings['sunk_namespace']}/services/{of_home(_home.NAME, design.storage)}"
     for item in live:
         if item and not _objects.is_ours(item):
-            plan.refusals.append(f"{item['kind']} {title(item)} exists, and is not ours. See sunk_home_claim.")
+            plan.refusals.append(
+                f"{item['kind']} {title(item)} exists, and was not created by this collection. "
+                f"Delete it, or name a claim for /home in sunk_home_claim."
+            )
     if not all(live):
-        plan.add("home", ShareHome(do="share_home", say="share /home", objects=wanted, service=service))
+        plan.add(
+            "home",
+            ShareHome(
+                do="share_home",
+                say="create the PersistentVolume and the claim through which pods mount /home",
+                objects=wanted,
+                service=service,
+            ),
+        )
     elif live and live[0]:
         _harden(plan, live[0])
     if live and live[0] and not seen.get(service):
@@ -74,7 +85,9 @@ def home(plan: Plan, design: Design, seen: Observed, move: Move | None) -> list[
     if move:
         _move(plan, design, seen, move)
     elif seen.home_mode and is_open(seen.home_mode):
-        plan.later.append(f"close /home, whose mode {seen.home_mode} lets any user replace another's home")
+        plan.later.append(
+            f"restrict the permissions of /home, whose mode {seen.home_mode} lets any user replace another's home"
+        )
     return wanted
 
 
@@ -89,7 +102,10 @@ def _harden(plan: Plan, volume: Object) -> None:
 def _move(plan: Plan, design: Design, seen: Observed, move: Move) -> None:
     source = _storage.home_claim(move["home"], move["storage"])
     if not _storage.mounts(seen.values.get("slurm", {}), source):
-        plan.refusals.append(f"/home cannot be moved, since Slurm's release does not mount {source}. Converge first.")
+        plan.refusals.append(
+            f"/home cannot be moved, since Slurm's release does not mount {source}. "
+            "Run once with the earlier settings for /home, and then move it."
+        )
     if design.settings["sunk_home_move"] == "copy":
         mounts = [_data_job.claim_at("/from", source), _data_job.claim_at("/to", design.home_claim)]
         job = _data_job.job(_data_job.MOVE, design.settings, design.control, mounts)

@@ -46,7 +46,7 @@ class Associations:
                 done = self.slurm.execute(pod, "getent", "passwd", *names)
                 known = {line.partition(":")[0] for line in done.stdout.splitlines()}
                 if missing := next((name for name in names if name not in known), None):
-                    raise KubemeshError(f"{missing} is not in the directory, as the pod {where} sees it")
+                    raise KubemeshError(f"the pod {where} does not find {missing} in the user directory")
                 self._informed_pods.add(where)
 
     def plan(self) -> list[_accounting.Command]:
@@ -70,7 +70,7 @@ class Associations:
                     self.slurm.run("sh", "-c", _FORGET, "sh", command.removes.partition("/")[2])
             elif command.removes and (self._busy or _BUSY.search(said)):
                 self._busy.add(command.removes)
-                self.notes.append(f"Jobs still need it, so a later run will {command.say}.")
+                self.notes.append(f"A later run will {command.say}, which Slurm refuses while it has jobs.")
             elif "Nothing deleted" not in said:
                 raise KubemeshError(f"cannot {command.say}: {' '.join(said.split())}")
 

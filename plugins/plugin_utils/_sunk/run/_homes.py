@@ -75,13 +75,13 @@ class Homes:
         for name, user in self.slurm.record["users"].items():
             uid = found[name][0].split(":")[0]
             if uid == "-" or uid != str(user.get("uid", uid)):
-                raise KubemeshError(f"{name} is not in the directory, as the login pod sees it")
+                raise KubemeshError(f"the login pod does not find {name} in the user directory")
         return found
 
     def _close_top(self) -> None:
         """Whoever can write /home itself can replace a home. A server that is not ours only gets the sticky bit."""
         if is_open(self._shell(f"{_OPEN if self.write else ':'}; stat -c %a /home").strip()):
-            self.changes.append("close /home to other users")
+            self.changes.append("restrict the permissions of /home, so that no user can replace another's home")
             if self.write:  # the verification names a server that refuses
                 self._shell('chmod "$1" /home || true', "755" if self.slurm.record["home"] == IN_CLUSTER else "+t")
 
@@ -91,7 +91,7 @@ class Homes:
         for name, (ids, owner) in found.items():
             user = record["users"].get(name)
             if user and owner == "-":
-                self.changes.append(f"make /home/{name}")
+                self.changes.append(f"create /home/{name}")
                 self._make_home(name, ids)
             elif user and owner != ids.split(":")[0]:
                 raise KubemeshError(
@@ -101,7 +101,7 @@ class Homes:
             if record["site_directory"] and ids != "-" and (owner != "-" or (user and self.write)):
                 keys = "\n".join(f"{key} {_MARK}" for key in (user["ssh_keys"] if user else []))
                 if self._shell(_KEYS, keys, "write" if self.write else "look", user=name).strip():
-                    self.changes.append(f"set the keys of {name}")
+                    self.changes.append(f"update the SSH keys of {name}")
 
     def _make_home(self, name: str, ids: str) -> None:
         try:
@@ -109,5 +109,6 @@ class Homes:
                 self._shell(_MAKE_HOME, name, ids)
         except KubemeshError as error:
             raise KubemeshError(
-                f"cannot make /home/{name} ({error}). If the export squashes root, make it on the server, for {ids}."
+                f"cannot create /home/{name} ({error}). If the export squashes root, create it on the NFS server, "
+                f"owned by {ids}."
             ) from None

@@ -62,7 +62,7 @@ class Repair:
             done += self._gres_conf(write) if self.slurm.record["generation"] == 7 else []
             done += self._topology(write) if self.slurm.record.get("switches") else []
         held = _slurm_drain.resume(self.slurm, None, self.timeout) if write else _slurm_drain.held(self.slurm)
-        return done + ([f"open {', '.join(held)} to jobs again"] if held else [])
+        return done + ([f"resume {', '.join(held)} in Slurm"] if held else [])
 
     def _pods(self) -> dict[str, Object]:
         """By Slurm's name, those that belong where they are."""
@@ -97,7 +97,7 @@ class Repair:
         text = config["data"].get("gres.conf", "")
         wanted = gres_conf(text, {name: self._group(pod)["gres"] for name, pod in pods.items()})
         if wanted != text:
-            yield "name the GPUs' devices in gres.conf"
+            yield "list the GPUs' device files in gres.conf"
             if write:
                 self.api.merge(path, {"data": {"gres.conf": wanted}})
 
@@ -108,7 +108,7 @@ class Repair:
 
         names = _wait.retry(wrong, self.timeout)
         if names:
-            yield f"restart {', '.join(names)}, for its GPUs"
+            yield f"restart {', '.join(names)}, so that Slurm counts the GPUs"
         if names and write:
             self._replace([pods[name] for name in names], "gres.conf is being repaired")
             # Resumed before it has registered its GPUs, a node drains again.
@@ -117,7 +117,7 @@ class Repair:
         # Also after a run that was cut short here.
         for node in self._nodes().values():
             if node.name in pods and node.drained and "gres" in node.reason.lower():
-                yield f"open {node.name} to jobs, now that its GPUs are counted"
+                yield f"resume {node.name} in Slurm, now that its GPUs are counted"
                 if write:
                     self.slurm.run("scontrol", "update", f"NodeName={node.name}", "State=RESUME")
 
@@ -132,7 +132,7 @@ class Repair:
         config = self.api.get(path) or {"data": {}}
         wanted = {file: _sunk_topology.text(file, switches, self.slurm.pods("compute")) for file in config["data"]}
         if wanted != config["data"]:
-            yield "put the nodes under their switches"
+            yield "assign the nodes to their switches in Slurm's topology"
             if write:
                 labels = {"labels": config["metadata"]["labels"]}
                 self.api.apply(

@@ -68,7 +68,7 @@ class Replacement:
         if outdated:
             yield f"replace the compute pods of {some(sorted(outdated))}"
         if stale:
-            yield f"register {some(sorted(stale))} anew"
+            yield f"register {some(sorted(stale))} in Slurm again, with the new resources"
         if write and (outdated or stale):
             self._replace({**outdated, **stale}, set(stale))
         if write:
@@ -150,7 +150,7 @@ class Replacement:
             if name not in staying and node.reason.startswith((OUR_REASON, OPERATORS_REASON))
         )
         if gone:
-            yield f"take {', '.join(gone)} out of Slurm"
+            yield f"remove the nodes {', '.join(gone)} from Slurm"
         if gone and write:
             _others_drains.forget(self.slurm, _others_drains.kept(self.slurm).keys() & {*gone})
             self.slurm.run("scontrol", "delete", f"NodeName={','.join(gone)}")

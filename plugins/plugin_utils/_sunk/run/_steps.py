@@ -34,6 +34,7 @@ from . import _homes, _settings_wait, _shell
 _STARTING = re.compile(
     r"failed calling webhook|no matches for kind|could not find the requested resource|404 Not Found"
 )
+_FAILED_WAITS = {"drain": "Slurm's nodes could not be drained", "await_gpus": "The GPUs did not become available"}
 _ENTRIES = 'find "$1" -mindepth 1 -maxdepth 1 ! -name lost+found ! -name ".snapshot*" -printf "%f\\n"'
 _PACK = f"{_shell.TAR} --directory=/from --exclude=./lost+found --create ."
 _COPY = f"""
@@ -77,7 +78,8 @@ class Runner:
         try:
             self._carry_out(step)
         except KubemeshError as error:
-            raise KubemeshError(f"Could not {step['say']}: {error}" if step["say"] else str(error)) from None
+            failure = _FAILED_WAITS.get(step["do"]) or (step["say"] and f"Could not {step['say']}")
+            raise KubemeshError(f"{failure}: {error}" if failure else str(error)) from None
 
     def _carry_out(self, step: OwnStep) -> None:
         if step["do"] == "drain":
@@ -170,7 +172,7 @@ class Runner:
                 if move and not move["begun"]:
                     if found := shell.run(_ENTRIES, "/to").split():
                         raise KubemeshError(
-                            f"the new place holds {some(sorted(found))}. Empty it. "
+                            f"the new /home already holds {some(sorted(found))}. Empty it. "
                             "If those are the homes, pass -e sunk_home_move=switch."
                         )
                     self.update_record({"moved_from": {**move, "begun": True}})
@@ -179,7 +181,7 @@ class Runner:
         except KubemeshError as error:
             _homes.open_logins(slurm)
             _slurm_drain.resume(slurm, None, 30)
-            raise KubemeshError(f"{error} /home is where it was, and open to users and jobs again.") from None
+            raise KubemeshError(f"{error} /home was not moved, and users and jobs can use it again.") from None
 
     def patch(self, patches: dict[str, Object]) -> None:
         for path, patch in patches.items():
@@ -198,8 +200,8 @@ class Runner:
 
         if names := _wait.until_clear(missing, self.timeout):
             raise KubemeshError(
-                f"the plugin offers no GPU on {some(names)}. A GPU node needs NVIDIA's driver and container toolkit, "
-                "with nvidia as its default runtime or as a RuntimeClass."
+                f"NVIDIA's device plugin reports no GPU on {some(names)}. A GPU node needs NVIDIA's driver and "
+                "container toolkit, with nvidia as its default runtime or as a RuntimeClass."
             )
 
     def await_settings(self, mark: str, good_revision: int) -> None:
@@ -266,7 +268,7 @@ class Runner:
             return [title(item) for each in found for item in each.get("items", [each])]
 
         if names := _wait.until_clear(left, self.timeout, 1):
-            raise KubemeshError(f"{some(names)}: still there after {self.timeout} s. See what its finalizers wait for.")
+            raise KubemeshError(f"{some(names)}: not deleted after {self.timeout} s. Check the finalizers.")
 
     def tolerate(self, nodes: list[str], patterns: list[str], kinds: list[str]) -> None:
         compute = [node for node in self.api.items("/api/v1/nodes") if node["metadata"]["name"] in nodes]
@@ -279,8 +281,8 @@ class Runner:
             known = _slurm.record_in(self.api.get(_slurm.RECORD))["reverted"]
             self.update_record({"reverted": known | dict.fromkeys(lost, self.api.version())})
             self.notes.append(
-                f"{some(lost, 12)} lost the lock toleration again, so a job would evict it. Give it the toleration "
-                "where it is managed, or keep some nodes free of jobs."
+                f"{some(lost, 12)} lost the toleration for SUNK's lock taint again, so a job would evict it. "
+                "Add the toleration in the tool that manages it, or keep some nodes free of jobs."
             )
 
 

@@ -81,7 +81,7 @@ def _login_address(settings: Settings, variables: Vars) -> Iterator[str]:
 def _backup_mount(settings: Settings) -> Iterator[str]:
     folder, paths = settings["sunk_backup_mount"], [mount["path"] for mount in settings["sunk_mounts"]]
     if folder and not any(posixpath.commonpath([folder, path]) == path for path in paths):
-        yield f'sunk_backup_mount is "{folder}", which lies under no path of sunk_mounts. Add that mount.'
+        yield f'sunk_backup_mount is "{folder}", which is not under a path of sunk_mounts. Add that mount.'
 
 
 def _slinky_conflicts(settings: Settings) -> Iterator[str]:
@@ -91,7 +91,7 @@ def _slinky_conflicts(settings: Settings) -> Iterator[str]:
     version = settings["sunk_chart_version"]
     if version and (major_of(version) != 1 or int(version.split(".")[1]) < 2):
         yield (
-            f'sunk_chart_version is "{version}", and our values are for Slinky 1.2 and later 1.x. '
+            f'sunk_chart_version is "{version}", and this collection supports Slinky 1.2 and later 1.x. '
             "For SUNK, set sunk_chart_repo."
         )
     if (settings["sunk_ldap"] or {}).get("client") == "nsscache":

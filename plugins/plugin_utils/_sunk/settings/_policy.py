@@ -65,7 +65,7 @@ def accounts(written: list[Any]) -> list[Account]:
     checks = {"name": name, "parent": name, "fair_share": number(0), "qos": each(name), **_LIMITS}
     found = {entry["name"]: entry for entry in _entries(written, checks)}
     if ROOT in found:
-        raise InvalidValue(f'has "{ROOT}", which is the top of the tree already. Remove the entry.')
+        raise InvalidValue(f'has "{ROOT}", which is the top account in Slurm. Remove the entry.')
     for entry in found.values():
         if entry.get("parent", ROOT) not in (*found, ROOT):
             fix = suggestion(entry["parent"], found, "Add that account.")
@@ -85,7 +85,7 @@ def qos(written: list[Any]) -> list[Vars]:
     try:
         graphlib.TopologicalSorter({entry["name"]: entry.get("preempt", []) for entry in found}).prepare()
     except graphlib.CycleError as error:
-        raise InvalidValue(f"preempts in a circle: {' > '.join(error.args[1])}. Remove one from a preempt.") from None
+        raise InvalidValue(f"has a preemption loop: {' > '.join(error.args[1])}. Remove one preempt entry.") from None
     return found
 
 

@@ -26,7 +26,7 @@ def _key(written: str) -> str:
         raise InvalidValue(f'has "{written}", on which Slurm would not start. {fix}')
     if key in FIXED or key in ELSEWHERE:
         fix = f"Use {ELSEWHERE[key]}." if key in ELSEWHERE else "Remove it."
-        raise InvalidValue(f'has "{written}", which is set for you. {fix}')
+        raise InvalidValue(f'has "{written}", which this collection or the chart already sets. {fix}')
     return key
 
 
@@ -50,7 +50,7 @@ def parse(written: Vars) -> dict[str, str]:
     found: dict[str, str] = {}
     for spelled, value in written.items():
         if (key := _key(str(spelled))) in found:
-            raise InvalidValue(f'has "{key}" twice, in other capitals. Keep one.')
+            raise InvalidValue(f'has "{key}" twice, in different case. Keep one.')
         if value not in (None, "", []):
             found[key] = _value(key, value)
     return found

@@ -70,7 +70,9 @@ def _groups(written: Any) -> dict[str, int]:
     entries = [entry if isinstance(entry, dict) else {"name": entry} for entry in entries]
     found = _checks.named(entries, {"name": _name, "gid": _checks.number(1001)})
     for group in (group for group in found if group["name"] in _TAKEN_GROUPS):
-        raise InvalidValue(f'has "{group["name"]}", a group of the images. Choose another. For sudo, set sudo: true.')
+        raise InvalidValue(
+            f'has "{group["name"]}", a group that the images already have. Choose another. For sudo, set sudo: true.'
+        )
     return {group["name"]: group.get("gid") or 100000 + zlib.crc32(group["name"].encode()) % 900000 for group in found}
 
 
@@ -121,7 +123,7 @@ def problems(users: list[User], built_in: bool) -> list[str]:
             theirs = [key for key in ("uid", "groups", "shell") if key in user]
             found += [f"{about} has a {key}, which sunk_ldap's directory decides. Remove it." for key in theirs]
         elif not user["ssh_keys"]:
-            found.append(f"{about} has no ssh_keys, and so no way in. Add a public key.")
+            found.append(f"{about} has no ssh_keys, and so cannot log in. Add a public key.")
         elif owners.setdefault(uid(user), user["name"]) != user["name"]:
             found.append(f"{about} has the uid {uid(user)}, and so has {owners[uid(user)]}. Give the new one a uid.")
     return found or list(_group_problems(users, owners))

@@ -90,7 +90,9 @@ def members(
         notes.append(f"{some(unknown)}: no Node is known by that name or address, so Slurm is not added there.")
     if not settings["sunk_node_groups"]:
         found = _derived(sorted(listed if settings["hosts"] else _nodes.workers(nodes), key=lambda n: n.name))
-        problems += [] if found else ["No node is there to run jobs. Join the compute hosts to the cluster first."]
+        problems += (
+            [] if found else ["The cluster has no node to run jobs on. Join the compute hosts to the cluster first."]
+        )
         return found
     found = []
     owners: dict[str, str] = {}
@@ -149,8 +151,8 @@ def _gpus(written: NodeGroup, nodes: list[Node], problems: list[str]) -> int:
             problems.append(f"{about} asks for {gpus} GPUs, and {node.name} has {node.gpus}. Lower its gpus.")
         elif offered > node.gpus or node.labels.get("nvidia.com/gpu.product", "").endswith("-SHARED"):
             problems.append(
-                f"{node.name} offers {offered} GPUs from {node.gpus} cards, by time slicing or MIG, and Slurm needs "
-                "whole cards. Turn that off, or give the node a group with gpus: 0."
+                f"{node.name} splits its {node.gpus} GPUs into {offered} by time slicing or MIG, and Slurm needs "
+                "whole GPUs. Turn that off, or give the node a group with gpus: 0."
             )
         elif offered < gpus and not node.group:
             problems.append(
@@ -271,7 +273,7 @@ def misfits(
         room = max((free[node.name] for node in control), key=lambda left: (left[0] >= cpu and left[1] >= memory, left))
         if room[0] < cpu or room[1] < memory:
             yield (
-                f"The control pods request {sum(pod[1] for pod in pods)}m of CPU and {sum(pod[2] for pod in pods)} MiB "
+                f"Slurm's own pods request {sum(pod[1] for pod in pods)}m of CPU and {sum(pod[2] for pod in pods)} MiB "
                 f"in all. {name} needs {cpu}m and {memory} MiB, and the most that is left on any of "
                 f"{some(node.name for node in control)} is {room[0]}m and {room[1]} MiB. "
                 "Use the minimal profile, lower that request, or add a node."

@@ -61,10 +61,10 @@ def test_a_bare_project_gets_a_forecast_that_names_the_account(bare):
         "API server: none yet",
         f"1. enable {', '.join(BASE_APIS)}",
         "2. create the service account kubemesh-nodes",
-        "3. give kubemesh-nodes roles/container.defaultNodeServiceAccount",
-        "4. give kubemesh-nodes roles/artifactregistry.reader",
+        "3. grant roles/container.defaultNodeServiceAccount to kubemesh-nodes",
+        "4. grant roles/artifactregistry.reader to kubemesh-nodes",
         "5. create the Standard cluster slurm, on the regular channel",
-        "6. delete default-pool, which GKE makes with every cluster",
+        "6. delete the pool default-pool, which GKE makes with every cluster",
         "7. create pool cpu-4: 2 x e2-standard-4",
         "8. create pool gpu: 1 x g2-standard-4",
         "Google will bill:",
@@ -243,12 +243,15 @@ def test_a_cluster_that_leaves_the_nfs_server_open_is_pointed_out(built):
 
 
 def test_a_pool_grows_and_is_never_shrunk_replaced_or_deleted(built):
-    assert steps(built.converge(gke_cpu_pool={"nodes": 3})) == ["grow pool cpu-4 from 2 to 3"]
+    assert steps(built.converge(gke_cpu_pool={"nodes": 3})) == ["grow pool cpu-4 from 2 to 3 nodes"]
     smaller = built.plan(gke_cpu_pool={"nodes": 1})
     assert steps(smaller) == [] and "keeps its 3 nodes" in smaller.notes[0]
     assert "would replace its nodes" in built.plan(gke_cpu_pool={"machine_type": "e2-medium"}).refusals[0]
     renamed = built.plan(gke_cpu_pool={"name": "new", "nodes": 1})
-    assert steps(renamed) == ["create pool new: 1 x e2-standard-4"] and "cpu-4 is no longer wanted" in renamed.notes[0]
+    assert (
+        steps(renamed) == ["create pool new: 1 x e2-standard-4"]
+        and "cpu-4 is no longer in the variables" in renamed.notes[0]
+    )
 
 
 def test_a_system_pool_taints_the_cpu_pool_and_keeps_the_users_taints(built):
@@ -387,7 +390,9 @@ def test_filestore_is_never_open_to_more_than_the_nodes_and_the_named_clients(cl
 
     with cloud.edit() as project:  # as the first release made it
         del project["filestores"][0]["fileShares"][0]["nfsExportOptions"]
-    assert steps(cloud.converge(**PLAIN, gke_filestore=True)) == ["close slurm-home to all but 198.18.3.0/24"]
+    assert steps(cloud.converge(**PLAIN, gke_filestore=True)) == [
+        "let only 198.18.3.0/24 mount the Filestore instance slurm-home"
+    ]
     cloud.converge(**PLAIN, gke_filestore={"clients": "192.0.2.7"})
     assert exported_to(cloud) == ["198.18.3.0/24", "192.0.2.7/32"]
     plan = cloud.plan(**PLAIN, gke_filestore=True)

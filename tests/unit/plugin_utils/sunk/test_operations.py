@@ -49,7 +49,7 @@ def test_only_this_clusters_finished_backups_count_as_the_latest_or_are_pruned(t
 @pytest.mark.parametrize(
     ("record", "release", "said"),
     [
-        ({"cluster_name": "other"}, "26.05.3", 'sunk_cluster_name "slurm", and this Slurm "other"'),
+        ({"cluster_name": "other"}, "26.05.3", 'sunk_cluster_name "slurm", and this Slurm has "other"'),
         ({"backend": "sunk"}, "26.05.3", 'sunk_backend "slinky"'),
         ({}, "25.11.9", "which 25.11.9 cannot read"),
     ],

@@ -193,7 +193,7 @@ def test_a_departed_tenant_loses_only_its_attachment_and_not_even_that_once_edit
     repo.edit("clusters/kubemesh/tenants/b/kustomizations.yaml")
     edits = repo.run()
     assert (edits.remove, edits.write) == (["clusters/kubemesh/tenants/a/kustomizations.yaml"], {})
-    assert "b left the list and stays attached" in repo.notes
+    assert "b left flux_tenants and stays attached" in repo.notes
 
 
 def test_a_chart_is_rendered_again_only_for_new_values_or_a_missing_file(repo):
@@ -280,4 +280,4 @@ def test_monitoring_goes_to_the_tenants_that_list_it_and_stays_when_it_is_droppe
     path = "clusters/shop/infrastructure/monitoring.yaml"
     assert (spec(repo, path)["path"], spec(repo, path)["deletionPolicy"]) == ("./infrastructure/monitoring", "Orphan")
     assert repo.tree.files("clusters/edge") == ["clusters/edge/infrastructure.yaml"]
-    assert repo.run("shop", "edge").remove == [path] and "goes on running it" in repo.notes
+    assert repo.run("shop", "edge").remove == [path] and "but still runs it" in repo.notes

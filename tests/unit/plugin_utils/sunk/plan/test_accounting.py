@@ -80,7 +80,7 @@ def test_our_account_stays_while_somebody_else_is_in_it():
     found = changes(Cluster().converge(sunk_accounts=["lab"]), entries)
     assert (found.commands, found.notes) == (
         [],
-        ["The inventory no longer has the account lab. It stays, for eve in the account lab."],
+        ["The inventory no longer has the account lab. It stays in Slurm, since eve in the account lab uses it."],
     )
 
 
@@ -109,7 +109,7 @@ class Scripted:
 def test_with_sunk_a_user_is_added_only_once_every_pod_knows_the_name(late):
     slurm = Scripted({**Cluster().plan().record, "backend": "sunk"}, late=late)
     associations = Associations(slurm, write=True)
-    with pytest.raises(KubemeshError, match=f"ada is not in the directory, as the pod {late} sees it"):
+    with pytest.raises(KubemeshError, match=f"the pod {late} does not find ada in the user directory"):
         associations.plan()
     slurm.late = ""
     associations.apply(associations.plan())
@@ -124,7 +124,9 @@ def test_a_user_whose_jobs_still_run_is_removed_by_a_later_run():
     )
     associations.apply(associations.plan())
     assert (associations.changes, associations.left()["leaving"]) == ([], ["ada"])
-    assert associations.notes[0] == "Jobs still need it, so a later run will remove ada from accounting."
+    assert (
+        associations.notes[0] == "A later run will remove ada from accounting, which Slurm refuses while it has jobs."
+    )
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_what_the_cluster_has_is_used_and_not_taken_over():
     cluster.seen.storage_classes = [{"metadata": {"name": "ceph"}}]
     assert list(cluster.values()) == ["operator-crds", "operator", "slurm"]
     assert cluster.made()["PersistentVolumeClaim", "slurm-state"]["spec"]["storageClassName"] == "ceph"
-    assert "Using the cluster's own cert-manager, in security." in cluster.plan().notes
+    assert "Slurm uses the cert-manager that is already in the namespace security." in cluster.plan().notes
 
 
 def test_a_release_or_an_object_of_somebody_elses_is_refused():
@@ -58,7 +58,7 @@ def test_a_release_or_an_object_of_somebody_elses_is_refused():
     cluster.seen.releases = [Release("slurm", "slurm", "slurm", "1.2.1", "deployed", 1)]
     cluster.objects["/api/v1/namespaces/slurm/services/slurm-nfs"] = {"metadata": {"name": "slurm-nfs"}}
     assert "did not install it" in cluster.refusal()
-    assert "Service slurm/slurm-nfs exists, and is not ours" in cluster.refusal()
+    assert "Service slurm/slurm-nfs exists, and was not created by this collection" in cluster.refusal()
 
 
 @pytest.mark.parametrize(
@@ -69,11 +69,22 @@ def test_a_release_or_an_object_of_somebody_elses_is_refused():
         ({}, SUNK_7, 'sunk_backend would change from "slinky" to "sunk"'),
         ({}, {"sunk_home_nfs": "nas:/home"}, "leaves data behind"),
         ({}, {"sunk_home_size": "1Gi"}, "A volume cannot shrink"),
-        ({}, {"sunk_storage_class": "ceph"}, "A volume cannot move"),
+        ({}, {"sunk_storage_class": "ceph"}, "A volume cannot change its class"),
     ],
 )
 def test_a_change_that_would_lose_data_is_refused(before, after, said):
     assert said in Cluster().converge(**before).refusal(**after)
+
+
+def test_the_plan_says_what_each_object_is_for():
+    cluster = Cluster()
+    made = "create the accounting database, the controller's volume, the NFS server for /home"
+    assert any(line.startswith(made) for line in cluster.said())
+    assert "update the user directory" in cluster.converge().said(sunk_users=[{**ADA, "name": "grace"}])
+    (deleted,) = (line for line in cluster.removal(sunk_confirm="slurm").lines if line.startswith("- delete"))
+    assert "the NFS server for /home (slurm-nfs)" in deleted and "the volume with" not in deleted
+    everything = "\n".join(cluster.removal(sunk_confirm="slurm", sunk_remove_data=True).lines)
+    assert "the volume with the files of /home (slurm-nfs)" in everything
 
 
 def test_an_unset_version_upgrades_nothing():
@@ -138,7 +149,7 @@ class TestJobs:
         cluster = Cluster(**backend).converge()
         plan = cluster.plan(sunk_users=[{**ADA, "name": "grace"}])
         assert [step["do"] for step in plan.steps if step["do"] in ("drain", "install")] == []
-        assert plan.steps[-1]["say"] == "add the user grace; remove the user ada, and keep the home"
+        assert plan.steps[-1]["say"] == "add the user grace; remove the user ada, but keep /home/ada"
 
 
 class TestLock:
@@ -156,8 +167,8 @@ class TestLock:
     def test_sunk_patches_the_system_before_slurm_with_dns_first_and_reports_the_users_own(self):
         cluster = self.cluster(**SUNK_7)
         said = cluster.said()
-        patch = said.index("add the lock toleration to kube-system/kube-dns, kube-system/addon")
-        assert patch < said.index("install slurm 7.5.0 in tenant-slurm")
+        patch = said.index("add a toleration for SUNK's lock taint to kube-system/kube-dns, kube-system/addon")
+        assert patch < said.index("install the chart slurm 7.5.0 in the namespace tenant-slurm")
         assert any(note.startswith("A job would evict Deployment shop/web.") for note in cluster.plan().notes)
 
     def test_a_patch_that_is_taken_back_at_once_is_tried_again_only_after_an_upgrade(self):
@@ -166,11 +177,13 @@ class TestLock:
         assert cluster.plan().steps == []
         assert any("kube-system/addon" in note for note in cluster.plan().notes)
         cluster.seen.version = "v1.34.4"
-        assert cluster.said() == ["add the lock toleration to kube-system/kube-dns, kube-system/addon"]
+        assert cluster.said() == ["add a toleration for SUNK's lock taint to kube-system/kube-dns, kube-system/addon"]
 
     def test_slinky_sets_no_taint_and_patches_only_what_is_asked_for(self):
         assert not any("lock" in line for line in self.cluster().said())
-        assert "add the lock toleration to shop/web" in self.cluster().said(sunk_patch_workloads=["shop/*"])
+        assert "add a toleration for SUNK's lock taint to shop/web" in self.cluster().said(
+            sunk_patch_workloads=["shop/*"]
+        )
 
 
 class TestRemoval:

@@ -51,13 +51,17 @@ def test_a_switch_copies_nothing():
 def test_only_slurms_volumes_are_made_to_outlive_their_claims():
     cluster = Cluster().converge()
     cluster.seen.volumes = [volume(name, "Delete") for name in ("slurm-nfs", "mysql-data-moco-slurm-db-0", "theirs")]
-    assert cluster.said() == ["keep the volumes of mysql-data-moco-slurm-db-0, slurm-nfs when their claims are deleted"]
+    assert cluster.said() == [
+        "set the volumes of the claims mysql-data-moco-slurm-db-0, slurm-nfs to Retain, so that they outlive the claims"
+    ]
 
 
 def test_a_volume_whose_claim_was_deleted_goes_to_the_new_claim():
     cluster = Cluster().converge()
     cluster.seen.volumes = [volume("slurm-state", "Retain", "Released")]
-    assert cluster.said() == ["give slurm-state back the volume that it had"]
+    assert cluster.said() == [
+        "release the volumes of the deleted claims slurm-state, so that the new claims get their data"
+    ]
 
 
 class TestAnInstallOfFormat1:
@@ -90,7 +94,9 @@ class TestAnInstallOfFormat1:
         (server,) = cluster.made()["Deployment", "slurm-nfs"]["spec"]["template"]["spec"]["containers"]
         assert {"name": "SYNC", "value": "true"} in server["env"]
         assert "mount /home with nosuid and nodev in new pods" in cluster.said()
-        assert any(line.startswith("close /home, whose mode 777") for line in cluster.plan().later)
+        assert any(
+            line.startswith("restrict the permissions of /home, whose mode 777") for line in cluster.plan().later
+        )
 
     def test_limits_are_enforced_only_when_asked(self, cluster):
         def enforces(**variables):

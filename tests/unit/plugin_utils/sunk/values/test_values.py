@@ -75,11 +75,11 @@ class TestSizing:
         said = Cluster(node("s1", 2, 4), node("c1", taints=[{"key": "a", "effect": "NoSchedule"}])).refusal(
             sunk_profile="production"
         )
-        assert "The control pods request" in said
+        assert "Slurm's own pods request" in said
 
     def test_time_slices_are_not_taken_for_cards(self):
         sliced = node("g1", gpus=8, **{"nvidia.com/gpu.count": "2"})
-        assert "offers 8 GPUs from 2 cards" in Cluster(node("s1"), sliced).refusal()
+        assert "splits its 2 GPUs into 8" in Cluster(node("s1"), sliced).refusal()
 
 
 class TestGpus:
@@ -248,7 +248,8 @@ class TestOptions:
 
     def test_the_seccomp_profile_comes_before_sunks_pyxis(self):
         said = Cluster(**SUNK_7).said(sunk_pyxis=True)
-        assert next(line for line in said if "seccomp" in line or line.startswith("install slurm")).startswith("set ")
+        profile, chart = (line for line in said if "seccomp" in line or line.startswith("install the chart slurm "))
+        assert (profile.split()[0], chart.split()[0]) == ("create", "install")
 
     def test_health_checks_run_on_the_gpu_nodes(self):
         checks = Cluster().values(sunk_health_checks=True, sunk_chart_versions={"gcm": "1.0.0"})["gcm"]["healthChecks"]
