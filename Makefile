@@ -14,7 +14,8 @@ CLUSTER_SCENARIOS := faults patching sunk_admin programs recovery shapes sunk_op
 REAL_SCENARIOS := flux_real semaphore
 SCENARIO ?= $(ROLE_SCENARIOS)
 MARKS := not long
-LABS := 2
+# A host takes up to 30 inotify instances, so two labs exceed the kernel's default of 128.
+LABS := $(shell [ "$$(cat /proc/sys/fs/inotify/max_user_instances 2>/dev/null || echo 0)" -ge 512 ] && echo 2 || echo 1)
 
 .PHONY: demo demo-down bench generate test test-all chaos lint unit molecule lab-tools
 
@@ -29,8 +30,8 @@ demo-down:
 
 test: PREPARE := --slurm
 test: lab-tools
-	PYTEST_ADDOPTS="-m '$(MARKS)'" python tools/schedule.py --labs $(LABS) --targets lint unit \
-		--hostless $(HOSTLESS_SCENARIOS) --scenarios $(SCENARIO)
+	PYTEST_ADDOPTS="-m '$(MARKS)'" PYTHONPATH=$(CURDIR)/tools/startup python tools/schedule.py --labs $(LABS) \
+		--targets lint unit --hostless $(HOSTLESS_SCENARIOS) --scenarios $(SCENARIO)
 
 generate: $(VENV)/installed
 	PYTHONPATH=collections python tools/generate.py
