@@ -28,8 +28,8 @@ TOOL_PROGRAMS = ("helm", "flux", "sops", "age", "age-keygen", "actionlint")
 TOOLS = CACHE / f"tools-{content_key(str(TOOL_PACKAGES), *TOOL_PROGRAMS)}"
 MYSQL_PACKAGES = dict.fromkeys(("mysql-server", "mysql-client"), "8.4.2")
 MYSQL = CACHE / f"mysql-{content_key(str(MYSQL_PACKAGES))}"
-PROMTOOL = CACHE / "promtool"
-PATH = os.pathsep.join(map(str, [FOLDER / RELEASES[STABLE]["kubernetes"], TOOLS, PROMTOOL]))
+PROMETHEUS = CACHE / "prometheus"
+PATH = os.pathsep.join(map(str, [FOLDER / RELEASES[STABLE]["kubernetes"], TOOLS, PROMETHEUS]))
 
 
 @dataclass(frozen=True)
@@ -91,14 +91,17 @@ def _pass_for(played: str, packaged: str) -> None:
 
 
 def ensure_promtool() -> None:
-    """conda-forge's Prometheus lacks it."""
-    if PROMTOOL.is_dir():
+    """With Prometheus itself, from Debian: conda-forge's package lacks promtool."""
+    if PROMETHEUS.is_dir():
         return
-    say("fetching promtool (once)")
+    say("fetching prometheus and promtool (once)")
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         root = Path(scratch, "root")
-        call("mmdebstrap", "--variant=extract", f"--keyring={KEYRING}", "--include=promtool", "trixie", root)
-        (root / "usr/bin").rename(PROMTOOL)
+        call("mmdebstrap", "--variant=extract", f"--keyring={KEYRING}", "--include=prometheus", "trixie", root)
+        (programs := Path(scratch, "programs")).mkdir()
+        for program in ("prometheus", "promtool"):
+            (root / "usr/bin" / program).rename(programs / program)
+        programs.rename(PROMETHEUS)
 
 
 def install(packages: dict[str, str], prefix: Path, cache: Path, with_libraries: bool = False) -> None:

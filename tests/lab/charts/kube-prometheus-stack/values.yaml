@@ -1,6 +1,11 @@
 ---
 prometheus:
-  prometheusSpec: {podMonitorSelectorNilUsesHelmValues: true}
+  prometheusSpec:
+    podMonitorSelectorNilUsesHelmValues: true
+    serviceMonitorSelectorNilUsesHelmValues: true
+    ruleSelectorNilUsesHelmValues: true
+kubeApiServer: {enabled: true}
+kubelet: {enabled: true}
 alertmanager:
   alertmanagerSpec: {}
 grafana: {enabled: true}

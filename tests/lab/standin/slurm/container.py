@@ -8,11 +8,6 @@ from pathlib import Path
 from support.runtime import retry, run, write
 
 SLURM_UID = 401
-# What each family of metrics counts, among the lines of a command.
-METRICS = {
-    "nodes": (("sinfo", "-hN", "-o%N %t"), ("idle", "alloc", "mix", "drain", "down")),
-    "jobs": (("squeue", "-h", "-o%i %T"), ("running", "pending")),
-}
 
 
 def configure(name: str, content: str | bytes, mode: int = 0o600) -> None:
@@ -24,10 +19,3 @@ def configure(name: str, content: str | bytes, mode: int = 0o600) -> None:
 def supervise(*command: str) -> None:
     """Upstream's supervisors restart a daemon, where the kubelet would restart the whole container."""
     retry(lambda: run("sh", "-c", 'exec "$@" 2>/proc/1/fd/2', "-", *command), command[0], 1)
-
-
-def metrics(family: str, total: str = "") -> str:
-    command, states = METRICS[family]
-    lines = set(run(*command).lower().splitlines())
-    counts = {f"_{state}": sum(line.split()[1].startswith(state) for line in lines) for state in states}
-    return "".join(f"slurm_{family}{name} {count}\n" for name, count in ({total: len(lines)} | counts).items())

@@ -12,7 +12,7 @@ from pathlib import Path
 from support import web
 from support.runtime import run, spawn, write
 
-from . import container
+from . import container, metrics
 from .config import METRICS_PORT
 from .container import supervise
 
@@ -41,10 +41,7 @@ def _start_sshd_and_sssd() -> None:
 
 
 def _metrics(path: str, _: bytes) -> bytes | None:
-    family = path.removeprefix("/metrics/")
-    return (
-        container.metrics(family).encode() if family in container.METRICS and os.environ["METRICS"] == "True" else None
-    )
+    return metrics.page(path) if os.environ["METRICS"] == "True" else None
 
 
 def _held_back() -> list[str]:

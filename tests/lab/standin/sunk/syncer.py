@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 
-from slurm import container
 from slurm.workers import tolerates
 from support import web
 from support.kube import NODES, SERVICE_ACCOUNT, Kube
@@ -14,6 +14,17 @@ from . import daemons
 
 LOCK = {"key": "sunk.coreweave.com/lock", "value": "true", "effect": "NoExecute"}
 WAIT_SECONDS = 120
+# What each family of metrics counts, among the lines of a command. The real syncer has many more.
+METRICS = {
+    "nodes": (("sinfo", "-hN", "-o%N %t"), ("idle", "alloc", "mix", "drain", "down")),
+    "queue": (("squeue", "-h", "-o%i %T"), ("running", "pending")),
+}
+
+
+def _metrics() -> Iterator[str]:
+    for family, (command, states) in METRICS.items():
+        found = [line.split()[1] for line in set(run(*command).lower().splitlines())]
+        yield from (f"slurm_{family}_{state} {sum(each.startswith(state) for each in found)}\n" for state in states)
 
 
 def _set_lock(kube: Kube, name: str, *lock: Json) -> None:
@@ -48,7 +59,7 @@ def serve() -> None:
 
     def answer(path: str, _: bytes) -> bytes | None:
         if path == "/metrics":
-            return "".join(container.metrics(family, "_total") for family in container.METRICS).encode()
+            return "".join(_metrics()).encode()
         return b"" if _hook(kube, *path.split("/")[1:]) else None
 
     web.serve(8080, answer)

@@ -1,7 +1,9 @@
 {{- $name := include "lab.fullname" . }}
 {{- $container := fromYaml `
 ports: [{name: metrics, containerPort: 9400}]
-env: [{name: NVIDIA_VISIBLE_DEVICES, value: all}]
+env:
+  - {name: NVIDIA_VISIBLE_DEVICES, value: all}
+  - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
 securityContext: {capabilities: {add: [SYS_ADMIN]}}
 startupProbe: {httpGet: {path: /health, port: 9400}, periodSeconds: 1, failureThreshold: 120}
 ` }}
