@@ -35,6 +35,8 @@ def _tiles(board: Dashboard, scale: int) -> Iterator[tuple[Panel, int, int, int,
 def _grafana_panel(panel: Panel) -> Object:
     number = panel.form == "number"
     defaults: Object = {"unit": _UNITS[panel.unit][0], "min": 0}
+    if panel.if_empty:
+        defaults["noValue"] = panel.if_empty
     if panel.form == "stack":
         defaults["custom"] = {"stacking": {"mode": "normal"}, "fillOpacity": 30}
     targets = [
