@@ -19,7 +19,7 @@ from .._rke2.plan._plan import Share
 from .._rke2.plan._planning import Planning
 from .._rke2.plan._state import Cluster, Findings
 from .._rke2.settings._inventory import Inventory, Problem
-from . import _pools, _reach
+from . import _gateway, _pools, _reach
 
 
 class L2Share(Share):
@@ -76,6 +76,7 @@ class L2(Addon[L2Share]):
 
     def plan(self, run: Planning) -> L2Share | None:
         """None when L2 is neither wanted nor left over."""
+        _gateway.check(run)
         servers = [server for server in run.servers_in_run if server.shape.api]
         if not (servers and run.verifies(self.name)):
             return None

@@ -38,6 +38,7 @@ _FORMS = {
     ),
     ("-extra-env",): (r"[^=]+=(?s:.*)", "Write items as NAME=value."),
     ("etcd-s3-endpoint",): (r"[^/\s]+/?", "Write the host and port alone. For plain HTTP, add etcd-s3-insecure: true."),
+    ("etcd-s3-bucket",): (r"[^/\s]+", "Write the bucket's name alone. A path in it goes in etcd-s3-folder."),
     ("system-default-registry",): (r"(?!.*://)\S+", "Write the registry without https://."),
 }
 _ADDRESSES = ("advertise-address", "bind-address", "node-external-ip")
