@@ -1,0 +1,4 @@
+---
+all:
+  vars:
+    rke2_timeout: 120

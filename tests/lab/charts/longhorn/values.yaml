@@ -1,0 +1,6 @@
+---
+global:
+  tolerations: []
+persistence:
+  defaultClass: true
+  defaultClassReplicaCount: 3
