@@ -49,7 +49,16 @@ class User(recipes.Folder):
 
     def run(self, script, ok=True):
         """With ok=None, it may succeed or fail."""
-        argv = [LAB, "run", "env", f"HOME={self.path}", "sh", "-ec", self.swapped(script)]
+        argv = [
+            LAB,
+            "run",
+            "env",
+            f"HOME={self.path}",
+            f"KUBECACHEDIR={self.path}/.kube/cache",
+            "sh",
+            "-ec",
+            self.swapped(script),
+        ]
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(argv, cwd=self.path, env=self.env, text=True, timeout=900, **streams)
         print(script, done.stdout[-20000:])

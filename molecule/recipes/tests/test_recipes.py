@@ -126,9 +126,12 @@ def test_the_api_server_gives_each_of_the_providers_groups_its_rights(lab, user,
 
     sign_in(groups=["system:masters"])
     assert "Forbidden" in user.run(f"{PEOPLE} get pods -A", ok=False)
-    for claims in ({"aud": "another-client"}, {"email_verified": False}):
-        sign_in(groups=["admins"], **claims)
-        assert "Unauthorized" in user.run(whoami, ok=False)
+
+    sign_in(groups=["admins"], email_verified=False)
+    assert "Unauthorized" in user.run(whoami, ok=False)
+    sign_in(groups=["admins"])
+    user.run("sed s/client-id=kubernetes/client-id=another/ people.yaml > another.yaml")
+    assert "Unauthorized" in user.run(whoami.replace("people", "another"), ok=False)
 
 
 def test_the_mcp_client_gets_a_wider_role_and_is_then_revoked(user):
@@ -191,8 +194,11 @@ def test_the_cluster_is_back_after_every_server_is_wiped(lab, user, place):
 
     listing, from_s3, from_controller = blocks("lost-servers", "sh")
     if place == "s3":
-        user.run(SITE, ok=False)
-        user.run(re.sub(r"etcd-snapshot-\S+", newest(user.run(listing), "first"), from_s3))
+        assert "No server holds cluster data, but agent1 joined a cluster" in user.run(SITE, ok=False)
+        restore = re.sub(r"etcd-snapshot-\S+", newest(user.run(listing), "first"), from_s3).strip()
+        assert "Its checksum and token are right" in user.run(f"{restore} --check")
+        assert not lab.host("server1").file("/etc/rancher").exists
+        user.run(restore)
     else:
         (copy,) = (user.path / "backups").glob("*.zip")
         user.run(re.sub(r"daily-\S+", copy.name, from_controller))
