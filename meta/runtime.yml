@@ -1,7 +1,7 @@
 ---
 requires_ansible: ">=2.18.0"
 
-# Those with long_step can take minutes, or run on a server for other hosts.
+# long_step shows that a module is still at work, catches a lost server, and has a failure printed once.
 plugin_routing:
   modules:
     cilium_l2_api:
@@ -9,6 +9,16 @@ plugin_routing:
     cilium_l2_objects:
       action_plugin: kubemesh.cluster.long_step
     cilium_status:
+      action_plugin: kubemesh.cluster.long_step
+    drift_report:
+      redirect: kubemesh.cluster.rke2_report
+    gke_kubeconfig:
+      action_plugin: kubemesh.cluster.long_step
+    gke_observe:
+      action_plugin: kubemesh.cluster.long_step
+    gke_step:
+      action_plugin: kubemesh.cluster.long_step
+    nvidia_gpu_host:
       action_plugin: kubemesh.cluster.long_step
     nvidia_gpu_runtime_class:
       action_plugin: kubemesh.cluster.long_step
@@ -24,8 +34,14 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_etcd:
       action_plugin: kubemesh.cluster.long_step
+    rke2_firewall:
+      action_plugin: kubemesh.cluster.long_step
     rke2_helm_charts:
       action_plugin: kubemesh.cluster.long_step
+    rke2_install:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_kernel_modules:
+      redirect: kubemesh.cluster.rke2_prepare
     rke2_lease:
       action_plugin: kubemesh.cluster.long_step
     rke2_lock:
@@ -44,6 +60,10 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_patch:
       action_plugin: kubemesh.cluster.long_step
+    rke2_prepare:
+      action_plugin: kubemesh.cluster.long_step
+    rke2_reach:
+      action_plugin: kubemesh.cluster.long_step
     rke2_restore:
       action_plugin: kubemesh.cluster.long_step
     rke2_restore_info:
@@ -54,6 +74,8 @@ plugin_routing:
       action_plugin: kubemesh.cluster.long_step
     rke2_service:
       action_plugin: kubemesh.cluster.long_step
+    rke2_settings:
+      redirect: kubemesh.cluster.rke2_validate
     rke2_show_plan:
       redirect: kubemesh.cluster.show_plan
     rke2_snapshot:
@@ -77,6 +99,10 @@ plugin_routing:
     sunk_show_plan:
       redirect: kubemesh.cluster.show_plan
   action:
+    drift_report:
+      redirect: kubemesh.cluster.rke2_report
+    rke2_settings:
+      redirect: kubemesh.cluster.rke2_validate
     rke2_show_plan:
       redirect: kubemesh.cluster.show_plan
     sunk_show_plan:

@@ -2,14 +2,13 @@
 - name: Read the inventory
   ansible.builtin.import_playbook: read_inventory.yml
 
-# There is one plan for the whole cluster. `__rke2_step` tells a role that it is made, and to do its own part of it.
-- name: RKE2 cluster
+# There is one plan for the whole cluster. It reads --tags and --skip-tags itself, since every role needs it.
+- name: Plan, and change the nodes
   hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
   gather_facts: false
-  # The plan reads --tags and --skip-tags itself, since every role needs the observation and the plan.
   tags: [always]
   tasks:
-    - name: Validate, observe, plan, and prepare the hosts
+    - name: Validate, observe and plan
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
         tasks_from: begin
@@ -17,81 +16,84 @@
       vars:
         __rke2_parts: by tags
 
-    - name: Servers
-      ansible.builtin.include_role:
-        name: kubemesh.cluster.rke2_server
-      vars:
-        __rke2_step: true
-      when: __rke2_changing
+    # Even a skipped task costs a process for each host.
+    - name: Go on to the checks if the nodes need no change
+      ansible.builtin.meta: end_play
+      when: not __rke2_plan.has_work
 
-    - name: Agents
-      ansible.builtin.include_role:
-        name: kubemesh.cluster.rke2_agent
-      vars:
-        __rke2_step: true
-      when: __rke2_changing
-
-    - name: Labels, the kubeconfig, and the nodes' health
+    - name: Prepare the hosts
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
-        tasks_from: settle
+        tasks_from: apply
 
-    - name: Load balancer addresses
+    - name: Change the servers
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2_server
+        tasks_from: apply
+
+    - name: Change the agents
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2_agent
+        tasks_from: apply
+
+    - name: Set labels, and write the kubeconfig
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: finish
+      when: not ansible_check_mode
+
+# `__rke2_step` tells a role that the plan is made, and `__rke2_sums_up` that its result goes into the summary.
+- name: Check the nodes, and set up what runs on them
+  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') }}"
+  gather_facts: false
+  tags: [always]
+  vars:
+    __rke2_parts: by tags
+    __rke2_step: true
+    __rke2_sums_up:
+      Slurm: "{{ __rke2_inventory.slurm }}"
+      Flux: "{{ __rke2_inventory.flux }}"
+  tasks:
+    - name: Check the nodes
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: verify
+        public: true
+
+    - name: Set the load balancer addresses
       ansible.builtin.include_role:
         name: kubemesh.cluster.cilium_l2
-      vars:
-        __rke2_step: true
-      when: __rke2_came_up and inventory_hostname in __rke2_plan.addons.cilium_l2.hosts | default([])
+      when: inventory_hostname in __rke2_plan.addons.cilium_l2.hosts | default([]) and __rke2_came_up
 
-    - name: GPUs
+    - name: Check the GPUs
       ansible.builtin.include_role:
         name: kubemesh.cluster.nvidia_gpu
-      vars:
-        __rke2_step: true
-      when: __rke2_came_up and inventory_hostname in __rke2_plan.addons.nvidia_gpu.hosts | default([])
+      when: inventory_hostname in __rke2_plan.addons.nvidia_gpu.hosts | default([]) and __rke2_came_up
 
-    - name: Any other add-on, and the closing table
+    - name: Run any other add-on
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
-        tasks_from: end
+        tasks_from: addons
       vars:
         __rke2_addons_done: [cilium_l2, nvidia_gpu]
 
-- name: Slurm
-  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', part='sunk') }}"
-  gather_facts: false
-  tags: [sunk]
-  tasks:
-    - name: Converge
-      ansible.builtin.include_role:
-        name: kubemesh.cluster.sunk
-      when: not __rke2_progress.stopped | default('')
+    - name: Set up Slurm and Flux, and sum up even if they fail
+      block:
+        - name: Set up Slurm
+          ansible.builtin.include_role:
+            name: kubemesh.cluster.sunk
+          when: __rke2_inventory.slurm and __rke2_goes_on
+          tags: [sunk]
 
-# Last, since what the repository holds may need all that came before.
-- name: Flux
-  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts', part='flux') }}"
-  gather_facts: false
-  tags: [flux]
-  tasks:
-    - name: Install and connect
-      ansible.builtin.include_role:
-        name: kubemesh.cluster.flux
-      run_once: true
-      when: not __rke2_progress.stopped | default('')
-
-- name: Drift
-  hosts: "{{ lookup('kubemesh.cluster.cluster_hosts') if ansible_check_mode else '!all' }}"
-  gather_facts: false
-  tags: [always]
-  tasks:
-    - name: Check whether anything would change
-      kubemesh.cluster.drift_report:
-      register: __drift
-      run_once: true
-
-    # A task of its own, since Ansible publishes nothing from one that fails.
-    - name: Fail on drift
-      ansible.builtin.fail:
-        msg: "{{ __drift.failure }}"
-      run_once: true
-      when: __drift.failure | length > 0
+        # Last, since what the repository holds may need all that came before.
+        - name: Set up Flux
+          ansible.builtin.include_role:
+            name: kubemesh.cluster.flux
+          run_once: true
+          when: __rke2_inventory.flux and __rke2_goes_on
+          tags: [flux]
+      always:
+        - name: Sum up
+          ansible.builtin.import_role:
+            name: kubemesh.cluster.rke2
+            tasks_from: report

@@ -13,7 +13,7 @@
       vars:
         __rke2_parts: by tags
 
-    - name: The inventory
-      ansible.builtin.debug:
-        msg: "{{ __rke2_inventory.lines }}"
+    - name: Summary
+      kubemesh.cluster.show_result:
+        lines: "{{ __rke2_inventory.lines }}"
       run_once: true

@@ -41,6 +41,20 @@ class Run:
         return {host for host, count in self._recap("failed").items() if count}
 
     @property
+    def unreachable(self):
+        return {host for host, count in self._recap("unreachable").items() if count}
+
+    @property
+    def lines(self):
+        return [line for line in self.output.splitlines() if line.strip()]
+
+    @property
+    def summary(self):
+        """The lines of the last summary."""
+        text = self.output.rpartition("Summary] *")[2].partition("msg: |-\n")[2].partition("\n\n")[0]
+        return [line.strip() for line in text.splitlines()]
+
+    @property
     def executions(self):
         """The modules that ran on each host, from -vvv. With pipelining, each is one command that starts Python."""
         numbers = map(int, re.findall(r"^<198\.18\.0\.(\d+)> SSH: EXEC .*bin/python", self.output, re.M))

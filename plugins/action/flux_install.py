@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..module_utils._base._data import Vars
 from ..module_utils._kube._client import Unreachable
+from ..plugin_utils._base import _variable_names
 from ..plugin_utils._base._action import Planner
 from ..plugin_utils._base._errors import require
 from ..plugin_utils._base._plans import to_show
@@ -21,6 +22,7 @@ class ActionModule(Planner):
         settings = _flux_action.with_lock(_flux_action.read(variables)[0], variables)
         check_mode = self._task.check_mode
         require(_flux_action.install_problems(settings))
+        _variable_names.warn(variables.names())
         title = f"Flux {settings['flux_version']} for {settings['flux_git_path']} of {settings['flux_git_url']}"
         try:
             api = _flux_action.connect(settings)

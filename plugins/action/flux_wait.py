@@ -5,7 +5,8 @@ from __future__ import annotations
 from ..module_utils._base import _wait
 from ..module_utils._base._data import Vars
 from ..module_utils._kube import _stuck
-from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._output import printed
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._flux import _action as _flux_action
 from ..plugin_utils._flux import _status as _flux_status
@@ -37,4 +38,5 @@ class ActionModule(Action):
         if waiting and pending:
             what = "Flux is" if tenants is None else "The tenants are"
             return {"failed": True, "msg": "\n".join([f"{what} not ready (flux_timeout is {timeout} s).", *pending])}
-        return printed([str(status) for status in statuses if status.target.kind != "Deployment"])
+        lines = [str(status) for status in statuses if status.target.kind != "Deployment"]
+        return {"lines": lines} if args.get("quiet") else printed(lines)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
-from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._output import printed
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._gke._action import api_of, project_of
 from ..plugin_utils._gke.project import _teardown as _gke_teardown

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ..module_utils._base._data import Vars
 from ..module_utils._kube._api import path_of, title
-from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._output import printed
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._base.kube import _differences
 from ..plugin_utils._gke import _scrapes as _gke_scrapes

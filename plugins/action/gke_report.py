@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ..module_utils._base._data import Vars
-from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import some
+from ..plugin_utils._base._output import printed
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._gke import _cluster as _gke_cluster
 from ..plugin_utils._gke._action import api_of, project_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 
 from ..module_utils._base._data import Vars
-from ..plugin_utils._base import _controller_tools, _spec
+from ..plugin_utils._base import _controller_tools, _spec, _variable_names
 from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._controller_tools import GCLOUD, HELM, Program
 from ..plugin_utils._base._errors import require
@@ -39,6 +39,7 @@ class ActionModule(Action):
             problems += [*slurm_problems, *_gke_slurm.conflicts(settings, slurm), settings["gke_project"] and not_ours]
             problems += _controller_tools.problems("GKE", [GCLOUD, AUTH_PLUGIN, HELM], client=True)
         require(filter(None, problems))
+        _variable_names.warn(variables.names())
         return {
             "settings": asdict(settings),
             "platform": platform,

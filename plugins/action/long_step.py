@@ -11,7 +11,7 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base._data import Vars
-from ..plugin_utils._base import _heartbeat, _lost
+from ..plugin_utils._base import _heartbeat, _lost, _output
 
 
 class ActionModule(ActionBase):
@@ -26,6 +26,7 @@ class ActionModule(ActionBase):
         )
         with _heartbeat.during(task, task_vars or {}):
             try:
-                return action.run(task_vars=task_vars)
+                result = action.run(task_vars=task_vars)
             except AnsibleConnectionFailure as error:
-                return _lost.result(error, task, self._connection, task_vars or {})
+                result = _lost.result(error, task, self._connection, task_vars or {})
+        return _output.said_once(result, task, task_vars or {})

@@ -8,7 +8,7 @@ from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._gpu._addon import Gpus, Work
 from ..plugin_utils._gpu._verdict import Verdict
 from ..plugin_utils._rke2.run._progress import failure_of, failure_text
-from ..plugin_utils._rke2.run._registers import OBSERVATION, SETTINGS, progress_of
+from ..plugin_utils._rke2.run._registers import OBSERVATION, progress_of, settings_of
 
 
 class ActionModule(Action):
@@ -39,15 +39,15 @@ class ActionModule(Action):
 
 
 def _verdict(args: Vars, variables: Variables) -> Verdict:
-    progress, verdict = progress_of(args, variables), Verdict()
-    share = args["plan"]["addons"][Gpus.name]
+    progress, verdict = progress_of(variables), Verdict()
+    share: Vars = dict(progress.plan.addons[Gpus.name])
     work, ready = share["work"], progress.to_verify().items()
     nodes = {host: node for host, node in ready if host in share["hosts"] and node not in args["not_ready"]}
-    for host, found in variables.registered(nodes, SETTINGS, OBSERVATION, "__nvidia_gpu_seen").items():
+    for host, found in variables.registered(nodes, OBSERVATION, "__nvidia_gpu_seen").items():
         own = Work(**work.get(host, {}))
         seen = found.get("__nvidia_gpu_seen", {}) if own.look_again else found[OBSERVATION]["observed"]
         if "gpu" in seen:
-            verdict.add(host, nodes[host], found[SETTINGS]["settings"]["values"], seen["gpu"], own)
+            verdict.add(host, nodes[host], settings_of(variables, host).values, seen["gpu"], own)
         else:
             verdict.node_problems[nodes[host]] = f"GPU: the host could not be read: {failure_text(seen)}"
     return verdict

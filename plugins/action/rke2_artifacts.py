@@ -9,8 +9,9 @@ from ..module_utils._base import _download, _files
 from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..plugin_utils._addons import ADDONS
-from ..plugin_utils._base._action import Action, readable
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import grouped, require
+from ..plugin_utils._base._output import readable
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._rke2.plan import _air_gap
 from ..plugin_utils._rke2.plan._state import Cluster, Findings

@@ -7,8 +7,9 @@ import time
 
 from ..module_utils._base import _files
 from ..module_utils._base._data import Vars
-from ..plugin_utils._base._action import Action, readable
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import InvalidValue
+from ..plugin_utils._base._output import readable
 from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._operations import _client as _operation_client
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..module_utils._base._data import Vars
-from ..plugin_utils._base._action import Action, readable
+from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._output import readable
 from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._diagnose import _bundle, _case, _causes, _redaction
 from ..plugin_utils._rke2.run._registers import cluster_of

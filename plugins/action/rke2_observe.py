@@ -1,4 +1,4 @@
-"""Observes one host. A host that cannot be reached stays in the play, so that the run can name it at the end."""
+"""Observes one host. Run it with no_log, which it lifts to say why a host cannot be observed."""
 
 from __future__ import annotations
 
@@ -7,33 +7,42 @@ import socket
 import time
 
 from ansible import constants
-from ansible.errors import AnsibleError
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.release import __version__
+from ansible.utils.display import Display
 
-from ..module_utils._base import _paths
+from ..module_utils._base import _paths, _secrets
 from ..module_utils._base._data import Config, Vars
 from ..module_utils._observe import HostState, Observation
 from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import InvalidValue
 from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._rke2.run import _registers
-from ..plugin_utils._rke2.settings import _config
+from ..plugin_utils._rke2.settings import _config, _shapes
+from ..plugin_utils._rke2.settings._settings import Settings
 
 
 class ActionModule(Action):
     _requires_connection = True
 
     def work(self, args: Vars, variables: Variables) -> Vars:
-        if not args and variables.raw[_registers.SETTINGS]["settings"] is None:
-            return {"skipped": True, "msg": "The host is not part of the cluster."}
-        expected = {} if args else plain(variables.raw[_registers.SETTINGS]["settings"]["config"])
-        args = args or _own_arguments(variables.raw)
+        may_be_off = bool(args) or "__rke2_hosts_may_be_off" in variables.raw
+        expected: Config = {}
+        if not args:
+            if variables.raw["inventory_hostname"] not in variables.raw[_registers.INVENTORY]["hosts"]:
+                return {"msg": "The host is not part of the cluster."}
+            own = _registers.own_settings(variables)
+            may_be_off = may_be_off or own["rke2_maintenance"]
+            expected, args = own.config, _own_arguments(own, variables.raw)
         began, variables.raw = time.time(), _quiet_discovery(variables.raw)
         try:
             result = self._observe(args, expected, variables)
         except AnsibleError as error:
-            return {"error": self._uncensored(variables) or _last_lines(error.message)}
+            lost = isinstance(error, AnsibleConnectionFailure) and not self._task.run_once
+            kind = "unreachable" if lost else "failed"
+            return self._unseen(kind, self._uncensored(variables) or _last_lines(error.message), may_be_off, variables)
         if "observed" not in result:
-            return {"error": _cause(result)}
+            return self._unseen("failed", _cause(result), may_be_off, variables)
         state: HostState = result["observed"]
         several = len(state["machine"]["addresses"]) > 1 and not state["rke2"]["agent_data"]
         observed: Observation = {
@@ -56,6 +65,17 @@ class ActionModule(Action):
                 return {**again, "ansible_facts": result.get("ansible_facts", {})}
         return result
 
+    def _unseen(self, kind: str, cause: str, may_be_off: bool, variables: Variables) -> Vars:
+        """The result holds no secret. A host that may be off stays in the play, and any other leaves it."""
+        task, cause = self._task, _secrets.blanked(cause)
+        task.no_log = False
+        if may_be_off:
+            task.ignore_errors = task.ignore_unreachable = True
+        if __version__.startswith("2.18."):  # which has read no_log already
+            Display().error(f"{task.delegate_to or variables.raw['inventory_hostname']}: {cause}", wrap_text=False)
+        self._connection._shell.tmpdir = None  # or Ansible would connect again to remove it
+        return {kind: True, "msg": cause}
+
     def _uncensored(self, variables: Variables) -> str:
         """Under no_log, SSH's error is withheld. A call that carries no secret fails the same way, and can say why."""
         self._connection._play_context.no_log = False
@@ -66,15 +86,15 @@ class ActionModule(Action):
         return ""
 
 
-def _own_arguments(task_vars: Vars) -> Vars:
+def _own_arguments(own: Settings, task_vars: Vars) -> Vars:
     """For a host of this run. As templates in the task, these would cost more than the rest of its work here."""
-    own, inventory = task_vars[_registers.SETTINGS], task_vars["__rke2_inventory"]
+    inventory = task_vars[_registers.INVENTORY]
     return {
-        **({"data_dir": plain(folder)} if (folder := own["settings"]["config"].get("data-dir")) else {}),
+        "data_dir": own.data_dir,
         "gpu_host": task_vars["inventory_hostname"] in inventory["gpu_hosts"],
         "gpu_cluster": bool(inventory["gpu_hosts"]),
-        "needed_files": plain(own["needed_files"]),
-        "host_files": plain(list(own["settings"]["values"]["rke2_host_files"])),
+        "needed_files": _shapes.needed_files(own.config),
+        "host_files": list(own["rke2_host_files"]),
         "lists": plain(inventory["lists"]),
     }
 

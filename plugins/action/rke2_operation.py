@@ -11,8 +11,9 @@ from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._operations import _restore
 from ..module_utils._rke2 import _backups
-from ..plugin_utils._base._action import Planner, readable
+from ..plugin_utils._base._action import Planner
 from ..plugin_utils._base._errors import InvalidValue, grouped, require
+from ..plugin_utils._base._output import readable
 from ..plugin_utils._base._plans import to_show
 from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._operations import _client as _operation_client

@@ -15,6 +15,7 @@ from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._rke2.plan import _addon, _phases, _plan_text
 from ..plugin_utils._rke2.plan._planning import Request
 from ..plugin_utils._rke2.run import _kubeconfig_address, _lease_identity, _tags
+from ..plugin_utils._rke2.run._progress import Progress
 from ..plugin_utils._rke2.run._registers import cluster_of
 from ..plugin_utils._rke2.settings import _version
 
@@ -43,6 +44,7 @@ class ActionModule(Planner):
         return {
             "plan": plan.as_dict(),
             "manifests": manifests,
+            "outlook": Progress(plan, {}, set()).outlook(),
             "shown": to_show(_plan_text.lines(plan, ADDONS), plan.has_work, diffs),
             "changes": changes,
             "stats": {"name": plan.name, "version": plan.version, "drift": plan.has_work, "changes": said},

@@ -9,24 +9,12 @@ from ..plugin_utils._rke2.plan._waves import Wave
 from ..plugin_utils._rke2.run._progress import Outlook, Progress, against_wave, failure_of
 from ..plugin_utils._rke2.run._registers import progress_of, token_answers
 
-# After a failure, the table shows the cluster as it is instead of waiting for it.
-BRIEF_WAIT = 5
-
 
 class ActionModule(Action):
     def work(self, args: Vars, variables: Variables) -> Outlook:
-        progress, wave = progress_of(args, variables), Wave(**args["wave"]) if "wave" in args else None
+        progress, wave = progress_of(variables), Wave(**args["wave"]) if "wave" in args else None
         progress.stopped = progress.stop_reason() or (_obstacle(progress, wave, args, variables) if wave else "")
-        going = wave.hosts if wave and not progress.stopped else []
-        return {
-            "stopped": progress.stopped,
-            "hosts": [host for host in going if host not in progress.failures],
-            "api": progress.api_server(),
-            "nodes": list(progress.to_verify().values()),
-            "metadata": progress.metadata(),
-            "maintenance": progress.maintenance(),
-            "timeout": BRIEF_WAIT if progress.stopped else progress.plan.timeout,
-        }
+        return progress.outlook(wave)
 
 
 def _obstacle(progress: Progress, wave: Wave, args: Vars, variables: Variables) -> str:

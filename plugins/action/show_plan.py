@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ..module_utils._base._data import Vars
-from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import Refused
+from ..plugin_utils._base._output import printed
 from ..plugin_utils._base._plans import Shown
 from ..plugin_utils._base._variables import Variables
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ..module_utils._base._data import Vars
 from ..module_utils._slurm._verify import chosen_user
-from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import require, some
+from ..plugin_utils._base._output import printed
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._sunk.operations import _acceptance, _site
 from ..plugin_utils._sunk.run import _action as _sunk_action

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
-from ..plugin_utils._base._action import Action, printed
+from ..plugin_utils._base._action import Action
 from ..plugin_utils._base._errors import require
 from ..plugin_utils._base._local_files import lost_with_a_job
+from ..plugin_utils._base._output import printed
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._rke2 import _cluster_access
 from ..plugin_utils._sunk.operations import _backup, _site

@@ -8,6 +8,7 @@ import secrets
 from ..module_utils._base._data import Vars
 from ..module_utils._base._errors import KubemeshError
 from ..module_utils._kube._api import Api
+from ..plugin_utils._base import _variable_names
 from ..plugin_utils._base._action import Planner
 from ..plugin_utils._base._errors import InvalidValue, Refused, refusal, require, some
 from ..plugin_utils._base._plans import to_show
@@ -29,6 +30,7 @@ class ActionModule(Planner):
     def work(self, args: Vars, variables: Variables) -> Vars:
         settings, problems = _sunk_variables.checked(variables, args["platform"])
         require(problems)
+        _variable_names.warn(variables.names())
         access, where = _sunk_variables.access_of(settings), []
         if os.path.isfile(access["kubeconfig"]):
             try:

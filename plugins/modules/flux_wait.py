@@ -11,6 +11,10 @@ description: An action on the controller. It reports the conditions that Flux ha
 extends_documentation_fragment:
   - kubemesh.cluster.common.internal
 options:
+  quiet:
+    description: Return the lines for the summary, instead of printing them.
+    type: bool
+    default: false
   tenants:
     description: Look at the tenants' objects, instead of the cluster's own.
     type: bool

@@ -37,7 +37,6 @@ import os
 
 from ..module_utils._base import _download
 from ..module_utils._base._data import Vars
-from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import ENVIRONMENT, run_module
 
 OPTIONS = {
@@ -52,10 +51,9 @@ def work(args: Vars, _check_mode: bool) -> Vars:
     os.environ.update(_download.proxy_variables(json.loads(args["environment"] or "{}")))
     if not args["dest"]:
         return {"location": _download.redirect(args["url"])}
-    sha256, name = None, args["url"].rpartition("/")[2]
-    if args["checksums"] and not (sha256 := _download.checksums(_download.text(args["checksums"])).get(name)):
-        raise KubemeshError(f"{args['checksums']} has no checksum for {name}. Check rke2_download_url.")
-    return {"changed": _download.file(args["url"], args["dest"], sha256)}
+    if args["checksums"]:
+        return {"changed": _download.listed_file(args["url"], args["dest"], args["checksums"])}
+    return {"changed": _download.file(args["url"], args["dest"], None)}
 
 
 def main() -> None:

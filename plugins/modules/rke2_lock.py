@@ -63,7 +63,7 @@ def work(args: Vars, _check_mode: bool) -> Vars:
     if args["state"] == "released" or founded:
         _lock.release(args["identity"])
     if founded:
-        raise KubemeshError("another run has founded a cluster here since this one looked. Run again.")
+        raise KubemeshError("another run has created a cluster here since this one looked. Run again.")
     return {}
 
 

@@ -26,12 +26,6 @@ options:
   vip:
     description: The floating address's check.
     type: raw
-  plan:
-    description: The plan.
-    type: dict
-  stopped:
-    description: Why the run has stopped, if it has.
-    type: str
 """
 
 EXAMPLES = r"""

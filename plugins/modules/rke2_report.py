@@ -5,27 +5,23 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: rke2_report
-short_description: "Internal: Build the closing table"
+short_description: "Internal: Sum up a run"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: >-
-  Builds the closing table, and the message that each host with a problem is to fail with. It runs on the controller.
+description: Prints and publishes the summary, and names the hosts that are to fail. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   checks:
-    description: The name of the variable that holds the result of each check.
+    description: The result of each check.
     type: dict
-  plan:
-    description: The plan.
+  later:
+    description: For Slurm and Flux, whether this run is for it.
     type: dict
-  stopped:
-    description: Why the run has stopped, if it has.
-    type: str
-  stats:
-    description: The plan's statistics.
-    type: dict
+  drift:
+    description: Whether check mode publishes C(kubemesh_drift), and honours C(rke2_fail_on_drift).
+    type: bool
 """
 
 EXAMPLES = r"""
-- name: Build the closing table
+- name: Sum up a run
   kubemesh.cluster.rke2_report:
 """

@@ -8,7 +8,7 @@ module: rke2_validate
 short_description: "Internal: Check the inventory"
 author: kubemesh.cluster maintainers (!UNKNOWN)
 description: >-
-  Reports every problem of the inventory at once, contacting no host. It runs on the controller.
+  Reads every host's settings, and reports all problems at once. It runs on the controller, and contacts no host.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   parts:

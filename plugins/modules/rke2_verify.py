@@ -26,6 +26,9 @@ options:
     description: Whether to wait for the user's own manifests too.
     type: bool
     default: true
+  cilium:
+    description: To check Cilium too, the C(kube_proxy_replacement) and C(annotations) that it must have.
+    type: dict
   timeout:
     description: Seconds to wait.
     type: int
@@ -39,9 +42,13 @@ EXAMPLES = r"""
 """
 
 
+from ..module_utils._base import _secrets
 from ..module_utils._base._data import Vars
+from ..module_utils._base._errors import KubemeshError
 from ..module_utils._base._module import DATA_DIR, run_module
+from ..module_utils._cilium._cilium import Inspector
 from ..module_utils._kube._api import ServerApi
+from ..module_utils._kube._kubectl import Kubectl
 from ..module_utils._rke2 import _verify
 
 OPTIONS = {
@@ -49,14 +56,21 @@ OPTIONS = {
     "nodes": {"type": "list", "elements": "str", "required": True},
     "copies": {"type": "list", "elements": "str", "default": []},
     "extras": {"type": "bool", "default": True},
+    "cilium": {"type": "dict"},
     "timeout": {"type": "int", "default": 600},
 }
 
 
-def work(args: Vars, _check_mode: bool) -> _verify.Verified:
-    return _verify.verify(
-        ServerApi(args["data_dir"]), args["data_dir"], args["nodes"], args["timeout"], args["copies"], args["extras"]
-    )
+def work(args: Vars, _check_mode: bool) -> Vars:
+    data_dir, nodes, timeout = args["data_dir"], args["nodes"], args["timeout"]
+    verified = _verify.verify(ServerApi(data_dir), data_dir, nodes, timeout, args["copies"], args["extras"])
+    if args["cilium"] is None:
+        return dict(verified)
+    options = {**args["cilium"], "nodes": nodes, "data_dir": data_dir, "kubeconfig": None, "concurrency": 8}
+    try:
+        return {**verified, "cilium": Inspector(Kubectl(data_dir), options).wait(timeout if verified["settled"] else 0)}
+    except KubemeshError as error:
+        return {**verified, "cilium": {"msg": _secrets.blanked(str(error))}}
 
 
 def main() -> None:

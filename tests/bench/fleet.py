@@ -8,8 +8,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
+ROOT = Path(__file__).resolve().parents[2]
+# The last commit that resolved each host's settings in a task of its own.
+YARDSTICK = "2f2dc5c"
 
 
 def inventory(count):
@@ -31,29 +32,43 @@ def memory(pid):
     return own + sum(map(memory, children))
 
 
-def once(count):
+def once(count, playbook, expected, tree=ROOT):
     """The seconds and the peak memory of one run."""
     with tempfile.TemporaryDirectory() as folder, open(f"{folder}/output", "w+") as output:
         Path(folder, "hosts").write_text(inventory(count))
-        argv = ["unshare", "--net", Path(sys.executable).with_name("ansible-playbook"), HERE / "generated/plan.yml"]
-        env = {**os.environ, "PYTHONPATH": f"{ROOT}/tests/unit"}
+        argv = ["unshare", "--net", Path(sys.executable).with_name("ansible-playbook"), playbook, f"-i{folder}/hosts"]
+        env = {**os.environ, "PYTHONPATH": f"{tree}/tests/unit"}
+        env["ANSIBLE_CONNECTION_PLUGINS"] = f"{tree}/tests/bench/generated/connection_plugins"
         began, peak = time.monotonic(), 0
-        with subprocess.Popen(
-            [*argv, "-i", f"{folder}/hosts"], cwd=ROOT, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        ) as run:
+        with subprocess.Popen(argv, cwd=tree, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output) as run:
             while run.poll() is None:
                 peak = max(peak, memory(run.pid))
                 time.sleep(0.2)
         seconds = time.monotonic() - began
         output.seek(0)
         text = output.read()
-    assert run.returncode == 0 and "join as agent" in text, text[-3000:]
+    assert run.returncode == 0 and expected in text, text[-3000:]
     return seconds, peak
 
 
 def measure(runs):
-    small, large = ([once(count) for _ in range(runs)] for count in (100, 1000))
-    hundred, thousand = (median(seconds for seconds, _ in results) for results in (small, large))
-    detail = f"{thousand:.1f} s against {hundred:.1f} s"
-    yield "Validate and plan, 1,000 hosts against 100", thousand / hundred, 12, detail
-    yield "Peak memory for 1,000 hosts, in GB", max(peak for _, peak in large) / 1e9, 1, ""
+    plan = ("tests/bench/generated/plan.yml", "join as agent")
+    with tempfile.TemporaryDirectory() as yardstick:
+        subprocess.run(["sh", "-ec", f'git archive {YARDSTICK} | tar x -C "$0"', yardstick], cwd=ROOT, check=True)
+        kinds = {
+            "hundred": (100, *plan),
+            "thousand": (1000, *plan),
+            "yardstick": (1000, *plan, yardstick),
+            "validate": (1000, "playbooks/validate.yml", "The inventory is valid"),
+            "debug": (1000, "tests/bench/generated/debug.yml", "Hello"),
+        }
+        rounds = [{kind: once(*run) for kind, run in kinds.items()} for _ in range(runs)]
+    took = {kind: median(results[kind][0] for results in rounds) for kind in kinds}
+
+    def ratio(kind, other, target):
+        return took[kind] / took[other], target, f"{took[kind]:.1f} s against {took[other]:.1f} s"
+
+    yield "validate.yml for 1,000 hosts, against one debug", *ratio("validate", "debug", 0.5)
+    yield f"Validate and plan, 1,000 hosts, against {YARDSTICK}", *ratio("thousand", "yardstick", 0.25)
+    yield "Validate and plan, 1,000 hosts against 100", *ratio("thousand", "hundred", 12)
+    yield "Peak memory for 1,000 hosts, in GB", max(results["thousand"][1] for results in rounds) / 1e9, 1, ""

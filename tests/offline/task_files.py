@@ -12,6 +12,7 @@ from offline import ROOT
 from ansible_collections.kubemesh.cluster.plugins.module_utils._cilium._cilium import Health
 from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2._verify import Verified
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
+from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._plans import Shown
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._cilium._addon import L2Share
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._flux._changes import Work as FluxWork
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._gpu._addon import Work as GpuWork
@@ -43,12 +44,16 @@ _SHARES = {addon.name: typing.get_args(addon.__orig_bases__[0])[0] for addon in 
 TYPES = {
     "ansible_check_mode": bool,
     "__rke2_plan": Plan,
-    "__rke2_planned": {"plan": Plan, **dict.fromkeys(("manifests", "shown", "changes", "stats"), typing.Any)},
+    "__rke2_planned": {
+        "plan": Plan,
+        "outlook": Outlook,
+        "shown": Shown,
+        **dict.fromkeys(("manifests", "changes", "stats"), typing.Any),
+    },
     "__rke2_host": Steps,
     "__rke2_wave": Wave,
     "__rke2_progress": Outlook,
-    "__rke2_verified": Verified,
-    "__rke2_cilium": Health,
+    "__rke2_verified": {**typing.get_type_hints(Verified), "cilium": Health},
     "__rke2_server_manifests": Placement,
     "__rke2_operation": {**typing.get_type_hints(Operation), "shown": typing.Any, "timeout": int},
     "__rke2_operations_held": HeldLease,

@@ -6,9 +6,9 @@ from task_files import conditions, parsed, type_of
 
 # Variables that are conditions themselves, and the booleans of results that have no type.
 FLAGS = {
-    *("__rke2_changing", "__rke2_verifying", "__rke2_came_up"),
+    *("__rke2_changing", "__rke2_verifying", "__rke2_came_up", "__rke2_goes_on", "__rke2_downloads"),
     *("__rke2_operations_is_first", "__rke2_operations_is_server"),
-    *("slurm", "wait", "report", "again", "deletes_cluster"),
+    *("slurm", "flux", "wait", "report", "again", "deletes_cluster"),
 }
 
 

@@ -49,21 +49,35 @@ def test_every_internal_variable_that_is_read_is_set_somewhere():
 
 
 def steps(tasks):
+    """The roles and task files that these tasks bring in, with the role rke2's own groupings spelt out."""
     for task in tasks:
         role = task.get("ansible.builtin.include_role") or task.get("ansible.builtin.import_role") or {}
-        file = task.get("ansible.builtin.import_tasks", "").removesuffix(".yml")
-        yield file or role.get("tasks_from") or role["name"].rpartition(".")[2], task.get("when")
+        file = task.get("ansible.builtin.import_tasks") or task.get("ansible.builtin.include_tasks") or ""
+        name = role.get("name", "rke2").rpartition(".")[2]
+        step = name if name != "rke2" else role.get("tasks_from") or file.removesuffix(".yml")
+        if step in ("begin", "converge"):
+            yield from steps(yaml.safe_load((ROOT / f"roles/rke2/tasks/{step}.yml").read_text()))
+        elif step:
+            yield step
+        yield from steps([*task.get("block", []), *task.get("always", [])])
 
 
 def test_site_yml_names_the_roles_in_order_and_the_role_rke2_runs_the_same():
-    _, *plays, drift = yaml.safe_load((ROOT / "playbooks/site.yml").read_text())
-    assert drift["name"] == "Drift"
+    _, *plays = yaml.safe_load((ROOT / "playbooks/site.yml").read_text())
     site = list(steps(task for play in plays for task in play["tasks"]))
-    roles = [name for name, _ in site if (ROOT / "roles" / name).is_dir()]
+    roles = [name for name in site if (ROOT / "roles" / name).is_dir()]
     assert roles == ["rke2_server", "rke2_agent", "cilium_l2", "nvidia_gpu", "sunk", "flux"]
     assert ", ".join(roles) in (ROOT / "site.yml").read_text()
     own = list(steps(yaml.safe_load((ROOT / "roles/rke2/tasks/main.yml").read_text())))
-    assert own == [step for step in site if step[0] not in roles[2:]]
+    assert [step for step in own if step != "patch_look"] == [step for step in site if step not in roles[2:]]
+
+
+def test_the_tasks_at_which_scenarios_kill_a_run_exist():
+    """Each run picks only some of them, so a renamed task could go unnoticed there."""
+    banners = [f"{value}]" for _, key, value in everything() if key == "name"]
+    chaos = re.findall(r'\("([^"]+)", \d, \d\)', (ROOT / "molecule/chaos/tests/test_chaos.py").read_text())
+    assert len(chaos) > 5
+    assert [task for task in chaos if not any(task in banner for banner in banners)] == []
 
 
 def test_ansible_doc_marks_every_module_as_internal_but_the_public_ones():
@@ -83,7 +97,8 @@ def test_every_released_name_is_still_there():
         return {name for entry in yaml.safe_load(text)["argument_specs"].values() for name in entry.get("options", {})}
 
     files = git("ls-tree", "-r", "--name-only", FORMAT_1).split()
-    redirected = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["plugin_routing"]["action"]
+    routed = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
+    redirected = [name for name, route in routed.items() if "redirect" in route]
     named = [
         file
         for file in files

@@ -73,7 +73,8 @@ def test_all_problems_come_at_once_and_before_any_host_is_contacted(inventory):
 def test_why_a_host_cannot_be_reached_is_not_censored(inventory):
     rc, output = play(inventory(GOOD), "-e", "rke2_kubeconfig_path=", playbook="site.yml")
     assert rc != 0
-    assert re.search("s1: it could not be observed .*Network is unreachable", output), output
+    assert re.search(r"\[s1]: UNREACHABLE.*Network is unreachable", " ".join(output.split())), output
+    assert output.count("Network is unreachable") == 1
 
 
 def test_with_ansible_core_alone_the_user_is_told_what_to_install(inventory):
@@ -108,7 +109,7 @@ def test_a_host_without_python_is_named_with_the_cause(inventory):
     text = "[rke2_servers]\ns1 ansible_connection=local ansible_become=false ansible_python_interpreter=/no/python\n"
     rc, output = play(inventory(text), "--check", "-e", "rke2_kubeconfig_path=", playbook="site.yml")
     assert rc != 0
-    assert re.search("s1: it could not be observed .*/no/python", output), output
+    assert re.search(r"\[s1]: FAILED.*/no/python", " ".join(output.split())), output
 
 
 AS_TYPED = (
@@ -119,7 +120,7 @@ AS_TYPED = (
 @pytest.mark.parametrize(
     ("role", "reached"),
     [
-        *((role, "it could not be observed") for role in ("rke2", "rke2_server", "cilium_l2", "nvidia_gpu")),
+        *((role, "[s1]: UNREACHABLE") for role in ("rke2", "rke2_server", "cilium_l2", "nvidia_gpu")),
         ("sunk", "There is no kubeconfig"),
         ("flux", "flux_git_url is not set"),
     ],
@@ -169,8 +170,9 @@ def test_a_number_that_stands_for_text_is_taken_as_it_was_typed(inventory, tmp_p
         b"rke2_config:\r\n  etcd-s3-secret-key: 12:34:56\r\n  write-kubeconfig-mode: 0640\r\n"
         b"rke2_chart_values: {rke2-coredns: {mode: 0644}}\r\n"
     )
-    keep = {"content": "{{ found.settings | to_json }}", "dest": str(tmp_path / "settings.json")}
-    tasks = [{"kubemesh.cluster.rke2_settings": {}, "register": "found"}, {"copy": keep, "delegate_to": "localhost"}]
+    keep = {"content": "{{ found.kinds[0] | to_json }}", "dest": str(tmp_path / "settings.json")}
+    read = {"kubemesh.cluster.rke2_validate": {"parts": "all"}, "register": "found"}
+    tasks = [read, {"copy": keep, "delegate_to": "localhost"}]
     (tmp_path / "own.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
     rc, output = play(inventory(GOOD), playbook=str(tmp_path / "own.yml"))
     assert rc == 0, output
@@ -190,3 +192,34 @@ def test_a_password_that_reads_as_a_template_is_not_quoted(inventory):
     assert (rc != 0, "MARKER" in output) == (True, False), output
     said = " ".join(output.split())
     assert re.search("rke2_registries cannot be evaluated.*!unsafe.*rke2_token cannot be evaluated.*!unsafe", said)
+
+
+def test_a_refusal_is_printed_once_and_with_no_excerpt_of_a_task(inventory):
+    rc, output = play(inventory(GOOD), "-e", "rke2_version=1.34", playbook="site.yml")
+    assert (rc, output.count("which is no RKE2 release"), "Origin:" in output) == (2, 1, False), output
+
+
+def test_an_unknown_variable_with_our_prefix_draws_one_warning(inventory):
+    text = f"{GOOD}[rke2_agents]\na[1:3] cilium_bgp_peers=x\n[all:vars]\nsunk_wishes=1\nmy_own=1\n"
+    rc, output = play(inventory(text))
+    assert (rc, re.findall(r"WARNING]: (\w+) is not a variable", output)) == (0, ["cilium_bgp_peers", "sunk_wishes"])
+
+
+def test_each_host_gets_the_settings_that_a_task_of_its_own_would_see(inventory, tmp_path):
+    (tmp_path / "host_vars").mkdir()
+    (tmp_path / "host_vars/a2.yml").write_text("rack: r2\nrke2_timeout: 7\nrke2_drain: false\n")
+    text = f"{GOOD}[rke2_agents]\na[1:3]\n203.0.113.9 rke2_node_ip='{{{{ ansible_host }}}}'\n[all:vars]\nrack=r1\n"
+    keep = {"content": "{{ found | to_json }}", "dest": str(tmp_path / "found.json")}
+    read = {"kubemesh.cluster.rke2_validate": {"parts": "all"}, "register": "found"}
+    variables = {"rke2_node_labels": {"rack": "{{ rack }}"}, "rke2_timeout": 99}  # a play's beat a host's
+    tasks = [read, {"copy": keep, "delegate_to": "localhost"}]
+    own = {"hosts": "all", "gather_facts": False, "run_once": True, "vars": variables, "tasks": tasks}
+    (tmp_path / "own.yml").write_text(json.dumps([own]))
+    rc, output = play(inventory(text), playbook=str(tmp_path / "own.yml"))
+    assert rc == 0, output
+    found = json.loads((tmp_path / "found.json").read_text())
+    values = {host: found["kinds"][member["kind"]]["values"] for host, member in found["hosts"].items()}
+    seen = {host: (v["rke2_node_labels"]["rack"], v["rke2_timeout"], v["rke2_drain"]) for host, v in values.items()}
+    assert seen == {**dict.fromkeys(values, ("r1", 99, True)), "a2": ("r2", 99, False)}
+    assert values["203.0.113.9"]["rke2_node_ip"] == ["203.0.113.9"]
+    assert found["hosts"]["a1"] == {"kind": found["hosts"]["a3"]["kind"], "ansible_host": "a1"}

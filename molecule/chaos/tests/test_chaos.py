@@ -15,18 +15,18 @@ ROUNDS = int(os.environ.get("KUBEMESH_CHAOS_ROUNDS", "1"))
 
 # Tasks during which a run may die, with how often each comes up and the longest delay into it, in seconds.
 INSTALL = [
-    ("The tarball matches", 1, 1),
-    ("The release is installed", 4, 1),
-    ("RKE2 is up", 1, 4),
-    ("RKE2 is up", 3, 6),
+    ("Download RKE2 and prepare the kernel", 1, 1),
+    ("Install RKE2]", 4, 1),
+    ("Start RKE2]", 1, 4),
+    ("Start RKE2]", 3, 6),
 ]
 ROLL = [
-    ("The node is drained", 4, 2),
-    ("RKE2 is restarted", 3, 1),
-    ("RKE2 is restarted", 4, 5),
-    ("The node is Ready", 4, 1),
+    ("Drain the node]", 4, 2),
+    ("Restart RKE2]", 3, 1),
+    ("Restart RKE2]", 4, 5),
+    ("Wait until the node is Ready", 4, 1),
 ]
-UPGRADE = [("The release is installed", 4, 1), *ROLL[1:]]
+UPGRADE = [("Install RKE2]", 4, 1), *ROLL[1:]]
 
 
 def kill_during(lab, moments, rng, variables):

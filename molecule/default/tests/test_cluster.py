@@ -90,7 +90,7 @@ def test_a_second_run_changes_nothing_with_one_module_per_agent(lab):
     run = lab.site("-vvv")
     assert not run.changed
     assert lab.disk_state(*HOSTS) == before
-    assert run.executions == {"agent1": 1, "agent2": 1, "server1": 3}
+    assert run.executions == {"agent1": 1, "agent2": 1, "server1": 2}
     assert not re.search(r"WARNING\]", run.output)
 
 
@@ -178,7 +178,8 @@ def test_verify_names_a_failing_cilium_agent_and_changes_nothing(lab):
     finally:
         lab.sh("agent2", "rm /run/cilium/lab-status.json")
     assert (run.failed, run.changed) == ({"agent2"}, set())
-    assert "agent2: Cilium: kubernetes: no API" in run
+    assert "- agent2: Cilium: kubernetes: no API" in run.summary
+    assert (run.output.count("no API"), "Origin:" in run) == (1, False)
 
 
 def test_an_unreachable_agent_blocks_nothing_and_fails_the_run_at_the_end(lab):
@@ -187,14 +188,30 @@ def test_an_unreachable_agent_blocks_nothing_and_fails_the_run_at_the_end(lab):
         run = lab.site(hosts={"agent1": {"rke2_node_labels": {"still": "done"}}}, ok=False)
     finally:
         lab.control("start", "agent2")
-    assert run.failed == {"agent2"}
+    assert (run.unreachable, run.failed) == ({"agent2"}, set())
+    assert ("ok: [agent2" in run, run.output.count("Failed to connect")) == (False, 1)
+    assert run.summary[-1].startswith("The run failed. There are problems with agent2.")
     assert re.search(r"agent2 .* UNREACHABLE", run.output)
-    assert "censored" not in run.output.partition("The cluster]")[2]
+    assert "censored" not in run
     assert lab.nodes()["gb10"]["metadata"]["labels"]["still"] == "done"
 
 
-def test_a_reboot_leaves_no_restart_pending(lab):
+def test_a_reboot_leaves_no_restart_pending_and_the_run_says_so_in_30_lines(lab):
     eventually(lambda: lab.host("agent2").run("systemctl is-active rke2-agent").rc == 0)
     started = lab.started(*HOSTS)
     lab.site()
     assert lab.started(*HOSTS) == started
+    run = lab.site()
+    assert "Nodes: Nothing to change." in run.summary
+    assert len(run.lines) <= 30
+
+
+@pytest.mark.long
+def test_an_install_prints_at_most_100_lines_and_ends_with_the_summary(lab):
+    for name in HOSTS:
+        lab.control("wipe", name)
+    (STATE / "kubeconfig").unlink()
+    run = lab.site()
+    assert len(run.lines) <= 100
+    assert run.summary[0] == "Nodes: Changed, as the plan above says."
+    assert run.summary[-1].startswith("Next, try  kubectl")

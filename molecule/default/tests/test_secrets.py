@@ -18,7 +18,7 @@ def test_no_secret_is_in_the_output_the_fact_cache_or_a_file_that_others_can_rea
     }
     env = {"ANSIBLE_CACHE_PLUGIN": "jsonfile", "ANSIBLE_CACHE_PLUGIN_CONNECTION": str(cache)}
     runs = [lab.site("-vvv", "--diff", variables=variables, env=env) for _ in range(2)]
-    assert 0 < runs[0].executions["agent1"] <= 12  # the budget for a new agent, which only a first run can show
+    assert 0 < runs[0].executions["agent1"] <= 6  # the budget for a new agent, which only a first run can show
     output = "".join(run.output for run in runs)
     output += "".join(path.read_text() for path in cache.glob("*"))
 

@@ -60,20 +60,23 @@ class Trial:
 
 def a_server_loses_power_while_another_restarts(trial):
     trial.change("server")
-    run = trial.start("site.yml").reach("This configuration is noted")
+    run = trial.start("site.yml").reach("Keep this configuration")
     trial.cut_power(run, trial.rng.choice(SERVERS[1:]))
 
 
 def the_server_that_does_the_api_work_loses_power(trial):
     trial.change("agent")
-    run = trial.start("site.yml").reach(trial.rng.choice(["The node is drained", "RKE2 is restarted"]))
+    run = trial.start("site.yml").reach(trial.rng.choice(["Drain the node]", "Restart RKE2]"]))
     trial.cut_power(run, "server1")
 
 
 def two_rotations_race(trial):
     trial.variables.pop("rke2_token", None)
-    before, slow = trial.tokens(), trial.start("rotate_token").reach("Take the Lease").send(signal.SIGSTOP)
-    fast = trial.start("rotate_token").reach("Converge and verify")
+    before, slow = (
+        trial.tokens(),
+        trial.start("rotate_token").reach("Lock the cluster, and plan again").send(signal.SIGSTOP),
+    )
+    fast = trial.start("rotate_token").reach("Apply the inventory and check")
     refused = slow.send(signal.SIGCONT).end()
     assert (refused.rc != 0, "holds the Lease" in refused, refused.changed) == (True, True, set())
     assert fast.end().rc == 0
@@ -82,7 +85,7 @@ def two_rotations_race(trial):
 
 def a_server_restarts_in_a_killed_rotation(trial):
     token = trial.variables["rke2_token"] = f"token-{trial.rng.random()}"
-    trial.start("rotate_token").reach("The cluster has the new token").kill()
+    trial.start("rotate_token").reach("Rotate the token in the cluster").kill()
     trial.lab.sh(trial.rng.choice(SERVERS), "systemctl restart --no-block rke2-server")
     trial.play("rotate_token")
     assert trial.tokens() == {token}
@@ -90,7 +93,7 @@ def a_server_restarts_in_a_killed_rotation(trial):
 
 def a_rotation_is_killed(trial):
     token = trial.variables["rke2_token"] = f"token-{trial.rng.random()}"
-    trial.kill("rotate_token", ["keeps the old token", "The cluster has the new token", "RKE2 is restarted"])
+    trial.kill("rotate_token", ["Back up the old token", "Rotate the token in the cluster", "Restart RKE2]"])
     trial.play("rotate_token")
     assert trial.tokens() == {token}
 
@@ -98,7 +101,12 @@ def a_rotation_is_killed(trial):
 def a_removal_is_killed(trial):
     name = trial.rng.choice(SERVERS)
     removal = {"rke2_remove_node": name, "rke2_confirm": name}
-    tasks = ["The node is drained", "RKE2 is stopped", "The etcd member and the Node", "RKE2 is gone"]
+    tasks = [
+        "Drain the node]",
+        "Stop RKE2 on the host",
+        "Remove the etcd member and the Node",
+        "Remove RKE2 from the host",
+    ]
     trial.kill("remove_node", tasks, **removal)
     trial.play("remove_node", **removal)
     assert name not in trial.lab.etcd_members(next(server for server in SERVERS if server != name))
@@ -111,7 +119,13 @@ def a_restore_is_killed(trial):
     trial.play("snapshot", rke2_snapshot_name="good", rke2_snapshot_server=server)
     name = trial.lab.sh(server, f"cd '{SNAPSHOTS}'; ls good-* | tail -1")
     restore = {"rke2_confirm": "kubemesh", "rke2_restore_snapshot": name}
-    tasks = ["Every server is marked", "are stopped on every server", "moved aside", "is loaded", "The marks are gone"]
+    tasks = [
+        "Mark the servers",
+        "Stop RKE2 and etcd",
+        "Move the old etcd data",
+        "Load the snapshot",
+        "Mark the restore as loaded",
+    ]
     trial.kill("restore", tasks, **restore)
     trial.play("restore", **restore)
     trial.writer.start()
@@ -119,7 +133,7 @@ def a_restore_is_killed(trial):
 
 def a_removal_meets_a_roll(trial):
     trial.change("agent")
-    roll = trial.start("site.yml").reach("The node is drained").send(signal.SIGSTOP)
+    roll = trial.start("site.yml").reach("Drain the node]").send(signal.SIGSTOP)
     name = trial.rng.choice(SERVERS)
     refused = trial.start("remove_node", rke2_remove_node=name, rke2_confirm=name).end()
     assert (refused.rc != 0, "holds the Lease" in refused, refused.changed) == (True, True, set())
@@ -145,8 +159,8 @@ def trial(lab):
 
 
 def test_of_two_first_installs_one_is_refused(lab, trial):
-    slow = trial.start("site.yml").reach("Start with a clean record").send(signal.SIGSTOP)
-    fast = trial.start("site.yml").reach("The release is installed")
+    slow = trial.start("site.yml").reach("Check that the servers can pull").send(signal.SIGSTOP)
+    fast = trial.start("site.yml").reach("Install RKE2]")
     refused = slow.send(signal.SIGCONT).end()
     assert (refused.rc != 0, "another run is changing this cluster" in refused) == (True, True)
     assert fast.end().rc == 0
@@ -171,7 +185,7 @@ def test_a_server_that_loses_power_in_its_drain_is_named_as_lost(lab, trial):
     lab.apply(slow)
     lab.kubectl("rollout status deployment/slow")
     trial.change("server")
-    run = trial.start("site.yml", rke2_timeout=80).reach("This configuration is noted")
+    run = trial.start("site.yml", rke2_timeout=80).reach("Keep this configuration")
     eventually(lambda: lab.nodes()["server2"]["spec"].get("unschedulable"))
     lab.kubectl("delete deployment slow --wait=false")
     assert "The node is not Ready" in trial.cut_power(run, "server2")

@@ -44,7 +44,7 @@ def test_cuda_that_cannot_start_fails_verification(lab):
 
 def test_a_mig_layout_is_made_in_a_drain_and_outlasts_a_reboot(lab):
     run = lab.site(variables=SPLIT)
-    assert run.output.index("The node is drained") < run.output.index("The MIG devices are those")
+    assert run.output.index("Drain the node]") < run.output.index("Create the MIG devices")
     assert offered(lab) == 4
     lab.reboot("agent1")
     eventually(lambda: lab.host("agent1").service("rke2-agent").is_running)

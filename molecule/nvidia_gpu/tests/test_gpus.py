@@ -74,7 +74,7 @@ def test_a_host_that_needs_a_reboot_is_named_and_not_rebooted(lab):
 def test_an_allowed_reboot_drains_first_and_ends_with_time_slices(lab):
     before = {name: boot_id(lab, name) for name in ("agent1", "agent2")}
     run = lab.site(variables={"rke2_allow_reboot": True, "nvidia_gpu_test_pod": True})
-    assert run.output.index("The node is drained") < run.output.index("The host is rebooted")
+    assert run.output.index("Drain the node]") < run.output.index("Reboot the host")
     assert [name for name in before if boot_id(lab, name) != before[name]] == ["agent2"]
     assert allocatable(lab) == {"agent1": 1, "agent2": 6}
     assert (gpu_labels(lab, "agent2")["gpu.count"], gpu_labels(lab, "agent2")["gpu.memory"]) == ("2", "8192")

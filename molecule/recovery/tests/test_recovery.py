@@ -33,7 +33,7 @@ def certificates(lab):
 def test_an_interrupted_token_rotation_is_finished_by_the_roll_that_renews_the_certificates(lab):
     wanted = {"rke2_token": "MARKER-rotated"}
     before, admin = certificates(lab), (STATE / "kubeconfig").read_text()
-    interrupt(lab, "rotate_token", "The cluster has the new token", wanted)
+    interrupt(lab, "rotate_token", "Rotate the token in the cluster", wanted)
     lab.play("rotate_token", variables={**wanted, "rke2_allow_restart": False})
     assert "Finish the rotation" in lab.play("rotate_token", "--check", variables=wanted)
 
@@ -71,7 +71,7 @@ def test_objects_are_back_after_all_servers_are_wiped_and_an_interrupted_restore
 
     copy = min((lab.scratch / "backups").iterdir())
     variables = {**CONFIRM, "rke2_restore_from": "controller", "rke2_restore_snapshot": str(copy)}
-    interrupt(lab, "restore", "RKE2 is up", variables)
+    interrupt(lab, "restore", "Start RKE2]", variables)
     assert "a restore has begun here and did not finish" in lab.site(ok=False)
     lab.play("restore", variables=variables)
 

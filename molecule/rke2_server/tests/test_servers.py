@@ -105,7 +105,7 @@ def test_a_blank_first_server_never_founds_a_second_cluster(lab):
     eventually(lambda: lab.etcd_members("server2") == ["server2", "server3"], 120)
     for name in ("server2", "server3"):
         lab.control("stop", name)
-    assert "A new cluster is founded only when every server was seen" in lab.site(ok=False)
+    assert "A new cluster is created only when every server was seen" in lab.site(ok=False)
     assert not lab.host("server1").file("/etc/rancher").exists
 
     for name in ("server2", "server3"):

@@ -127,3 +127,11 @@ def _retrying(url: str, action: Callable[[], T]) -> T:
                 tries = "" if final else f" in {len(PAUSES) + 1} tries"
                 raise KubemeshError(f"cannot download {url}{tries}: {error}") from error
         time.sleep(pauses.pop(0))
+
+
+def listed_file(url: str, path: str, checksums_url: str) -> bool:
+    """A file of a release, which must match the release's list of checksums."""
+    name = url.rpartition("/")[2]
+    if not (sha256 := checksums(text(checksums_url)).get(name)):
+        raise KubemeshError(f"{checksums_url} has no checksum for {name}. Check rke2_download_url.")
+    return file(url, path, sha256)

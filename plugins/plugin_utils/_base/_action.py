@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
 
 from ansible import constants
-from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -14,7 +13,7 @@ from ...module_utils._base import _secrets
 from ...module_utils._base._data import Vars
 from ...module_utils._base._errors import KubemeshError
 from ...module_utils._kube._client import Client
-from . import _heartbeat, _lost
+from . import _heartbeat, _lost, _output
 from ._errors import InvalidValue
 from ._plans import Shown
 from ._variables import Variables, plain
@@ -38,8 +37,11 @@ class Action(ActionBase):
 
     def run(self, tmp: None = None, task_vars: Vars | None = None) -> Vars:
         super().run(tmp, task_vars)
+        return _output.said_once(self._result(task_vars or {}), self._task, task_vars or {})
+
+    def _result(self, task_vars: Vars) -> Vars:
         Client.scratch = constants.DEFAULT_LOCAL_TMP  # which Ansible removes when the run ends
-        variables = Variables(task_vars or {}, self._templar, self._loader)
+        variables = Variables(task_vars, self._templar, self._loader)
         try:
             with _heartbeat.during(self._task, variables.raw):
                 return {"changed": False, **self.work(plain(self._task.args), variables)}
@@ -61,17 +63,3 @@ class Planner(Action):
 
     def failure(self, error: Exception) -> Vars:
         return {"shown": Shown(refusal=_secrets.blanked(str(error)), lines=[], has_work=False, diffs=[])}
-
-
-def readable(lines: list[str]) -> str | list[str]:
-    """The form that the default callback shows best: its YAML folds a list's items, its JSON escapes line ends."""
-    for name in ("default", "ansible.builtin.default"):
-        with contextlib.suppress(AnsibleError):
-            if constants.config.get_config_value("result_format", plugin_type="callback", plugin_name=name) == "yaml":
-                return "\n".join(lines)
-    return lines
-
-
-def printed(lines: list[str]) -> Vars:
-    """The part of a result that Ansible prints without -v."""
-    return {"msg": readable(lines), "_ansible_verbose_always": True} if lines else {}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
+from ansible.utils.display import Display
+
 from . import _spec
 from ._errors import closest
 
@@ -68,3 +70,9 @@ def unknown(names: Iterable[str]) -> list[str]:
     """Those that look like ours and are not. They may be the user's own, so they only draw a warning."""
     known, prefixes = _spec.options(), ("rke2_", "cilium_", "nvidia_gpu_", "sunk_", "gke_", "flux_")
     return sorted(name for name in names if name.startswith(prefixes) and name not in known)
+
+
+def warn(names: Iterable[str]) -> None:
+    """One warning for each, so that Ansible prints it once however many roles find it."""
+    for name in unknown(set(names)):
+        Display().warning(f"{name} is not a variable of kubemesh.cluster, which ignores it.")

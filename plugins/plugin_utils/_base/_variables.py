@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ansible.errors import AnsibleError
+from ansible.playbook.play_context import PlayContext
 
 from ...module_utils._base._data import Vars
 from . import _groups, _spec, _template_errors
@@ -35,16 +37,34 @@ class Variables:
     """Where a method takes `hosts`, these speak for the cluster when the play itself has no value."""
 
     def __init__(self, task_vars: Vars, templar: Any, loader: Any) -> None:
-        self.raw, self.template, self._loader = task_vars, templar.template, loader
+        self.raw, self.template, self._templar, self._loader = task_vars, templar.template, templar, loader
+        self._spelling = Spelling(self._decrypted)
+
+    def of_each_host(self, task: Any) -> Iterator[tuple[str, Variables]]:
+        """What this task would see on each host of the play, without the process that Ansible forks for each.
+
+        `hostvars` cannot tell: it lacks the variables of the play and its roles.
+        """
+        manager, play = task.get_variable_manager(), task.get_play()
+        known = {"_hosts": self.raw["ansible_play_batch"], "_hosts_all": self.raw["ansible_play_hosts_all"]}
+        # What Ansible adds as it starts a task.
+        implied = {"ansible_search_path": self.raw.get("ansible_search_path", [])}
+        PlayContext(play).update_vars(implied)
+        for name in self.raw["ansible_play_batch"]:
+            host, other = manager._inventory.get_host(name), copy.copy(self)
+            own = manager.get_vars(play=play, host=host, task=task, **known)
+            other.raw = {**implied, "ansible_host": own.get("ansible_ssh_host", host.address), **own}
+            other.template = self._templar.copy_with_new_env(available_variables=other.raw).template
+            yield plain(name), other
 
     def read(self, names: Iterable[str], hosts: Sequence[str] = ()) -> tuple[Vars, list[str]]:
         """The values of those that are set, and why any cannot be evaluated."""
-        values, problems, spelling = {}, [], Spelling(self._decrypted)
+        values, problems = {}, []
         names = list(names)
         for name in names if hosts else self.raw.keys() & set(names):
             try:
                 value = _groups.value(self.raw, self.template, hosts, name) if hosts else self.template(self.raw[name])
-                values[name] = plain(spelling.restore(value) if _spec.holds_text(name) else value)
+                values[name] = plain(self._spelling.restore(value) if _spec.holds_text(name) else value)
             except AnsibleError as error:
                 written = [scope.get(name) for scope in (self.raw, *(self.raw["hostvars"].raw_get(h) for h in hosts))]
                 cause = _template_errors.explain(error.message, written, _spec.is_secret(name))

@@ -96,7 +96,7 @@ def _note_kept_driver(plan: HostPlan, settings: Vars, facts: Facts) -> None:
         if running and settings[variable] not in ("auto", running):
             plan.notes.append(
                 f'{variable} is "{settings[variable]}", but the driver ({running}) works and is left alone. '
-                "To replace it, drain the node, remove its packages, reboot and run again."
+                "To replace it, see docs/gpus.md#update-or-replace-the-driver."
             )
 
 

@@ -87,7 +87,7 @@ def require_every_server(cluster: Cluster, otherwise: str, findings: Findings) -
         if server.in_maintenance:
             findings.refuse(server, f"it is in maintenance, and {otherwise}")
         elif not server.changeable:
-            cause = "it is outside --limit" if server.reachable else f"it could not be observed ({server.error})"
+            cause = "it is outside --limit" if server.reachable else "it could not be observed"
             findings.refuse(server, f"{cause}, and {otherwise}")
 
 

@@ -153,7 +153,7 @@ def _node(host: Host | None, name: str, rest: Cluster, findings: Findings) -> st
         if not node and unclaimed:
             findings.refuse(
                 host,
-                f"it could not be observed ({host.error}), and no node has its name or address. If it is one of "
+                "it could not be observed, and no node has its name or address. If it is one of "
                 f"{some(unclaimed)}, give that name as rke2_remove_node.",
             )
     else:

@@ -97,7 +97,7 @@ def _servers(cluster: Cluster, action: str, findings: Findings) -> list[Host]:
     able = [s for s in asked if s.reachable and (action == "list" or (s.member and s.up and s.etcd_healthy))]
     unable = [server for server in asked if server not in able]
     for server in unable if not able or action != "save" else []:
-        cause = "rke2-server or its etcd is down" if server.reachable else f"it could not be observed ({server.error})"
+        cause = "rke2-server or its etcd is down" if server.reachable else "it could not be observed"
         (findings.note if able else findings.refuse)(server, f"{cause}. Bring it up with site.yml.")
     if not asked:
         findings.refuse(

@@ -1,5 +1,5 @@
 ---
-- name: The variables are in order
+- name: Check the variables
   kubemesh.cluster.awx_settings:
   register: __awx
   run_once: true

@@ -7,14 +7,14 @@
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
   block:
-    - name: The execution environment is registered
+    - name: Register the execution environment
       awx.awx.execution_environment:
         name: "{{ __awx.awx_name }}"
         organization: "{{ __awx.awx_organization }}"
         image: "{{ __awx.awx_image }}"
       when: __awx.awx_image is not none
 
-    - name: The credential types are there
+    - name: Set up the credential types
       awx.awx.credential_type:
         name: "{{ item.name }}"
         kind: cloud
@@ -24,7 +24,7 @@
       loop_control:
         label: "{{ item.name }}"
 
-    - name: The project is there, and synced
+    - name: Set up the project, and sync it
       awx.awx.project:
         name: "{{ __awx.awx_name }}"
         organization: "{{ __awx.awx_organization }}"
@@ -40,7 +40,7 @@
       register: __awx_project
 
     # Check mode has made no project that a template could name.
-    - name: The job templates are there, with their surveys
+    - name: Set up the job templates and their surveys
       awx.awx.job_template:
         name: "{{ item.name }}"
         description: "{{ item.description }}"

@@ -1,5 +1,5 @@
 ---
-- name: Used alone, make a plan for this role and run it
+- name: Make a plan for this role alone, and run it
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
   vars:
@@ -7,7 +7,7 @@
   when: __rke2_step is not defined
 
 # Runs on the servers of this run. Each gets the staged file, and one of them applies it.
-- name: Set the pools, and leave the result for the closing table
+- name: Set the pools, and leave the result for the summary
   become: true
   when: __rke2_step is defined
   vars:
@@ -18,7 +18,7 @@
     __cilium_l2_path: /etc/rancher/rke2/cilium-l2.yaml
   block:
     # The chart holds no CRDs: Cilium's operator registers them some time after it starts.
-    - name: Cilium's CRDs exist
+    - name: Wait for Cilium's CRDs
       kubemesh.cluster.cilium_l2_api:
         data_dir: "{{ __cilium_l2_server.data_dir }}"
         timeout: "{{ __rke2_timeout }}"
@@ -26,7 +26,7 @@
       when: __cilium_l2_plan.changes | length > 0 or __cilium_l2_plan.versions | length == 0
 
     # kubectl runs on the server and reads the file there. It stays out of the manifests folder, which RKE2 applies.
-    - name: The pools and the policy are staged on the server
+    - name: Write the address pools and the L2 policy to a file on the server
       ansible.builtin.copy:
         content: "{{ __cilium_l2_staged.text }}"
         dest: "{{ __cilium_l2_path }}"
@@ -50,7 +50,7 @@
       kubemesh.cluster.cilium_l2_probe:
         share: "{{ __cilium_l2_plan }}"
         applied: "{{ __cilium_l2_applied }}"
-        agents: "{{ __rke2_cilium.nodes | default({}) }}"
+        agents: "{{ __rke2_verified.cilium.nodes | default({}) }}"
         nodes: "{{ __rke2_verified.nodes | default({}) }}"
         host: "{{ __cilium_l2_prober }}"
         timeout: "{{ __rke2_timeout }}"
@@ -65,14 +65,14 @@
       run_once: true
       failed_when: false
 
-    - name: Nothing is staged when there are no pools
+    - name: Remove the file, since there are no pools
       ansible.builtin.file:
         path: "{{ __cilium_l2_path }}"
         state: absent
       when: __cilium_l2_plan.changes | length > 0 and __cilium_l2_staged.objects | length == 0
   rescue:
-    - name: Keep the cause for the closing table
+    - name: Note the failure for the summary
       ansible.builtin.set_fact:
         __cilium_l2_result:
-          problems: ["{{ ansible_failed_result | kubemesh.cluster.failure_text }}"]
+          problems: ['the task "{{ ansible_failed_task.name }}" failed, with the error above']
       run_once: true

@@ -25,7 +25,7 @@
       {{ __flux_work.wanted | community.general.json_query(
            "[?kind!='CustomResourceDefinition' && kind!='Secret' && !contains(apiVersion, 'fluxcd.io/')]") }}
   block:
-    - name: Flux's CRDs are established
+    - name: Apply Flux's CRDs
       kubernetes.core.k8s:
         definition: "{{ __flux_crds }}"
         wait: true
@@ -36,7 +36,7 @@
       diff: false
       when: __flux_crds | length > 0
 
-    - name: The namespaces, and Flux's controllers with their accounts, are applied
+    - name: Apply the namespaces, and Flux's controllers with their accounts
       kubernetes.core.k8s:
         definition: "{{ __flux_rest }}"
       when: __flux_rest | length > 0
@@ -44,20 +44,20 @@
     - name: Set the keys
       when: __flux_secrets | length > 0
       block:
-        - name: The Secrets for Git, SOPS and the tenants are applied
+        - name: Apply the Secrets for Git, SOPS and the tenants
           kubernetes.core.k8s:
             definition: "{{ __flux_secrets }}"
           register: __flux_applied
           failed_when: false
           no_log: true
 
-        - name: Stop with the cause, which no_log hides
-          ansible.builtin.fail:
+        - name: Stop, since the Secrets could not be applied
+          kubemesh.cluster.show_failure:
             msg: "{{ __flux_applied | kubemesh.cluster.failure_text }}"
           when: __flux_applied.result is not defined
 
     # A new kind is served a moment after its CRD is established.
-    - name: The GitRepository and the Kustomizations are applied
+    - name: Apply the GitRepository and the Kustomizations
       kubernetes.core.k8s:
         definition: "{{ __flux_syncs }}"
       register: __flux_applied
@@ -66,14 +66,14 @@
       delay: 1
       when: __flux_syncs | length > 0
 
-    - name: Fields that others have set, and that are in the way, are changed
+    - name: Change conflicting fields that other tools have set
       kubernetes.core.k8s:
         definition: "{{ __flux_work.patches }}"
         state: patched
         apply: false
       when: __flux_work.patches | length > 0
 
-    - name: What is no longer wanted is deleted
+    - name: Delete the objects that are no longer wanted
       kubernetes.core.k8s:
         definition: "{{ __flux_work.unwanted }}"
         state: absent

@@ -8,7 +8,7 @@
       register: __flux_installed
       no_log: true
 
-    - name: The plan for Flux
+    - name: Plan for Flux
       kubemesh.cluster.show_plan:
         plan: "{{ __flux_installed.shown }}"
 
@@ -19,6 +19,8 @@
       when: __flux_installed.work is not none and not ansible_check_mode
 
     # Not kubernetes.core's wait, which would sit out flux_timeout on a wrong password or image, and not name it.
-    - name: Flux has applied the repository
+    - name: Wait until Flux has applied the repository
       kubemesh.cluster.flux_wait:
+        quiet: "{{ __rke2_sums_up is defined }}"
+      register: __flux_report
       when: __flux_installed.wait

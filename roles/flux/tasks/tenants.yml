@@ -8,7 +8,7 @@
       register: __flux_tenants
       no_log: true
 
-    - name: The tenants
+    - name: Plan for the tenants
       kubemesh.cluster.show_plan:
         plan: "{{ __flux_tenants.shown }}"
 
@@ -18,7 +18,7 @@
         __flux_work: "{{ __flux_tenants.work }}"
       when: __flux_tenants.work is not none and not ansible_check_mode
 
-    - name: The tenants, as Flux sees them
+    - name: Ask Flux for the tenants' status
       kubemesh.cluster.flux_wait:
         tenants: true
       when: __flux_tenants.report

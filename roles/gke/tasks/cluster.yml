@@ -1,11 +1,11 @@
 ---
-- name: Observe what the steps made
+- name: Read the changed project
   ansible.builtin.include_tasks: observe.yml
   vars:
     __gke_parts: result
   when: __gke_plan.steps | length > 0
 
-- name: The cluster has a kubeconfig of its own
+- name: Write the cluster's kubeconfig
   kubemesh.cluster.gke_kubeconfig:
     target: "{{ __gke.target }}"
     path: "{{ __gke.kubeconfig }}"
@@ -15,24 +15,24 @@
 - name: Use the cluster
   when: not (ansible_check_mode and __gke_kubeconfig is changed)
   block:
-    - name: The nodes, their GPUs, konnectivity and DNS are ready
+    - name: Wait for the nodes, their GPUs, konnectivity and DNS
       kubemesh.cluster.gke_nodes:
         settings: "{{ __gke.settings }}"
         seen: "{{ __gke_observed.seen }}"
       register: __gke_nodes
 
-    - name: Slurm runs, with GKE's settings
+    - name: Set up Slurm with GKE's settings
       ansible.builtin.include_role:
         name: kubemesh.cluster.sunk
       vars:
         __sunk_platform: "{{ __gke_nodes.platform }}"
 
-    - name: Cloud Monitoring scrapes Slurm and the GPUs
+    - name: Have Cloud Monitoring scrape Slurm and the GPUs
       kubemesh.cluster.gke_monitoring:
         settings: "{{ __gke.settings }}"
         seen: "{{ __gke_observed.seen }}"
 
-    - name: The cluster
+    - name: Summary
       kubemesh.cluster.gke_report:
         settings: "{{ __gke.settings }}"
         seen: "{{ __gke_observed.seen }}"

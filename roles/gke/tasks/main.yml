@@ -17,19 +17,19 @@
         __gke_teardown: false
 
     # Machine types and quotas cannot be read before that.
-    - name: Converge the project again, with what those steps have made
+    - name: Plan again, now that the project's APIs are enabled
       ansible.builtin.include_tasks: project.yml
       vars:
         __gke_teardown: false
       when: __gke_plan.again and not ansible_check_mode
 
     # Filestore is opened to the nodes' addresses, which GKE chooses.
-    - name: Converge the project, now that it has the cluster
+    - name: Plan again, now that the cluster exists
       ansible.builtin.include_tasks: project.yml
       vars:
         __gke_teardown: false
       when: __gke_plan.again and not ansible_check_mode
 
-    - name: Go on in the cluster
+    - name: Set up what runs in the cluster
       ansible.builtin.include_tasks: cluster.yml
       when: not ansible_check_mode or __gke_plan.steps | length == 0

@@ -11,7 +11,7 @@
     teardown: "{{ __gke_teardown }}"
   register: __gke_plan
 
-- name: The plan
+- name: Plan
   kubemesh.cluster.show_plan:
     plan: "{{ __gke_plan.shown }}"
 
@@ -29,7 +29,7 @@
         settings: "{{ __gke.settings }}"
         seen: "{{ __gke_observed.seen }}"
 
-- name: Take the steps
+- name: Make the planned changes in Google Cloud
   kubemesh.cluster.gke_step:
     target: "{{ __gke.target }}"
     step: "{{ __gke_plan.steps[__gke_index] }}"

@@ -9,7 +9,7 @@
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
     __gke_teardown: true
   block:
-    - name: The variables are in order, and name the cluster to delete
+    - name: Check the variables and the confirmation
       kubemesh.cluster.gke_settings:
         teardown: true
       register: __gke
@@ -17,7 +17,7 @@
     - name: Delete what we made in the project
       ansible.builtin.import_tasks: project.yml
 
-    - name: The cluster's kubeconfig is gone
+    - name: Delete the cluster's kubeconfig
       ansible.builtin.file:
         path: "{{ __gke.kubeconfig }}"
         state: absent
@@ -28,7 +28,7 @@
       vars:
         __gke_parts: remains
 
-    - name: What remains
+    - name: Summary
       kubemesh.cluster.gke_report:
         settings: "{{ __gke.settings }}"
         seen: "{{ __gke_observed.seen }}"

@@ -1,10 +1,10 @@
 ---
-- name: The variables and the controller's tools are in order
+- name: Check the variables and the tools on this machine
   kubemesh.cluster.gke_settings:
   register: __gke
   run_once: true
 
-- name: Slurm's charts can be had, before anything costs money
+- name: Check Slurm's settings, before anything costs money
   ansible.builtin.include_role:
     name: kubemesh.cluster.sunk
     tasks_from: validate

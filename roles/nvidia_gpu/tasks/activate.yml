@@ -1,5 +1,5 @@
 ---
-- name: The driver has a module for the running kernel
+- name: Build the driver's module for the running kernel
   kubemesh.cluster.nvidia_gpu_host:
     build: "{{ __nvidia_gpu_plan.build }}"
   register: __nvidia_gpu_built
@@ -10,19 +10,19 @@
   vars:
     __nvidia_gpu_loose: "{{ __nvidia_gpu_built.gpu.driver_packages | dict2items | rejectattr('value') | map(attribute='key') }}"
   block:
-    - name: The packages are held by dpkg
+    - name: Hold the driver's packages with dpkg
       ansible.builtin.dpkg_selections:
         name: "{{ item }}"
         selection: hold
       loop: "{{ __nvidia_gpu_loose if __nvidia_gpu_plan.manager == 'apt' else [] }}"
 
-    - name: The packages are locked by dnf
+    - name: Lock the driver's packages with dnf
       community.general.dnf_versionlock:
         name: "{{ __nvidia_gpu_loose }}"
       when: __nvidia_gpu_plan.manager == 'dnf' and __nvidia_gpu_loose | length > 0
 
 # Not community.general.modprobe, which would not say that Secure Boot is the cause of a refusal.
-- name: The driver's module is loaded
+- name: Load the driver's module
   kubemesh.cluster.nvidia_gpu_host:
     load: true
   when: __nvidia_gpu_plan.load

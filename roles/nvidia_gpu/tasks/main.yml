@@ -1,5 +1,5 @@
 ---
-- name: Used alone, make a plan for this role and run it
+- name: Make a plan for this role alone, and run it
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
   vars:
@@ -7,12 +7,12 @@
   when: __rke2_step is not defined
 
 # The driver and the toolkit are there by now: the role rke2 runs prepare.yml before it starts or restarts a node.
-# Nothing fails here. The result goes into the closing table.
+# Nothing fails here. The result goes into the summary.
 - name: Check the GPU hosts of this run
   become: true
   when: __rke2_step is defined
   block:
-    - name: The RuntimeClass nvidia exists
+    - name: Create the RuntimeClass nvidia if it is missing
       kubemesh.cluster.nvidia_gpu_runtime_class:
         after_operator: "{{ __rke2_plan.addons.nvidia_gpu.operator_leaves }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
@@ -32,9 +32,8 @@
       failed_when: false
       when: __nvidia_gpu_plan.look_again | default(false)
 
-    - name: The GPU nodes are labelled and advertise what they have
+    - name: Label the GPU nodes, and check that they offer their GPUs
       kubemesh.cluster.nvidia_gpu_verify:
-        plan: "{{ __rke2_plan }}"
         runtime_class: "{{ __nvidia_gpu_class }}"
         not_ready: "{{ __rke2_verified.node_problems | default({}) }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"

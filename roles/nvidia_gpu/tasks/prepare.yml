@@ -16,7 +16,7 @@
   ansible.builtin.include_tasks: activate.yml
   when: "'activate' in __nvidia_gpu_plan.tasks"
 
-- name: The driver's daemons run
+- name: Start the driver's daemons
   kubemesh.cluster.long_step:
     kubemesh.cluster.nvidia_gpu_host:
       services: "{{ __nvidia_gpu_plan.services }}"

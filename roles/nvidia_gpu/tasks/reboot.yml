@@ -1,5 +1,5 @@
 ---
-- name: The host is rebooted for its GPU driver
+- name: Reboot the host for its GPU driver
   kubemesh.cluster.long_step:
     ansible.builtin.reboot:
       msg: "kubemesh.cluster: {{ __nvidia_gpu_plan.reboot }}"

@@ -1,12 +1,5 @@
 ---
-- name: Start with a clean record
-  ansible.builtin.set_fact:
-    __rke2_outcome: {}
-    __rke2_progress:
-      stopped: ""
-  run_once: true
-
-- name: The servers can pull kube-vip's new image
+- name: Check that the servers can pull kube-vip's new image
   kubemesh.cluster.rke2_api_vip_image:
     address: "{{ __rke2_plan.addons.api_vip.new_image.address }}"
     image: "{{ __rke2_plan.addons.api_vip.new_image.image }}"
@@ -17,7 +10,7 @@
   run_once: true
   when: __rke2_plan.addons.api_vip.new_image | default(none) is not none
 
-- name: No other run is changing the cluster
+- name: Lock the cluster against other runs
   kubemesh.cluster.rke2_lease:
     identity: "{{ __rke2_plan.lease.identity }}"
     replaces: "{{ __rke2_plan.lease.replaces }}"
@@ -32,7 +25,7 @@
   vars:
     __rke2_lock: "{{ __rke2_plan.lock }}"
 
-# A failure is recorded, here and in the waves, so that the other hosts go on and the table still prints.
+# A failure is recorded, here and in the waves, so that the other hosts go on and the summary still prints.
 - name: Get every host ready before any service is touched
   block:
     # First, since installing a GPU driver may reboot a new host.

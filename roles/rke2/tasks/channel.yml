@@ -2,7 +2,10 @@
 - name: Ask the channel for its release
   kubemesh.cluster.rke2_download:
     url: "{{ __rke2_plan.ask_channel.url }}"
-    environment: "{{ hostvars[__rke2_plan.ask_channel.host].__rke2_settings.settings['values'].rke2_environment | to_json }}"
+    environment: "{{ __rke2_inventory.kinds[__rke2_asker.kind]['values'].rke2_environment | to_json }}"
+  vars:
+    __rke2_asker: "{{ __rke2_inventory.hosts[__rke2_plan.ask_channel.host] }}"
+  become: true
   delegate_to: "{{ __rke2_plan.ask_channel.host }}"
   register: __rke2_channel
   run_once: true

@@ -1,5 +1,5 @@
 ---
-- name: RKE2 is restarted
+- name: Restart RKE2
   kubemesh.cluster.rke2_service:
     role: "{{ __rke2_host.role }}"
     etcd: "{{ __rke2_host.etcd }}"
@@ -11,7 +11,7 @@
     timeout: "{{ __rke2_timeout }}"
   register: __rke2_restart
 
-- name: The node is Ready, and our cordon is lifted
+- name: Wait until the node is Ready, and uncordon it
   kubemesh.cluster.rke2_node:
     name: "{{ __rke2_host.node_name }}"
     state: back
@@ -26,7 +26,7 @@
     break_when: __rke2_asked.lost is not defined
   register: __rke2_asked
 
-- name: This configuration is noted as one that works
+- name: Keep this configuration as the one to roll back to
   kubemesh.cluster.rke2_files:
     role: "{{ __rke2_host.role }}"
     state: proven

@@ -4,10 +4,12 @@
 
 - name: Ask the hosts whose architecture is not given
   kubemesh.cluster.rke2_observe:
+  vars:
+    __rke2_hosts_may_be_off: true
   register: __rke2_observation
   become: true
   no_log: true
-  when: __rke2_settings.settings is not none and __rke2_settings.settings['values'].rke2_architectures | length == 0
+  when: inventory_hostname in __rke2_inventory.hosts and __rke2_values.rke2_architectures | length == 0
 
 - name: Fetch on the controller
   run_once: true
@@ -29,19 +31,15 @@
         images: "{{ __flux_download.images | default([]) + __sunk_download.images | default([]) }}"
       register: __rke2_artifacts
 
-    - name: Each file is there, and matches its checksum
+    - name: Download each file, and check its checksum
       kubemesh.cluster.rke2_artifacts:
         file: "{{ item }}"
       loop: "{{ __rke2_artifacts.files }}"
       loop_control:
         label: "{{ item.path | basename }}"
 
-    - name: The folder
-      ansible.builtin.debug:
-        msg: "{{ __rke2_artifacts.lines }}"
-
-    - name: Publish the result
-      ansible.builtin.set_stats:
-        data:
+    - name: Summary
+      kubemesh.cluster.show_result:
+        lines: "{{ __rke2_artifacts.lines }}"
+        stats:
           kubemesh_download: "{{ __rke2_artifacts.stats }}"
-        aggregate: false

@@ -1,6 +1,6 @@
 ---
 # Only now, at the node's own turn: a host that rebooted earlier would have come up ahead of the servers.
-- name: The configuration is in place
+- name: Write RKE2's configuration
   kubemesh.cluster.rke2_files:
     role: "{{ __rke2_host.role }}"
   register: __rke2_files

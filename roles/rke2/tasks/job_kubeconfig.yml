@@ -4,6 +4,7 @@
   ansible.builtin.include_tasks: begin.yml
   vars:
     __rke2_parts: []
+    __rke2_hosts_may_be_off: true
   when:
     - rke2_job | default(false) | bool
     - lookup('kubemesh.cluster.cluster_hosts', otherwise='none') != 'none'

@@ -1,5 +1,5 @@
 ---
-- name: No other run is at work on the servers
+- name: Lock the servers against other runs
   kubemesh.cluster.rke2_lock:
     identity: "{{ __rke2_lock.identity }}"
     replaces: "{{ __rke2_lock.replaces }}"

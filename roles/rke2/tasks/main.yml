@@ -1,23 +1,27 @@
 ---
-- name: Validate, observe, plan, and prepare the hosts
-  ansible.builtin.import_tasks: begin.yml
+- name: Validate the inventory
+  ansible.builtin.import_tasks: validate.yml
 
-- name: Servers
-  ansible.builtin.include_role:
-    name: kubemesh.cluster.rke2_server
-  vars:
-    __rke2_step: true
-  when: __rke2_changing
+- name: Observe the hosts
+  ansible.builtin.import_tasks: observe.yml
+  become: true
 
-- name: Agents
-  ansible.builtin.include_role:
-    name: kubemesh.cluster.rke2_agent
-  vars:
-    __rke2_step: true
-  when: __rke2_changing
+- name: Look for updates
+  ansible.builtin.include_tasks: patch_look.yml
+  when: __rke2_patching is defined
 
-- name: Labels, the kubeconfig, and the nodes' health
-  ansible.builtin.import_tasks: settle.yml
+- name: Plan
+  ansible.builtin.import_tasks: plan.yml
 
-- name: The add-ons, and the closing table
-  ansible.builtin.import_tasks: end.yml
+- name: Change the nodes
+  ansible.builtin.include_tasks: converge.yml
+  when: __rke2_plan.has_work
+
+- name: Check the nodes
+  ansible.builtin.import_tasks: verify.yml
+
+- name: Run the add-ons
+  ansible.builtin.import_tasks: addons.yml
+
+- name: Sum up
+  ansible.builtin.import_tasks: report.yml

@@ -1,4 +1,6 @@
 ---
+# A host that cannot be observed leaves the play and fails the run, unless it is in maintenance or
+# `__rke2_hosts_may_be_off` is set.
 - name: Observe each host
   kubemesh.cluster.rke2_observe:
   register: __rke2_observation

@@ -4,7 +4,7 @@
     step: check
   register: __rke2_reboot
 
-- name: The host is rebooted
+- name: Reboot the host
   kubemesh.cluster.long_step:
     ansible.builtin.reboot:
       msg: "kubemesh.cluster: {{ __rke2_reboot.reasons | join(', ') }}"

@@ -11,7 +11,17 @@
   run_once: true
   when: __rke2_plan.ask_channel | default(none) is not none
 
-- name: The plan
+# With nothing to change, the summary says all that the plan would.
+- name: Plan
   kubemesh.cluster.show_plan:
     plan: "{{ __rke2_planned.shown }}"
   run_once: true
+  when: __rke2_planned.shown.has_work or __rke2_planned.shown.refusal | length > 0
+
+- name: Forget the results of this run's earlier plan
+  ansible.builtin.set_fact:
+    __rke2_progress: "{{ __rke2_planned.outlook }}"
+    __rke2_failed_task: ""
+    __rke2_failed_first: ""
+  run_once: true
+  when: "'__rke2_progress' in hostvars[inventory_hostname]"

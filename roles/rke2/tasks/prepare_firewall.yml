@@ -1,6 +1,6 @@
 ---
 # The comment is how a reset tells these rules from the user's. The plan leaves out those that the user has.
-- name: RKE2's ports are open in ufw
+- name: Open RKE2's ports in ufw
   community.general.ufw:
     rule: allow
     route: "{{ item.routed }}"
@@ -13,18 +13,18 @@
   loop_control:
     label: "{{ item.protocol }}/{{ item.ports }} from {{ item.source }} to {{ item.destination }}"
 
-- name: RKE2's ports are open in firewalld
+- name: Open RKE2's ports in firewalld
   kubemesh.cluster.rke2_firewall:
     rules: "{{ __rke2_host.firewall.allow.firewalld | default([]) }}"
     untrack: "{{ __rke2_host.firewall.untrack }}"
   when: "'firewalld' in __rke2_host.firewall.allow or __rke2_host.firewall.untrack | length > 0"
 
-- name: The firewall ufw is off
+- name: Turn ufw off
   community.general.ufw:
     state: disabled
   when: "'ufw' in __rke2_host.firewall.disable"
 
-- name: The firewall firewalld is off
+- name: Turn firewalld off
   kubemesh.cluster.rke2_firewall:
     disable: true
   when: "'firewalld' in __rke2_host.firewall.disable"

@@ -1,12 +1,12 @@
 ---
-- name: The folder for image archives exists
+- name: Create the folder for image archives
   ansible.builtin.file:
     path: "{{ __rke2_host.data_dir }}/agent/images"
     state: directory
     mode: "0755"
 
 # No .cache.json beside them: with it, RKE2 would never bring back an image that the kubelet has pruned.
-- name: The image archives are copied from the controller
+- name: Copy the image archives to the host
   kubemesh.cluster.long_step:
     ansible.builtin.copy:
       src: "{{ item.value }}"

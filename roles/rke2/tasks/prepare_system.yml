@@ -1,13 +1,13 @@
 ---
-- name: The account that RKE2's profile runs etcd under exists
+- name: Add the account that RKE2's profile runs etcd under
   when: __rke2_host.system.etcd_account
   block:
-    - name: The group etcd exists
+    - name: Add the group etcd
       ansible.builtin.group:
         name: etcd
         system: true
 
-    - name: The user etcd exists
+    - name: Add the user etcd
       ansible.builtin.user:
         name: etcd
         group: etcd
@@ -15,42 +15,42 @@
         create_home: false
         shell: /sbin/nologin
 
-- name: The folder for snapshots exists, which RKE2 would not create
+- name: Create the folder for etcd snapshots
   ansible.builtin.command:
     argv: [install, --directory, --mode=0700, --, "{{ __rke2_host.system.snapshot_dir }}"]
   changed_when: true
   when: __rke2_host.system.snapshot_dir | length > 0
 
-- name: RKE2's programs pass fapolicyd
+- name: Allow RKE2's programs in fapolicyd
   when: __rke2_host.system.fapolicyd | length > 0
   block:
-    - name: Our rules are in place
+    - name: Write the fapolicyd rules for RKE2
       ansible.builtin.copy:
         content: "{{ __rke2_host.system.fapolicyd }}"
         dest: /etc/fapolicyd/rules.d/80-kubemesh.rules
         mode: "0644"
 
     # Its unit compiles the rules at each start.
-    - name: The rules are in force
+    - name: Restart fapolicyd
       ansible.builtin.systemd_service:
         name: fapolicyd
         state: restarted
 
-- name: NetworkManager leaves the pods' links alone
+- name: Keep NetworkManager off the pods' links
   when: __rke2_host.system.network_manager | length > 0
   block:
-    - name: Our section is in place
+    - name: Tell NetworkManager to leave the pods' links alone
       ansible.builtin.copy:
         content: "{{ __rke2_host.system.network_manager }}"
         dest: /etc/NetworkManager/conf.d/90-kubemesh.conf
         mode: "0644"
 
-    - name: NetworkManager has read it
+    - name: Reload NetworkManager
       ansible.builtin.systemd_service:
         name: NetworkManager
         state: reloaded
 
-- name: No routes from nm-cloud-setup divert the pods' traffic
+- name: Disable nm-cloud-setup, whose routes divert the pods' traffic
   ansible.builtin.systemd_service:
     name: "{{ item }}"
     enabled: false

@@ -1,5 +1,4 @@
 ---
-- name: Keep the cause for the closing table
+- name: Note the failure for the summary
   ansible.builtin.set_fact:
-    __rke2_outcome:
-      failure: "{{ ansible_failed_result | kubemesh.cluster.failure_text }}"
+    __rke2_failed_task: "{{ __rke2_failed_first | default('') or ansible_failed_task.name }}"

@@ -1,12 +1,12 @@
 ---
-- name: The release is installed
+- name: Install RKE2
   kubemesh.cluster.rke2_install:
     archive: "{{ __rke2_host.release.path }}"
     version: "{{ __rke2_host.version }}"
     role: "{{ __rke2_host.role }}"
   when: __rke2_host.install and __rke2_host.release is not none
 
-- name: The packages are installed
+- name: Install RKE2's packages
   kubemesh.cluster.rke2_packages:
     manager: "{{ __rke2_host.packages.manager }}"
     names: "{{ __rke2_host.packages.turn }}"
@@ -15,7 +15,7 @@
   when: __rke2_host.install and __rke2_host.release is none
 
 # RKE2 imports every archive at each start.
-- name: Image archives that are no longer needed are gone
+- name: Delete the image archives that are no longer needed
   ansible.builtin.file:
     path: "{{ __rke2_host.data_dir }}/agent/images/{{ item }}"
     state: absent

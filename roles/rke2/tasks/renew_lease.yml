@@ -1,5 +1,5 @@
 ---
-- name: The Lease is still ours
+- name: Renew the cluster's lock
   kubemesh.cluster.rke2_lease:
     identity: "{{ __rke2_plan.lease.identity }}"
     replaces: "{{ __rke2_plan.lease.replaces }}"

@@ -4,12 +4,12 @@
   ansible.builtin.include_tasks: "{{ __rke2_values.rke2_before_restart_tasks }}"
   when: __rke2_values.rke2_before_restart_tasks is not none
 
-- name: The host is marked as being patched
+- name: Mark the host as being patched
   kubemesh.cluster.rke2_patch:
     step: begin
   when: __rke2_host.patch is not none
 
-- name: No Slurm job runs on the node
+- name: Drain the node in Slurm, and wait for its jobs
   kubemesh.cluster.slurm_drain:
     name: "{{ __rke2_host.node_name }}"
     state: drained
@@ -26,7 +26,7 @@
   register: __rke2_slurm_drain
   when: __rke2_host.slurm is not none
 
-- name: The node is drained
+- name: Drain the node
   kubemesh.cluster.rke2_node:
     name: "{{ __rke2_host.node_name }}"
     state: drained
@@ -42,7 +42,7 @@
   when: __rke2_host.drain
 
 # A Job that installs the network plugin talks to this server's own API. A drain has waited for it already.
-- name: No Helm Job runs on the server
+- name: Wait for the Helm Jobs on the server
   kubemesh.cluster.rke2_node:
     name: "{{ __rke2_host.node_name }}"
     state: idle
@@ -57,7 +57,7 @@
   register: __rke2_asked
   when: __rke2_host.role == 'server' and not __rke2_host.drain
 
-- name: The updates are installed
+- name: Install the updates
   kubemesh.cluster.rke2_patch:
     step: install
     packages: "{{ __rke2_host.patch.packages }}"
@@ -98,7 +98,7 @@
   ansible.builtin.include_tasks: "{{ __rke2_values.rke2_after_restart_tasks }}"
   when: __rke2_values.rke2_after_restart_tasks is not none
 
-- name: The node takes Slurm jobs again
+- name: Resume the node in Slurm
   kubemesh.cluster.slurm_drain:
     name: "{{ __rke2_host.node_name }}"
     state: resumed
@@ -113,7 +113,7 @@
   register: __rke2_asked
   when: __rke2_host.slurm is not none
 
-- name: The patch is marked as finished
+- name: Mark the patch as finished
   kubemesh.cluster.rke2_patch:
     step: end
   when: __rke2_host.patch is not none

@@ -1,10 +1,10 @@
 ---
-- name: Keep the cause
+- name: Note the failure for the summary
   ansible.builtin.set_fact:
-    __rke2_cause: "{{ ansible_failed_result | kubemesh.cluster.failure_text }}"
+    __rke2_failed_first: "{{ ansible_failed_task.name }}"
 
 # It does nothing when the binary has changed, since the new one may have migrated the data.
-- name: The previous configuration is back
+- name: Put the previous configuration back
   kubemesh.cluster.rke2_files:
     role: "{{ __rke2_host.role }}"
     state: previous
@@ -17,17 +17,13 @@
     - name: Restart and wait for the node
       ansible.builtin.import_tasks: come_back.yml
   rescue:
-    - name: The node stays down
-      ansible.builtin.fail:
-        msg: |-
-          {{ __rke2_cause }}
-          Its previous configuration is back, and did not bring it up either: {{ ansible_failed_result | kubemesh.cluster.failure_text }}
+    - name: Report that the node stays down
+      kubemesh.cluster.show_failure:
+        msg: Its previous configuration is back, and did not bring it up either.
 
-- name: The change failed
-  ansible.builtin.fail:
-    msg: |-
-      {{ __rke2_cause }}
-      {{ __rke2_rolled_back if __rke2_previous is changed else __rke2_not_rolled_back }}
+- name: Report that the change failed
+  kubemesh.cluster.show_failure:
+    msg: "{{ __rke2_rolled_back if __rke2_previous is changed else __rke2_not_rolled_back }}"
   vars:
     __rke2_rolled_back: Its previous configuration is back, and the node is up with it.
     __rke2_not_rolled_back: Nothing was rolled back, as no earlier configuration is known to work with this binary.

@@ -1,20 +1,14 @@
 ---
-- name: Take one node through its change
+- name: Take one node through its restart
   block:
-    - name: Change the node
-      ansible.builtin.include_tasks:
-        file: "{{ 'restart.yml' if __rke2_wave.action == 'restart' else 'start.yml' }}"
-
-    - name: The node is done
-      ansible.builtin.set_fact:
-        __rke2_outcome:
-          done: true
+    - name: Drain and restart the node
+      ansible.builtin.import_tasks: restart.yml
   rescue:
     - name: Record the failure
       ansible.builtin.import_tasks: record_failure.yml
 
     # Failing this, the role sunk lifts the drain in the next run that gets so far.
-    - name: Slurm's drain is lifted
+    - name: Resume the node in Slurm after the failure
       kubemesh.cluster.slurm_drain:
         name: "{{ __rke2_host.node_name }}"
         state: resumed

@@ -1,6 +1,6 @@
 ---
 # Should this fail, the lock expires by itself.
-- name: The lock is released
+- name: Unlock the servers
   kubemesh.cluster.rke2_lock:
     identity: "{{ __rke2_lock.identity }}"
     state: released

@@ -1,11 +1,13 @@
 ---
-- name: Read each host's settings
-  kubemesh.cluster.rke2_settings:
-  register: __rke2_settings
-  no_log: true
-
-- name: The inventory is valid
+- name: Check the inventory
   kubemesh.cluster.rke2_validate:
     parts: "{{ __rke2_parts | default('all') }}"
   register: __rke2_inventory
   run_once: true
+  no_log: true
+
+- name: Stop, since the inventory has problems
+  kubemesh.cluster.show_failure:
+    msg: "{{ __rke2_inventory.shown.refusal }}"
+  run_once: true
+  when: __rke2_inventory.shown is defined

@@ -1,15 +1,9 @@
 ---
-- name: Choose the nodes to verify
-  kubemesh.cluster.rke2_progress:
-    plan: "{{ __rke2_plan }}"
-    stopped: "{{ __rke2_progress.stopped if __rke2_plan.has_work else '' }}"
-  register: __rke2_progress
-  run_once: true
-
-# No check fails here. Their results go into the table, and the last task fails the hosts that they name.
+# No check fails here. The summary has their results, and fails the hosts that they name.
 - name: Check from a server that works
+  become: true
   run_once: true
-  when: __rke2_progress.api is not none
+  when: __rke2_verifying and __rke2_progress.api is not none
   block:
     # RKE2 rewrites a manifest with a HelmChart at each server's own start, and records only the last one applied.
     - name: Read the other servers' manifests
@@ -23,38 +17,25 @@
       register: __rke2_copies
       failed_when: false
 
-    - name: Check the nodes, the manifests and the ingress
+    - name: Check the nodes, the manifests, the ingress and Cilium
       kubemesh.cluster.rke2_verify:
         nodes: "{{ __rke2_progress.nodes }}"
         copies: "{{ __rke2_copies.results | map(attribute='checksums', default=[]) | flatten }}"
         # They may need a chart's CRDs, and are checked after the charts.
         extras: "{{ 'charts' not in __rke2_plan.addons }}"
+        cilium: "{{ __rke2_plan.cilium or omit }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
         timeout: "{{ __rke2_progress.timeout }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
       register: __rke2_verified
       failed_when: false
 
-    - name: Nothing more is waited for in a cluster without a network
+    - name: Skip the other checks, since the cluster has no network
       ansible.builtin.set_fact:
         __rke2_progress: "{{ __rke2_progress | combine({'stopped': 'the network plugin does not start'}) }}"
       when: __rke2_verified.no_network | default(false)
 
-    - name: Cilium is healthy
-      kubemesh.cluster.cilium_status:
-        nodes: "{{ __rke2_progress.nodes }}"
-        kube_proxy_replacement: "{{ __rke2_plan.cilium.kube_proxy_replacement }}"
-        annotations: "{{ __rke2_plan.cilium.annotations }}"
-        data_dir: "{{ __rke2_progress.api.data_dir }}"
-        wait: true
-        wait_timeout: "{{ __rke2_progress.timeout if __rke2_verified.settled | default(false) else 0 }}"
-        fail_on_unhealthy: false
-      delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
-      register: __rke2_cilium
-      failed_when: false
-      when: __rke2_plan.cilium is not none
-
-    - name: The floating address answers
+    - name: Check the floating API address
       kubemesh.cluster.rke2_api_vip:
         address: "{{ __rke2_plan.addons.api_vip.address }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"

@@ -21,7 +21,7 @@
       when: __rke2_wave.tokens
 
     # Agents join through it, and would wait in silence.
-    - name: The floating address answers
+    - name: Check the floating API address
       kubemesh.cluster.rke2_api_vip:
         address: "{{ __rke2_plan.addons.api_vip.address }}"
         data_dir: "{{ __rke2_plan.servers[0].data_dir }}"
@@ -31,12 +31,10 @@
       failed_when: false
       when:
         - __rke2_wave.vip and not __rke2_progress.stopped
-        - hostvars[__rke2_plan.servers[0].host].__rke2_outcome.failure is not defined
+        - not hostvars[__rke2_plan.servers[0].host].__rke2_failed_task | default('')
 
 - name: Check that these agents can be started or restarted
   kubemesh.cluster.rke2_progress:
-    plan: "{{ __rke2_plan }}"
-    stopped: "{{ __rke2_progress.stopped }}"
     wave: "{{ __rke2_wave }}"
     lease: "{{ __rke2_renewal.results[-1] }}"
     vip: "{{ __rke2_vip }}"
@@ -46,5 +44,5 @@
 - name: Install, configure, and start or restart
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
-    tasks_from: turn
+    tasks_from: "{{ 'turn' if __rke2_wave.action == 'restart' else 'start' }}"
   when: inventory_hostname in __rke2_progress.hosts

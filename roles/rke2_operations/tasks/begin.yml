@@ -8,6 +8,8 @@
   ansible.builtin.import_role:
     name: kubemesh.cluster.rke2
     tasks_from: observe
+  vars:
+    __rke2_hosts_may_be_off: true
   become: true
 
 - name: Decide

@@ -8,6 +8,8 @@
   ansible.builtin.import_role:
     name: kubemesh.cluster.rke2
     tasks_from: observe
+  vars:
+    __rke2_hosts_may_be_off: true
   become: true
 
 - name: Choose what to look at
@@ -33,7 +35,7 @@
       failed_when: false
       when: inventory_hostname in __rke2_asking.questions
 
-    - name: Read those of the servers outside this run
+    - name: Read the logs of the servers outside this run
       kubemesh.cluster.rke2_diagnose:
         role: server
         data_dir: "{{ item.value.data_dir }}"
@@ -51,14 +53,9 @@
   register: __rke2_diagnosis
   run_once: true
 
-- name: The diagnosis
-  ansible.builtin.debug:
-    msg: "{{ __rke2_diagnosis.lines }}"
-  run_once: true
-
-- name: The diagnosis is published for a workflow's next job
-  ansible.builtin.set_stats:
-    data:
+- name: Summary
+  kubemesh.cluster.show_result:
+    lines: "{{ __rke2_diagnosis.lines }}"
+    stats:
       kubemesh_diagnose: "{{ __rke2_diagnosis.stats }}"
-    aggregate: false
   run_once: true

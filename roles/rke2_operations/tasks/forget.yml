@@ -1,6 +1,6 @@
 ---
 # Before the hosts are touched: afterwards, nothing would tell which CA was theirs.
-- name: The controller's kubeconfig has no cluster that is gone
+- name: Remove the old cluster from this machine's kubeconfig
   kubemesh.cluster.rke2_forget_cluster:
     path: "{{ __rke2_operations_steps.forget.path }}"
     cas: "{{ __rke2_operations_steps.forget.cas }}"

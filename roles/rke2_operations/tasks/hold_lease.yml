@@ -3,7 +3,7 @@
 - name: Hold the cluster
   become: true
   block:
-    - name: No other run is changing the cluster
+    - name: Lock the cluster against other runs
       kubemesh.cluster.rke2_lease:
         identity: "{{ __rke2_operation.lease.identity }}"
         replaces: "{{ __rke2_operation.lease.replaces }}"
@@ -26,7 +26,7 @@
       vars:
         __rke2_lock: "{{ __rke2_operation.lease.lock }}"
 
-    - name: Remember what to release
+    - name: Note the locks that this run holds
       ansible.builtin.set_fact:
         __rke2_operations_held: "{{ __rke2_operation.lease }}"
       run_once: true
@@ -35,6 +35,8 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
         tasks_from: observe
+      vars:
+        __rke2_hosts_may_be_off: true
 
 - name: Work out the steps again
   ansible.builtin.import_tasks: work_out.yml

@@ -7,7 +7,7 @@
 - name: Grant or revoke
   become: true
   block:
-    - name: The client's access and its file are as wanted
+    - name: Grant or revoke the client's access
       kubemesh.cluster.rke2_client:
         access: "{{ __rke2_operations_steps.access }}"
         file: "{{ __rke2_operations_steps.file }}"
@@ -20,8 +20,8 @@
     - name: Let other runs in
       ansible.builtin.import_tasks: release_lease.yml
 
-- name: The client's access is not as wanted
-  ansible.builtin.fail:
+- name: Stop, since the client's access could not be set
+  kubemesh.cluster.show_failure:
     msg: "{{ __rke2_client.problem }}"
   run_once: true
   when: __rke2_client.problem is defined

@@ -1,5 +1,5 @@
 ---
-- name: Converge as site.yml does, with each host's updates in its restart
+- name: Apply the inventory, and install each host's updates while it is drained
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
   vars:

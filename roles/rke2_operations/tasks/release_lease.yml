@@ -3,7 +3,7 @@
   become: true
   block:
     # Should this fail, the Lease expires by itself.
-    - name: The Lease is released
+    - name: Unlock the cluster
       kubemesh.cluster.rke2_lease:
         identity: "{{ __rke2_operations_held.identity }}"
         state: released
@@ -25,7 +25,7 @@
       vars:
         __rke2_lock: "{{ __rke2_operations_held.lock | default(none) }}"
 
-    - name: Nothing is held
+    - name: Note that this run holds no lock
       ansible.builtin.set_fact:
         __rke2_operations_held: null
       run_once: true

@@ -20,7 +20,7 @@
           delegate_to: "{{ __rke2_operations_steps.snapshot or inventory_hostname }}"
           when: __rke2_operations_steps.snapshot | length > 0
 
-        - name: No Slurm job runs on the node
+        - name: Drain the node in Slurm, and wait for its jobs
           kubemesh.cluster.slurm_drain:
             name: "{{ __rke2_operations_steps.node }}"
             state: drained
@@ -30,7 +30,7 @@
             timeout: "{{ __rke2_operations_steps.slurm.timeout }}"
           when: __rke2_operations_steps.slurm is not none
 
-        - name: The node is drained
+        - name: Drain the node
           kubemesh.cluster.rke2_node_removal:
             name: "{{ __rke2_operations_steps.node }}"
             state: drained
@@ -39,27 +39,27 @@
             timeout: "{{ __rke2_operations_timeout }}"
           when: __rke2_operations_steps.drain | length > 0
 
-        - name: The controller's kubeconfig leads to a server that stays
+        - name: Point this machine's kubeconfig at a server that stays
           kubemesh.cluster.rke2_kubeconfig:
             target: "{{ __rke2_operations_steps.kubeconfig }}"
           register: __rke2_repointed
           no_log: true
           when: __rke2_operations_steps.kubeconfig is not none
 
-    - name: The kubeconfig could not be written
-      ansible.builtin.fail:
+    - name: Stop, since the kubeconfig could not be written
+      kubemesh.cluster.show_failure:
         msg: "{{ __rke2_repointed.problems | join(' ') }}"
       run_once: true
       when: __rke2_repointed.problems | default([]) | length > 0
 
     # A running RKE2 would join again by itself. Its etcd goes on, since with two members the removal needs its vote.
-    - name: RKE2 is stopped on the host
+    - name: Stop RKE2 on the host
       kubemesh.cluster.rke2_uninstall:
         state: stopped
         timeout: "{{ __rke2_operations_timeout }}"
       when: inventory_hostname in __rke2_operations_steps.data_dirs
 
-    - name: The etcd member and the Node are gone
+    - name: Remove the etcd member and the Node
       kubemesh.cluster.rke2_node_removal:
         name: "{{ __rke2_operations_steps.node }}"
         member: "{{ __rke2_operations_steps.member or {} }}"

@@ -11,7 +11,7 @@
       ansible.builtin.import_tasks: forget.yml
 
     # On every host before any is wiped, since one of them may run the NFS server.
-    - name: RKE2 is stopped, and no pod has NFS mounted
+    - name: Stop RKE2, and unmount the pods' NFS volumes
       kubemesh.cluster.rke2_uninstall:
         state: unmounted
         timeout: "{{ __rke2_operations_timeout }}"
@@ -30,7 +30,7 @@
     __rke2_operations_stat: kubemesh_reset
   when: not ansible_check_mode
 
-- name: The host was not reset
-  ansible.builtin.fail:
-    msg: "It could not be observed: {{ __rke2_operations_steps.unseen[inventory_hostname] }}"
+- name: Fail the hosts that could not be reset
+  kubemesh.cluster.show_failure:
+    msg: The host could not be observed, as its error above says.
   when: inventory_hostname in __rke2_operations_steps.unseen

@@ -7,7 +7,7 @@
 - name: Renew the certificates
   when: not ansible_check_mode
   block:
-    - name: The next restart renews the certificates
+    - name: Mark the certificates for renewal at the next restart
       kubemesh.cluster.rke2_rotation:
         step: certificates
       become: true

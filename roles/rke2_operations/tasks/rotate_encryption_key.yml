@@ -21,7 +21,7 @@
         __rke2_parts: [rke2_server]
       when: __rke2_operations_steps.catch_up
 
-    - name: Go through the stages
+    - name: Go through the stages of the rotation
       ansible.builtin.include_tasks: rotate_encryption_stage.yml
       loop: "{{ __rke2_operations_steps.stages }}"
       loop_control:

@@ -13,7 +13,7 @@
           register: __rke2_loaded
           when: inventory_hostname in __rke2_operations_steps.readers
 
-        - name: Take the rotation one stage on
+        - name: Run the next stage of the rotation
           kubemesh.cluster.rke2_encryption:
             stage: "{{ __rke2_operations_stage }}"
             loaded: "{{ __rke2_operations_steps.readers | map('extract', hostvars, ['__rke2_loaded', 'key_names']) }}"

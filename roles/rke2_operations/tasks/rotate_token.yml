@@ -16,7 +16,7 @@
       any_errors_fatal: true
       block:
         # On all of them first: once the cluster has the new token, no server starts with the old.
-        - name: Every server keeps the old token, and will start with the new one
+        - name: Back up the old token, and give every server the new one
           kubemesh.cluster.rke2_rotation:
             step: stage
             secret: "{{ __rke2_operation.secrets.credentials[inventory_hostname] }}"
@@ -24,7 +24,7 @@
             data_dir: "{{ __rke2_operations_steps.stage[inventory_hostname] }}"
           when: inventory_hostname in __rke2_operations_steps.stage
 
-        - name: The cluster has the new token
+        - name: Rotate the token in the cluster
           kubemesh.cluster.rke2_rotation:
             step: token
             secret: "{{ __rke2_operation.secrets.token | string }}"

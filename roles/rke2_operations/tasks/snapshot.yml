@@ -8,7 +8,7 @@
   become: true
   run_once: true
   block:
-    - name: Snapshots are taken, listed or pruned
+    - name: Take, list or prune snapshots
       kubemesh.cluster.rke2_snapshot:
         action: "{{ __rke2_operations_steps.action }}"
         name: "{{ __rke2_operations_steps.name }}"
@@ -26,7 +26,7 @@
         label: "{{ item.host }}"
       register: __rke2_snapshots
 
-    - name: The snapshot and its token are on the controller
+    - name: Copy the snapshot and its token to this machine
       kubemesh.cluster.rke2_snapshot_fetch:
         src: "{{ __rke2_snapshots.results[0].snapshots[0].location }}"
         dest: "{{ __rke2_operations_steps.fetch_dir }}"
@@ -36,7 +36,7 @@
       no_log: true
       when: __rke2_operations_steps.fetch_dir | length > 0 and not ansible_check_mode
 
-- name: Gather the answers
+- name: Gather the servers' answers
   kubemesh.cluster.rke2_snapshot_report:
     answers: "{{ __rke2_snapshots.results }}"
     copy: "{{ __rke2_snapshot_copy }}"

@@ -1,5 +1,5 @@
 ---
-- name: RKE2 is gone from the host
+- name: Remove RKE2 from the host
   kubemesh.cluster.rke2_uninstall:
     keep_snapshots: "{{ __rke2_operations_steps.keep_snapshots }}"
     data_dir: "{{ __rke2_operations_steps.data_dirs[inventory_hostname] }}"

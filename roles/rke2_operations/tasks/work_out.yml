@@ -1,5 +1,5 @@
 ---
-- name: Work out the steps
+- name: Work out the plan
   kubemesh.cluster.rke2_operation:
     name: "{{ __rke2_operations_name }}"
   register: __rke2_operation

@@ -1,34 +1,7 @@
 ---
-- name: Used alone, make a plan for this role and run it
+# site.yml makes one plan for all roles, and imports apply.yml.
+- name: Make a plan for the servers alone, and run it
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
   vars:
     __rke2_parts: [rke2_server]
-  when: __rke2_step is not defined
-
-- name: Do the servers' part of the plan
-  become: true
-  when: __rke2_step is defined
-  block:
-    # A failure is recorded, so that the table still prints.
-    - name: Place the manifests before any server starts
-      when: inventory_hostname in __rke2_plan.manifests and __rke2_outcome.failure is not defined
-      block:
-        - name: Write and remove the files
-          ansible.builtin.import_tasks: manifests.yml
-          vars:
-            __rke2_server_manifests: "{{ __rke2_plan.manifests[inventory_hostname] }}"
-      rescue:
-        - name: Record the failure
-          ansible.builtin.import_role:
-            name: kubemesh.cluster.rke2
-            tasks_from: record_failure
-
-    # A wave is the hosts that go together. Servers that are down do, since none would find its quorum alone.
-    # Every host includes every wave. With a condition per host, Ansible would order the waves by who answered first.
-    - name: Found the cluster, start stopped servers, then restart and join the others one at a time
-      ansible.builtin.include_tasks: wave.yml
-      loop: "{{ __rke2_plan.waves | selectattr('role', 'eq', 'server') }}"
-      loop_control:
-        loop_var: __rke2_wave
-        label: "{{ __rke2_wave.action }} {{ __rke2_wave.hosts[:6] | join(', ') }}"

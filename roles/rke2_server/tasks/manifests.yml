@@ -1,6 +1,6 @@
 ---
 # Apart from the next task, which would close it to the users of RKE2's kubectl.
-- name: The data folder exists
+- name: Create RKE2's data folder
   ansible.builtin.file:
     path: "{{ __rke2_server_manifests.data_dir }}"
     state: directory
@@ -9,13 +9,13 @@
 
 # Installing RKE2 does not create this folder; its first start does. By then Cilium's values must be in it,
 # or Cilium comes up unable to reach the API without kube-proxy.
-- name: The manifests folder exists
+- name: Create the manifests folder
   ansible.builtin.file:
     path: "{{ __rke2_server_manifests.data_dir }}/server/manifests"
     state: directory
     mode: "0700"
 
-- name: The manifests are in place
+- name: Write the manifests
   ansible.builtin.copy:
     content: "{{ __rke2_planned.manifests[item] }}"
     dest: "{{ __rke2_server_manifests.data_dir }}/server/manifests/{{ item }}"
@@ -23,7 +23,7 @@
   loop: "{{ __rke2_server_manifests.write }}"
   diff: false # chart values and users' manifests can hold secrets
 
-- name: Manifests that are no longer wanted are gone
+- name: Delete the manifests that are no longer wanted
   ansible.builtin.file:
     path: "{{ __rke2_server_manifests.data_dir }}/server/manifests/{{ item }}"
     state: absent

@@ -43,8 +43,6 @@
 
 - name: Check that these servers can be started or restarted
   kubemesh.cluster.rke2_progress:
-    plan: "{{ __rke2_plan }}"
-    stopped: "{{ __rke2_progress.stopped }}"
     wave: "{{ __rke2_wave }}"
     lease: "{{ __rke2_renewal.results[-1] }}"
     etcd: "{{ __rke2_etcd.results }}"
@@ -55,5 +53,5 @@
 - name: Install, configure, and start or restart
   ansible.builtin.include_role:
     name: kubemesh.cluster.rke2
-    tasks_from: turn
+    tasks_from: "{{ 'turn' if __rke2_wave.action == 'restart' else 'start' }}"
   when: inventory_hostname in __rke2_progress.hosts

@@ -1,5 +1,5 @@
 ---
-- name: NVIDIA's device plugin is installed
+- name: Install NVIDIA's device plugin
   kubemesh.cluster.sunk_apply:
     cluster: "{{ __sunk_cluster }}"
     steps: "{{ __sunk_stages.gpus }}"

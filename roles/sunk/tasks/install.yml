@@ -3,51 +3,51 @@
   module_defaults:
     kubernetes.core.k8s: "{{ __sunk_apply }}"
   block:
-    - name: No job runs where the change would kill it
+    - name: Wait for the jobs that the change would kill
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.drain }}"
       when: "'drain' in __sunk_stages"
 
     # First, so that an interrupted run has made nothing that looks foreign.
-    - name: The cluster has a record of what is ours
+    - name: Record in the cluster what this run installs
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.record }}"
       when: "'record' in __sunk_stages"
 
-    - name: The namespaces exist, each with the Pod Security level that its pods need
+    - name: Create the namespaces, with their Pod Security levels
       kubernetes.core.k8s:
         definition: "{{ __sunk_namespaces }}"
       when: "'namespaces' in __sunk_stages"
 
-    - name: The compute nodes are labelled with their groups
+    - name: Label the compute nodes with their groups
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.nodes }}"
       when: "'nodes' in __sunk_stages"
 
-    - name: The charts of local-path-provisioner and cert-manager are installed
+    - name: Install local-path-provisioner and cert-manager
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.dependencies }}"
       when: "'dependencies' in __sunk_stages"
 
     # Before the first job, whose prolog evicts every other pod from its node.
-    - name: What Slurm depends on tolerates the lock taint
+    - name: Let Slurm's dependencies tolerate the lock taint
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.lock }}"
       register: __sunk_lock
       when: "'lock' in __sunk_stages"
 
-    - name: MOCO's chart is installed
+    - name: Install MOCO, the MySQL operator
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.moco }}"
       when: "'moco' in __sunk_stages"
 
-    - name: A volume whose claim was deleted waits for the new one
+    - name: Free the volumes whose claims were deleted
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.volumes }}"
@@ -56,19 +56,19 @@
     - name: Set the passwords and the directory's users
       when: "'services' in __sunk_stages and __sunk_secrets | length > 0"
       block:
-        - name: The Secrets of the database and the directory are applied
+        - name: Apply the Secrets of the database and the user directory
           kubernetes.core.k8s:
             definition: "{{ __sunk_secrets }}"
           register: __sunk_applied
           failed_when: false
           no_log: true
 
-        - name: Stop with the cause, which no_log hides
-          ansible.builtin.fail:
+        - name: Stop, since the Secrets could not be applied
+          kubemesh.cluster.show_failure:
             msg: "{{ __sunk_applied | kubemesh.cluster.failure_text }}"
           when: __sunk_applied.result is not defined
 
-    - name: The database, the controller's volume, the server for /home and the directory are applied
+    - name: Apply the database, the controller's volume, the server for /home and the user directory
       kubernetes.core.k8s:
         definition: "{{ __sunk_services }}"
       register: __sunk_applied
@@ -80,7 +80,7 @@
     - name: Wait for the database, the server for /home and the directory
       when: "'services_ready' in __sunk_stages"
       block:
-        - name: They are ready
+        - name: Wait for the database, the server for /home and the user directory
           kubernetes.core.k8s_info:
             kubeconfig: "{{ __sunk_cluster.kubeconfig }}"
             context: "{{ __sunk_cluster.context or omit }}"
@@ -100,26 +100,26 @@
           failed_when: false
 
         # kubernetes.core would wait out sunk_timeout for an image that cannot be pulled, and not name it.
-        - name: Those that take longer are ready, or the cause is named
+        - name: Keep waiting for those that are not ready yet
           kubemesh.cluster.sunk_apply:
             cluster: "{{ __sunk_cluster }}"
             steps: "{{ __sunk_stages.services_ready }}"
           when: __sunk_waited.results | rejectattr('resources', 'defined') | length > 0
 
     # The kubelet mounts it by the Service's address, which is known only now.
-    - name: The volume for /home is bound to its claim, and has the files
+    - name: Set up the volume for /home
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.home }}"
       when: "'home' in __sunk_stages"
 
-    - name: The operator's charts are installed
+    - name: Install the Slurm operator
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.operator }}"
       when: "'operator' in __sunk_stages"
 
-    - name: Slurm's chart is installed
+    - name: Install Slurm's chart
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.slurm }}"

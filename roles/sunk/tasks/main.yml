@@ -6,15 +6,15 @@
   ansible.builtin.include_tasks: gpus.yml
   when: "'gpus' in __sunk_stages and not ansible_check_mode"
 
-- name: The nodes can mount and serve NFS
+- name: Set up NFS on the nodes
   kubemesh.cluster.slurm_nfs_host:
     server: "{{ __sunk_planned.nfs.server }}"
-    environment: "{{ __rke2_settings.settings['values'].rke2_environment | default({}) | to_json }}"
+    environment: "{{ __rke2_environment | default({}) | to_json }}"
     timeout: "{{ __sunk_cluster.timeout }}"
   become: true
   ignore_unreachable: true
   register: __sunk_nfs
-  when: inventory_hostname in __sunk_planned.nfs.hosts
+  when: inventory_hostname in __sunk_planned.nfs.hosts and not __rke2_failed_task | default('')
 
 # With changes outstanding, check mode has said all that it can.
 - name: Work from the controller
@@ -31,7 +31,7 @@
   block:
     # any_errors_fatal on the task above would also stop for a node that is only switched off.
     - name: Stop if a node got no NFS client
-      ansible.builtin.fail:
+      kubemesh.cluster.show_failure:
         msg: NFS could not be set up on a node, as its error above says. Slurm is left as it was.
       when: >-
         ansible_play_hosts_all | difference(ansible_play_hosts) | map('extract', hostvars)
@@ -41,19 +41,19 @@
       ansible.builtin.include_tasks: install.yml
       when: __sunk_stages | length > 0
 
-    - name: Users have their homes, and accounting has the accounts, QOS and limits
+    - name: Set up the users' homes, and the accounts, QOS and limits
       kubemesh.cluster.sunk_users:
         cluster: "{{ __sunk_cluster }}"
       register: __sunk_users
       tags: [sunk_users]
 
-    - name: Compute pods are replaced as their jobs end, and their nodes are open to jobs
+    - name: Replace outdated compute pods as their jobs end, and resume their nodes
       kubemesh.cluster.sunk_repair:
         cluster: "{{ __sunk_cluster }}"
         save_state: "{{ __sunk_stages | length > 0 and __sunk_planned.record.backend == 'slinky' }}"
       register: __sunk_repair
 
-    - name: The volumes outlive their claims
+    - name: Set the volumes to be kept if their claims are deleted
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.keep }}"
@@ -73,13 +73,13 @@
       tags: [sunk_verify]
 
     # Until now, the next run would wait for everything again, and submit the test jobs.
-    - name: The change is recorded as finished
+    - name: Record the change as finished
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.finish }}"
       when: "'finish' in __sunk_stages"
 
-    - name: Find the way in
+    - name: Find the login address
       kubemesh.cluster.sunk_report:
         cluster: "{{ __sunk_cluster }}"
         record: "{{ __sunk_planned.record }}"
@@ -88,12 +88,9 @@
         notes: "{{ __sunk_lock.notes | default([]) + __sunk_users.notes | default([]) + __sunk_verified.notes | default([]) }}"
       register: __sunk_report
 
-    - name: Slurm
-      ansible.builtin.debug:
-        msg: "{{ __sunk_report.lines }}"
-
-    - name: Publish the result
-      ansible.builtin.set_stats:
-        data:
+    - name: Summary
+      kubemesh.cluster.show_result:
+        lines: "{{ __sunk_report.lines }}"
+        stats:
           kubemesh_slurm: "{{ __sunk_report.stats }}"
-        aggregate: false
+      when: __rke2_sums_up is not defined

@@ -3,13 +3,13 @@
   module_defaults:
     kubernetes.core.k8s: "{{ __sunk_apply }}"
   block:
-    - name: The charts of Prometheus, the DCGM exporter and the health checks are installed
+    - name: Install Prometheus, the DCGM exporter and the health checks
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.monitoring }}"
       when: "'monitoring' in __sunk_stages"
 
-    - name: The scrapes, the alert rules and the dashboards are applied
+    - name: Apply the scrapes, the alert rules and the dashboards
       kubernetes.core.k8s:
         definition: "{{ __sunk_scrapes }}"
       register: __sunk_applied
@@ -18,7 +18,7 @@
       delay: 2
       when: "'scrapes' in __sunk_stages"
 
-    - name: What is no longer wanted, and holds no data, is gone
+    - name: Remove what is no longer wanted and holds no data
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.retire }}"

@@ -7,7 +7,7 @@
   run_once: true
   no_log: true
 
-- name: The plan for Slurm
+- name: Plan for Slurm
   kubemesh.cluster.show_plan:
     plan: "{{ __sunk_planned.shown }}"
   run_once: true

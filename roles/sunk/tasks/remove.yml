@@ -8,13 +8,13 @@
   run_once: true
   when: not ansible_check_mode
   block:
-    - name: No job runs
+    - name: Wait for the running jobs
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.drain }}"
       when: "'drain' in __sunk_stages"
 
-    - name: Slurm is removed
+    - name: Remove Slurm
       kubemesh.cluster.sunk_apply:
         cluster: "{{ __sunk_cluster }}"
         steps: "{{ __sunk_stages.finish }}"

@@ -20,7 +20,7 @@
     - name: Start Slurm
       ansible.builtin.include_tasks: main.yml
 
-    - name: The restore
-      ansible.builtin.debug:
-        msg: "{{ ['Slurm runs with the backup ' ~ __sunk_checked.name ~ '.'] + __sunk_loaded.notes }}"
+    - name: Summary of the restore
+      kubemesh.cluster.show_result:
+        lines: "{{ ['Slurm runs with the backup ' ~ __sunk_checked.name ~ '.'] + __sunk_loaded.notes }}"
       run_once: true

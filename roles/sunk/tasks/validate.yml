@@ -1,5 +1,5 @@
 ---
-- name: Slurm's variables are valid, and its charts can be had
+- name: Check Slurm's variables, and fetch its charts
   kubemesh.cluster.sunk_validate:
     platform: "{{ __sunk_platform | default({}) }}"
   run_once: true

@@ -9,9 +9,4 @@
   delegate_to: "{{ __sunk_server.host }}"
   become: true
   run_once: true
-  register: __sunk_health
-
-- name: Slurm
-  ansible.builtin.debug:
-    msg: "{{ __sunk_health.lines }}"
-  run_once: true
+  register: __sunk_report

@@ -1,17 +1,12 @@
 ---
-- name: Validate and plan, as site.yml does
+- name: Read the inventory
+  ansible.builtin.import_playbook: ../../../playbooks/read_inventory.yml
+
+- name: Validate, observe and plan, as site.yml does
   hosts: all
   gather_facts: false
   tasks:
-    - name: Validate
+    - name: Validate, observe and plan
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
-        tasks_from: validate
-    - name: Observe
-      ansible.builtin.import_role:
-        name: kubemesh.cluster.rke2
-        tasks_from: observe
-    - name: Plan
-      ansible.builtin.import_role:
-        name: kubemesh.cluster.rke2
-        tasks_from: plan
+        tasks_from: begin

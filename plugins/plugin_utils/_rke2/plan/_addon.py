@@ -68,7 +68,7 @@ class Addon(Generic[S]):
         return []
 
     def report(self, share: S, result: Vars) -> list[str]:
-        """Lines below the closing table. `result` is what its role registered as `__<name>_result`."""
+        """Lines below the summary's table. `result` is what its role registered as `__<name>_result`."""
         return []
 
     def download(self, cluster: Cluster, needs: Needs) -> None:

@@ -22,7 +22,7 @@ def architectures(cluster: Cluster, findings: Findings) -> list[str]:
         elif not host.reachable:
             findings.refuse(
                 host,
-                f"its architecture is unknown, since it could not be observed ({host.error}). Set rke2_architectures "
+                "its architecture is unknown, since it could not be observed. Set rke2_architectures "
                 "to amd64, arm64 or both, and no host is contacted.",
             )
         elif not host.architecture:

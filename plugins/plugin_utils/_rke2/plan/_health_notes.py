@@ -18,7 +18,7 @@ def collect(cluster: Cluster, findings: Findings) -> None:
         if host.in_maintenance:
             findings.note(host, "in maintenance. Unset rke2_maintenance to bring it back.")
         elif not host.reachable:
-            findings.note(host, f"left out, since it could not be observed: {host.error}")
+            findings.announce(host, "left out, since it could not be observed.")
         elif host.member:
             _about_member(host, cluster, findings)
     ages = [

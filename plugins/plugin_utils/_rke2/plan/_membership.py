@@ -10,7 +10,7 @@ from ..._base._errors import some
 from ..settings import _config
 from ._state import Cluster, Findings, Host, playbook, removal_command
 
-_NEVER = "A new cluster is founded only when every server was seen and none has a part of one."
+_NEVER = "A new cluster is created only when every server was seen and none has a part of one."
 
 
 def check_roles(cluster: Cluster, findings: Findings) -> None:
@@ -54,7 +54,7 @@ def founder(cluster: Cluster, findings: Findings) -> Host | None:
         return None
     unseen = [server for server in cluster.servers if not server.reachable]
     for server in unseen:
-        findings.refuse(server, f"it could not be observed ({server.error}). {_NEVER} Bring it up, or take it out.")
+        findings.refuse(server, f"it could not be observed. {_NEVER} Bring it up, or take it out.")
     orphans = [agent.name for agent in cluster.agents if agent.member]
     if orphans and not unseen:
         findings.refuse(

@@ -279,7 +279,7 @@ def _reported(host: Host, cluster: Cluster) -> Reported:
     if host.in_maintenance:
         status, causes = "maintenance", []
     elif not host.reachable:
-        status, error = "UNREACHABLE", f"could not be observed: {host.error}"
+        status, error = "UNREACHABLE", "could not be observed, with the error above"
     elif not (host.member or host.selected):
         status, error = "NOT JOINED", "has not joined the cluster. Run site.yml."
     elif not host.selected and host.service["state"] in ("inactive", "failed"):

@@ -14,7 +14,7 @@ from ._state import Cluster
 from .host._host_steps import DEFER, FOUND, JOIN, NOTHING, REFRESH, REPAIR, RESTART, Steps
 
 _ACTIONS = {
-    FOUND: "found the cluster",
+    FOUND: "start as the first server",
     JOIN: "join",
     REPAIR: "start",
     RESTART: "restart",
@@ -36,7 +36,7 @@ def _steps(steps: Steps) -> list[str]:
         said.append(f"{'install' if steps.install else 'fetch'} {steps.version}{'' if steps.release else ' from RPMs'}")
     if steps.images and (copies := len(steps.images["copy"])):
         said.append(f"copy {copies} image archive{'s' * (copies > 1)}")
-    said += ["prepare the kernel"] if steps.kernel else []
+    said += ["set kernel modules and sysctls"] if steps.kernel else []
     said += [_SYSTEM[name] for name, due in steps.system.items() if due] if steps.system else []
     if steps.firewall:
         said += [f"open ports in {name}" for name in steps.firewall["allow"]]
@@ -58,7 +58,7 @@ def per_host(plan: Plan) -> dict[str, str]:
         said[name] = [f"{verb} {some(names)}" for verb, names in files.items() if names] + said.get(name, [])
     for node in plan.metadata:
         said[node["host"]].append(
-            "reconcile labels, taints and cordon"
+            "correct labels, taints and cordon"
             if plan.hosts[node["host"]].action == NOTHING
             else "set labels and taints"
         )

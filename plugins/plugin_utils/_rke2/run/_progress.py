@@ -14,12 +14,17 @@ from ..plan import _membership, _quorum
 from ..plan._plan import Plan, Server
 from ..plan._waves import Wave
 
+# After a failure, the table shows the cluster as it is instead of waiting for it.
+BRIEF_WAIT = 5
+
 
 class Outlook(TypedDict):
     """The roles read it as `__rke2_progress`."""
 
     stopped: str  # why; empty while the run goes on
     hosts: list[str]  # those of the wave that may go
+    begun: list[str]  # those of all waves so far
+    gone: list[str]  # those that Ansible has taken out of the play
     api: Server | None
     nodes: list[str]  # to verify
     metadata: list[Metadata]
@@ -35,6 +40,21 @@ class Progress:
     stopped: str = ""
     lost: set[str] = field(default_factory=set)  # servers that no longer answer
     reboots: set[str] = field(default_factory=set)  # patched hosts that needed one
+    gone: set[str] = field(default_factory=set)
+
+    def outlook(self, wave: Wave | None = None) -> Outlook:
+        going = [host for host in wave.hosts if host not in self.failures] if wave and not self.stopped else []
+        return {
+            "stopped": self.stopped,
+            "hosts": going,
+            "begun": sorted({*self.done, *going}),
+            "gone": sorted(self.gone),
+            "api": self.api_server(),
+            "nodes": list(self.to_verify().values()),
+            "metadata": self.metadata(),
+            "maintenance": self.maintenance(),
+            "timeout": BRIEF_WAIT if self.stopped else self.plan.timeout,
+        }
 
     def stop_reason(self) -> str:
         """A failure stops the roll, unless it is that of an agent which no later host depends on."""

@@ -5,6 +5,8 @@ A task's arguments could reach the latter only through `hostvars`, which templat
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from ....module_utils._base._data import Vars
 from ....module_utils._observe import Observation
 from ....module_utils._operations._patch import Pending
@@ -16,26 +18,26 @@ from ..plan.host._host_steps import Steps
 from ..settings import _slurm_outline
 from ..settings._inventory import Inventory
 from ..settings._settings import Settings
-from ._progress import Progress, failure_of
+from . import _host_settings
+from ._host_settings import Fleet
+from ._progress import Outlook, Progress, failure_of
 
-SETTINGS, OBSERVATION, OUTCOME = "__rke2_settings", "__rke2_observation", "__rke2_outcome"
+INVENTORY, OBSERVATION = "__rke2_inventory", "__rke2_observation"
+PROGRESS, FAILED_TASK = "__rke2_progress", "__rke2_failed_task"
 ANSWERS, PENDING, REBOOT = "__rke2_answers", "__rke2_pending", "__rke2_reboot"
 OTHER_SERVERS, PLANNED, TOKENS = "__rke2_other_servers", "__rke2_planned", "__rke2_tokens"
 _LOST = "the connection was lost during the run"
 
 
-def inventory_of(variables: Variables) -> Inventory:
-    results = variables.registered(variables.raw["ansible_play_batch"], SETTINGS)
-    own = {host: found.get(SETTINGS, {}).get("settings") for host, found in results.items()}
-    settings = {host: Settings(**fields) for host, fields in own.items() if fields}
+def inventory_of(variables: Variables, fleet: Fleet) -> Inventory:
     groups, names = plain(variables.raw["groups"]), _groups.names(variables.raw, variables.template)
     slurm = _slurm_outline.read(variables.raw, variables.template, groups.get(names[0], []))
-    return Inventory(groups, *names, settings, slurm)
+    return Inventory(groups, *names, _host_settings.of_all(fleet), slurm)
 
 
 def cluster_of(variables: Variables) -> Cluster:
     """The hosts of this run, and the servers outside it, with what was observed on each."""
-    inventory = inventory_of(variables)
+    inventory = inventory_of(variables, variables.raw[INVENTORY])
     answers = {
         host: found[OBSERVATION] for host, found in variables.registered(inventory.settings, OBSERVATION).items()
     }
@@ -45,7 +47,7 @@ def cluster_of(variables: Variables) -> Cluster:
     hosts = {}
     for name, answer in answers.items():
         settings = inventory.settings.get(name)
-        error = None if "observed" in answer else answer.get("error") or answer.get("msg")
+        error = None if "observed" in answer else answer.get("msg")
         hosts[name] = Host(name, settings.role if settings else "server", settings, answer.get("observed"), error)
     for name, found in variables.registered(inventory.settings if PENDING in variables.raw else (), PENDING).items():
         answer = found.get(PENDING, {})
@@ -54,25 +56,30 @@ def cluster_of(variables: Variables) -> Cluster:
     return Cluster(inventory, hosts)
 
 
-def progress_of(args: Vars, variables: Variables) -> Progress:
-    """For a task that is given the `plan`, and why the run has `stopped` if it has."""
-    plan, stopped = Plan.from_dict(args["plan"]), args.get("stopped") or ""
+def progress_of(variables: Variables, hosts_left: bool = True) -> Progress:
+    """`hosts_left` is false after a failure that took every host out of the play, whatever its own state."""
+    plan, so_far = Plan.from_dict(plain(variables.raw[PLANNED]["plan"])), outlook(variables)
     if not plan.has_work:
-        return Progress(plan, {}, set(), stopped)
-    involved, present = sorted({*plan.hosts, *plan.manifests}), set(variables.raw["ansible_play_batch"])
-    outcomes = {host: found.get(OUTCOME, {}) for host, found in variables.registered(involved, OUTCOME).items()}
+        return Progress(plan, {}, set(), so_far["stopped"])
+    involved = sorted({*plan.hosts, *plan.manifests})
+    gone = set(involved) - set(variables.raw["ansible_play_batch"]) if hosts_left else set(so_far["gone"])
     answers = plain(variables.raw.get(ANSWERS, {}).get("results", []))
     lost = {answer["lost"] for answer in answers if "lost" in answer}
-    failures = dict.fromkeys(sorted(lost | (set(involved) - present)), _LOST)
-    for host, outcome in outcomes.items():
-        if "failure" in outcome:
-            failures[host] = (
-                f"{_LOST}. Its last step said: {outcome['failure']}" if host in lost else outcome["failure"]
-            )
-    done = {host for host, outcome in outcomes.items() if outcome.get("done")}
+    failures = dict.fromkeys(sorted(lost | gone), _LOST)
+    for host, found in variables.registered(involved, FAILED_TASK).items():
+        if task := found.get(FAILED_TASK):
+            failure = f'the task "{task}" failed, with the error above'
+            failures[host] = f"{_LOST}, and {failure}" if host in lost else failure
     patched = variables.registered((host for host, steps in plan.hosts.items() if steps.patch), REBOOT)
     reboots = {host for host, found in patched.items() if found.get(REBOOT, {}).get("reasons")}
-    return Progress(plan, failures, done, stopped, lost, reboots)
+    return Progress(plan, failures, set(so_far["begun"]) - failures.keys(), so_far["stopped"], lost, reboots, gone)
+
+
+def outlook(variables: Variables) -> Outlook:
+    """The last that a task has registered, or else the plan's."""
+    last = variables.raw[PROGRESS]
+    found: Outlook = plain(last if isinstance(last, Mapping) else variables.raw[PLANNED]["outlook"])
+    return found
 
 
 def addon_result(variables: Variables, name: str) -> Vars | None:
@@ -80,8 +87,16 @@ def addon_result(variables: Variables, name: str) -> Vars | None:
     return found
 
 
+def settings_of(variables: Variables, host: str) -> Settings:
+    return _host_settings.of_host(variables.raw[INVENTORY], host)
+
+
+def cluster_settings(variables: Variables) -> Settings:
+    return inventory_of(variables, variables.raw[INVENTORY]).leading
+
+
 def own_settings(variables: Variables) -> Settings:
-    return Settings(**plain(variables.raw[SETTINGS]["settings"]))
+    return settings_of(variables, variables.raw["inventory_hostname"])
 
 
 def own_observation(variables: Variables) -> Observation:

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import cast
-
-from ansible import constants
 
 from ....module_utils._base._data import Vars
 from ....module_utils._cilium._cilium import Agent, Health
 from ....module_utils._kube import _nodes
 from ....module_utils._rke2._verify import Verified
-from ..._base._errors import grouped, some
+from ..._base._errors import some
 from ..plan._addon import Addons
 from ..plan._plan import Reported
 from ._progress import Progress, failure_of
 
 _DONE = {
-    "found": "founded",
+    "found": "created",
     "join": "joined",
     "repair": "started",
     "restart": "restarted",
@@ -144,10 +141,12 @@ def stats(progress: Progress, checks: Checks, found: list[tuple[str, str]]) -> V
     """The table, for a workflow's next job."""
     plan, columns = progress.plan, ("node", "role", "address", "status", "version", "cilium", "this_run")
     nodes = {host: dict(zip(columns, _row(host, node, progress, checks)[1:])) for host, node in plan.nodes.items()}
+    for node in nodes.values():
+        node["this_run"] = node["this_run"].replace("created", "founded")  # the word that workflows rely on
     return {"healthy": not found, "nodes": nodes}
 
 
-def lines(progress: Progress, checks: Checks, found: list[tuple[str, str]]) -> list[str]:
+def lines(progress: Progress, checks: Checks) -> list[str]:
     plan = progress.plan
     rows = [_row(host, node, progress, checks) for host, node in plan.nodes.items()]
     text = table([["HOST", "NODE", "ROLE", "ADDRESS", "STATUS", "VERSION", "CILIUM", "THIS RUN"], *rows])
@@ -155,22 +154,5 @@ def lines(progress: Progress, checks: Checks, found: list[tuple[str, str]]) -> l
     pending = [host for host, steps in plan.hosts.items() if steps.action == "defer"]
     if pending:
         text.append(f"A restart is pending on {some(pending)}. Run with -e rke2_allow_restart=true when it suits you.")
-    text += [f"Note: {note}" for note in (*plan.lasting_notes, *checks.results.get("kubeconfig", {}).get("notes", []))]
-    if found:
-        failed = some(sorted({host for host, __ in found if host})) or "the cluster"
-        text.append(f"There are problems with {failed}; see below. Once they are fixed, run the same command again.")
-    elif plan.kubeconfig and not plan.kubeconfig["path"].startswith(constants.DEFAULT_LOCAL_TMP):
-        target = plan.kubeconfig
-        text.append(
-            f"Next, try  kubectl --kubeconfig {shlex.quote(target['path'])} --context {target['name']} get nodes"
-        )
-    return text
-
-
-def by_host(found: list[tuple[str, str]], present: list[str]) -> dict[str, str]:
-    """The message that each host is to fail with. One of them also carries those of the cluster and of lost hosts."""
-    fallback = next((host for host, __ in found if host in present), present[0])
-    messages: dict[str, list[tuple[str, str]]] = {}
-    for host, message in found:
-        messages.setdefault(host if host in present else fallback, []).append((host, message))
-    return {host: "\n".join(grouped(items)) for host, items in messages.items()}
+    notes = [*plan.lasting_notes, *checks.results.get("kubeconfig", {}).get("notes", [])]
+    return text + [f"Note: {note}" for note in notes]

@@ -95,8 +95,6 @@ def notes(inventory: Inventory) -> list[str]:
     if count and count % 2 == 0 and len(known) == len(inventory.servers):
         what = "servers" if count == len(known) else "etcd servers"
         found.append(f"{count} {what} survive no more failures than {count - 1}. An odd number is better.")
-    if unknown := sorted({name for settings in inventory.settings.values() for name in settings.unknown}):
-        found.append(f"This collection has no such variables, and does not use them: {some(unknown, 12)}.")
     return found + [f"{problem} A new cluster is refused with this." for problem, __ in only_when_new(inventory)]
 
 

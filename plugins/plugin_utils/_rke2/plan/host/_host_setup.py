@@ -26,6 +26,7 @@ class Kernel(TypedDict):
     modules: list[str]
     modules_at_boot: str  # the new text of our file; empty when it is right
     sysctls: dict[str, int]
+    first: bool  # our file of sysctls has none yet, so it need not be edited one by one
 
 
 class System(TypedDict):
@@ -74,8 +75,9 @@ def kernel_steps(host: Host) -> Kernel | None:
         "modules": [name for name in available if modules[name] == "loadable"],
         "modules_at_boot": at_boot if at_boot.splitlines() != machine["modules_at_boot"] else "",
         "sysctls": sysctls,
+        "first": not machine["sysctls_at_boot"],
     }
-    return steps if any(steps.values()) else None
+    return steps if steps["modules"] or steps["modules_at_boot"] or sysctls else None
 
 
 def _fapolicyd(host: Host, data_dir: str) -> str:

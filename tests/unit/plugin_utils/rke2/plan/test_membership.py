@@ -46,7 +46,7 @@ def test_stopped_survivors_are_started_first_or_the_run_is_refused():
     assert site.order() == [("repair", "s2", "s3"), ("join", "s1")]
     assert "No server's API answers" in site.refusal(["s1"])
     site.unreachable = {"s2", "s3"}
-    assert "s2, s3: it could not be observed (no route)" in site.refusal()
+    assert "s2, s3: it could not be observed" in site.refusal()
 
 
 def test_a_founder_whose_database_was_deleted_joins_rather_than_starts():
@@ -116,7 +116,7 @@ def test_an_unreachable_agent_is_left_out_and_named():
     site = Site(1, 2)
     site.unreachable = {"a1"}
     assert site.order() == [("found", "s1"), ("join", "a2")]
-    assert site.plan().nodes["a1"]["error"] == "could not be observed: no route"
+    assert site.plan().nodes["a1"]["error"] == "could not be observed, with the error above"
 
 
 def test_tags_narrow_the_run_as_limit_does():

@@ -19,7 +19,7 @@ def report(results, stopped=""):
     progress = Progress(Plan.from_dict(site.plan().as_dict()), {}, set(), stopped)
     checks = _report.gather(progress, ADDONS, results)
     found = _report.problems(progress, checks)
-    return [message for _, message in found], _report.lines(progress, checks, found)
+    return [message for _, message in found], _report.lines(progress, checks)
 
 
 def test_each_add_on_has_its_line_below_the_table():

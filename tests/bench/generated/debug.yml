@@ -1,0 +1,7 @@
+---
+- name: The yardstick
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Do nothing on each host
+      ansible.builtin.debug:
