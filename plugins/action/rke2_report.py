@@ -1,11 +1,11 @@
-"""Prints and publishes the summary of a run, and names the hosts that are to fail."""
+"""Writes the summary of a run, publishes its result, and names the hosts that are to fail."""
 
 from __future__ import annotations
 
 from ..module_utils._base._data import Vars
 from ..plugin_utils._addons import ADDONS
 from ..plugin_utils._base._action import Action
-from ..plugin_utils._base._output import printed, published
+from ..plugin_utils._base._output import published, readable
 from ..plugin_utils._base._variables import Variables, plain
 from ..plugin_utils._rke2.run import _registers, _report, _summary
 from ..plugin_utils._rke2.run._progress import Progress
@@ -40,8 +40,6 @@ class ActionModule(Action):
             part.begun = part.failed = True
         nodes.failed = nodes.failed or bool(problems)
         parts, result = [nodes, *later], {"kubemesh_cluster": stats}
-        if slurm := plain(raw.get("__sunk_report", {}).get("stats")):
-            result["kubemesh_slurm"] = slurm
         if check_mode and args["drift"]:
             differing = _summary.drift(parts)
             result["kubemesh_drift"] = {"drift": bool(differing), "parts": differing}
@@ -50,7 +48,7 @@ class ActionModule(Action):
         # A host that could not be observed has left the play, and failed the run.
         gone = set(raw["ansible_play_hosts_all"]) - set(present)
         return {
-            **printed(_summary.lines(plan, parts, problems, check_mode)),
+            "lines": readable(_summary.lines(plan, parts, problems, check_mode)),
             **published(result),
             "failing": _summary.to_fail([problem for problem in problems if problem[0] not in gone], present),
         }

@@ -84,8 +84,5 @@ class ActionModule(Planner):
                 )
         user = _login.first_user(_sunk_action.own_keys(variables, self._play_context.private_key_file))
         plan, charts = _plan.make(settings, seen, user, secrets.token_hex(24)), _fetch.Charts(settings)
-        for step in charts.provide(plan.steps):
-            # What SUNK's own charts ask of a live cluster is unknown.
-            if not (settings["sunk_backend"] == "sunk" and step["key"] in ("operator", "slurm")):
-                charts.render(step, seen.version, seen.apis)
+        charts.try_out(plan.steps, seen.version, seen.apis)
         return Plan(refusals=charts.problems) if charts.problems else plan

@@ -10,6 +10,7 @@ from ..module_utils._base._errors import KubemeshError
 from ..module_utils._slurm._login import Login, login_address
 from ..module_utils._slurm._slurm import Slurm
 from ..plugin_utils._base._action import Action
+from ..plugin_utils._base._output import published
 from ..plugin_utils._base._variables import Variables
 from ..plugin_utils._base.kube import _access
 from ..plugin_utils._sunk.plan import _volumes
@@ -41,7 +42,11 @@ class ActionModule(Action):
             "users": list(record["users"]),
             "groups": record["groups"],
         }
-        return {"changed": changed, "lines": [*lines, *_login.lines(login, user)], "stats": stats}
+        return {
+            "changed": changed,
+            "lines": [*lines, *_login.lines(login, user)],
+            **published({"kubemesh_slurm": stats}),
+        }
 
     def _write(self, written: str, name: str, login: Login, user: str, key_file: str) -> bool:
         path = os.path.realpath(os.path.expanduser(written))

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: rke2_report
 short_description: "Internal: Sum up a run"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: Prints and publishes the summary, and names the hosts that are to fail. It runs on the controller.
+description: Writes the summary, publishes the result, and names the hosts that are to fail. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   checks:

@@ -5,21 +5,19 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: show_result
-short_description: "Internal: Print and publish a result"
+short_description: "Internal: Print a result"
 author: kubemesh.cluster maintainers (!UNKNOWN)
-description: Does what C(debug) and C(set_stats) do, in one task. It runs on the controller.
+description: Unlike C(debug), it keeps YAML from folding the lines. It runs on the controller.
 extends_documentation_fragment: kubemesh.cluster.common.internal
 options:
   lines:
-    description: The text, or its lines.
-    type: raw
-  stats:
-    description: What to publish for a workflow's next job.
-    type: dict
+    description: The lines.
+    type: list
+    elements: str
 """
 
 EXAMPLES = r"""
-- name: Print and publish a result
+- name: Print a result
   kubemesh.cluster.show_result:
     lines: [The snapshot is taken.]
 """

@@ -34,7 +34,7 @@ def printed(lines: list[str]) -> Vars:
 
 
 def published(stats: Vars) -> Vars:
-    """The part of a result that does what set_stats does, and saves that task's lines."""
+    """The part of a result that does what set_stats does. Beside `printed`, it would be printed too."""
     return {"ansible_stats": {"data": stats, "aggregate": False, "per_host": False}}
 
 

@@ -38,8 +38,12 @@
       loop_control:
         label: "{{ item.path | basename }}"
 
-    - name: Summary
-      kubemesh.cluster.show_result:
-        lines: "{{ __rke2_artifacts.lines }}"
-        stats:
+    - name: Publish the result
+      ansible.builtin.set_stats:
+        data:
           kubemesh_download: "{{ __rke2_artifacts.stats }}"
+        aggregate: false
+
+    - name: Summary
+      ansible.builtin.debug:
+        msg: "{{ __rke2_artifacts.lines }}"

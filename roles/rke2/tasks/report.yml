@@ -1,6 +1,6 @@
 ---
 # A check that was due and has no result fails the run. An add-on's role registers its own as `__<role>_result`.
-- name: Summary
+- name: Sum up, and publish the result
   kubemesh.cluster.rke2_report:
     checks:
       labels: "{{ __rke2_metadata | default({}) }}"
@@ -13,6 +13,11 @@
     later: "{{ __rke2_sums_up | default({}) }}"
     drift: "{{ __rke2_parts | default('all') == 'by tags' }}"
   register: __rke2_report
+  run_once: true
+
+- name: Summary
+  ansible.builtin.debug:
+    msg: "{{ __rke2_report.lines }}"
   run_once: true
 
 # A task of its own, since Ansible publishes nothing from one that fails.

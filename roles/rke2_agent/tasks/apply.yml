@@ -10,4 +10,4 @@
       loop: "{{ __rke2_plan.waves | selectattr('role', 'eq', 'agent') }}"
       loop_control:
         loop_var: __rke2_wave
-        label: "{{ __rke2_wave.action }} {{ __rke2_wave.hosts[:6] | join(', ') }}"
+        label: "{{ __rke2_wave.hosts[:6] | join(', ') }}"

@@ -53,9 +53,14 @@
   register: __rke2_diagnosis
   run_once: true
 
-- name: Summary
-  kubemesh.cluster.show_result:
-    lines: "{{ __rke2_diagnosis.lines }}"
-    stats:
+- name: Publish the result
+  ansible.builtin.set_stats:
+    data:
       kubemesh_diagnose: "{{ __rke2_diagnosis.stats }}"
+    aggregate: false
+  run_once: true
+
+- name: Summary
+  ansible.builtin.debug:
+    msg: "{{ __rke2_diagnosis.lines }}"
   run_once: true

@@ -8,7 +8,7 @@
       when: inventory_hostname in __rke2_plan.manifests and not __rke2_failed_task | default('')
       block:
         - name: Update the manifests on the servers
-          ansible.builtin.include_tasks: manifests.yml
+          ansible.builtin.import_tasks: manifests.yml
           vars:
             __rke2_server_manifests: "{{ __rke2_plan.manifests[inventory_hostname] }}"
       rescue:
@@ -24,4 +24,4 @@
       loop: "{{ __rke2_plan.waves | selectattr('role', 'eq', 'server') }}"
       loop_control:
         loop_var: __rke2_wave
-        label: "{{ __rke2_wave.action }} {{ __rke2_wave.hosts[:6] | join(', ') }}"
+        label: "{{ __rke2_wave.hosts[:6] | join(', ') }}"

@@ -91,6 +91,4 @@
     - name: Summary
       kubemesh.cluster.show_result:
         lines: "{{ __sunk_report.lines }}"
-        stats:
-          kubemesh_slurm: "{{ __sunk_report.stats }}"
       when: __rke2_sums_up is not defined
