@@ -10,6 +10,7 @@ from jinja2 import nodes
 from offline import ROOT
 
 from ansible_collections.kubemesh.cluster.plugins.module_utils._cilium._cilium import Health
+from ansible_collections.kubemesh.cluster.plugins.module_utils._cilium._l2 import Status
 from ansible_collections.kubemesh.cluster.plugins.module_utils._rke2._verify import Verified
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._addons import ADDONS
 from ansible_collections.kubemesh.cluster.plugins.plugin_utils._base._plans import Shown
@@ -53,7 +54,7 @@ TYPES = {
     "__rke2_host": Steps,
     "__rke2_wave": Wave,
     "__rke2_progress": Outlook,
-    "__rke2_verified": {**typing.get_type_hints(Verified), "cilium": Health},
+    "__rke2_verified": {**typing.get_type_hints(Verified), "cilium": Health, "l2": Status},
     "__rke2_server_manifests": Placement,
     "__rke2_operation": {**typing.get_type_hints(Operation), "shown": typing.Any, "timeout": int},
     "__rke2_operations_held": HeldLease,

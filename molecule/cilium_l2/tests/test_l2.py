@@ -37,9 +37,9 @@ def test_the_ingress_has_its_address_and_a_node_announces_it(lab):
     assert lease["spec"]["holderIdentity"] in ("server1", "agent1")
 
 
-def test_with_pools_a_run_that_changes_nothing_takes_one_module_per_host_and_two_for_the_cluster(lab):
+def test_with_pools_a_run_that_changes_nothing_takes_one_module_per_host_and_one_for_the_cluster(lab):
     run = lab.site("-vvv")
-    assert run.executions == {"agent1": 1, "server1": 1 + 2}
+    assert run.executions == {"agent1": 1, "server1": 1 + 1}
     assert "It answers the controller." in run
 
 

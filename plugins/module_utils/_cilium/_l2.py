@@ -23,6 +23,12 @@ class Observed(TypedDict):
     objects: list[Object]
 
 
+class Applied(TypedDict):
+    objects: list[Object]
+    versions: dict[str, str]
+    vip: str | None
+
+
 class Status(TypedDict):
     problems: list[str]
     announcer: str | None

@@ -25,6 +25,7 @@ from . import _gateway, _pools, _reach
 class L2Share(Share):
     values: _pools.L2Values
     versions: dict[str, str]  # empty until Cilium has registered its CRDs
+    to_check: _l2.Applied | None  # with nothing to apply, which the check of the nodes then covers
     probe_host: str  # auto, none, or a host
     networks: list[str]  # the nodes'
 
@@ -98,10 +99,13 @@ class L2(Addon[L2Share]):
             changes.insert(0, f"write {_paths.L2_STAGED}" if staged["text"] else f"remove {_paths.L2_STAGED}")
         if not (staged["objects"] or changes):
             return None
-        hosts = [server.name for server in servers]
+        changes = changes if run.parts else []
+        applied = _l2.Applied(objects=staged["objects"], versions=versions, vip=values["cilium_l2_ingress_vip"])
+        to_check = applied if versions and not changes else None
         return L2Share(
-            hosts=hosts,
-            changes=changes if run.parts else [],
+            hosts=[server.name for server in servers][: 1 if to_check else None],
+            changes=changes,
+            to_check=to_check,
             values=values,
             versions=versions,
             probe_host=run.cluster.leading["cilium_l2_probe_host"],

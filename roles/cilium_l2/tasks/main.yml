@@ -6,57 +6,29 @@
     __rke2_parts: [cilium_l2]
   when: __rke2_step is not defined
 
-# Runs on the servers of this run. Each gets the staged file, and one of them applies it.
 - name: Set the pools, and leave the result for the summary
   become: true
   when: __rke2_step is defined
   vars:
     __cilium_l2_plan: "{{ __rke2_plan.addons.cilium_l2 }}"
-    __cilium_l2_server: "{{ __rke2_plan.servers | selectattr('host', 'eq', inventory_hostname) | first }}"
-    __cilium_l2_versions: "{{ __cilium_l2_api.versions | default(__cilium_l2_plan.versions) }}"
-    __cilium_l2_staged: "{{ __cilium_l2_plan['values'] | kubemesh.cluster.l2_staged(__cilium_l2_versions) }}"
-    __cilium_l2_path: /etc/rancher/rke2/cilium-l2.yaml
   block:
-    # The chart holds no CRDs: Cilium's operator registers them some time after it starts.
-    - name: Wait for Cilium's CRDs
-      kubemesh.cluster.cilium_l2_api:
-        data_dir: "{{ __cilium_l2_server.data_dir }}"
-        timeout: "{{ __rke2_timeout }}"
-      register: __cilium_l2_api
-      when: __cilium_l2_plan.changes | length > 0 or __cilium_l2_plan.versions | length == 0
-
-    # kubectl runs on the server and reads the file there. It stays out of the manifests folder, which RKE2 applies.
-    - name: Write the address pools and the L2 policy to a file on the server
-      ansible.builtin.copy:
-        content: "{{ __cilium_l2_staged.text }}"
-        dest: "{{ __cilium_l2_path }}"
-        mode: "0600"
-      when: __cilium_l2_plan.changes | length > 0 and __cilium_l2_staged.objects | length > 0
-
-    - name: Apply the pools, and check that the ingress address is announced
-      kubemesh.cluster.cilium_l2_objects:
-        path: "{{ __cilium_l2_path }}"
-        objects: "{{ __cilium_l2_staged.objects }}"
-        versions: "{{ __cilium_l2_versions }}"
-        vip: "{{ __cilium_l2_plan['values'].cilium_l2_ingress_vip | default(omit, true) }}"
-        apply: "{{ __cilium_l2_plan.changes | length > 0 }}"
-        data_dir: "{{ __cilium_l2_server.data_dir }}"
-        timeout: "{{ __rke2_timeout }}"
-      register: __cilium_l2_applied
-      run_once: true
-      failed_when: false
+    - name: Set the address pools
+      ansible.builtin.include_tasks: apply.yml
+      when: __cilium_l2_plan.to_check is none
 
     - name: Connect to the ingress address
       kubemesh.cluster.cilium_l2_probe:
         share: "{{ __cilium_l2_plan }}"
-        applied: "{{ __cilium_l2_applied }}"
+        applied: "{{ __cilium_l2_status }}"
         agents: "{{ __rke2_verified.cilium.nodes | default({}) }}"
         nodes: "{{ __rke2_verified.nodes | default({}) }}"
         host: "{{ __cilium_l2_prober }}"
         timeout: "{{ __rke2_timeout }}"
       vars:
+        __cilium_l2_status: "{{ __cilium_l2_applied if __cilium_l2_plan.to_check is none
+          else __rke2_verified.l2 | default({'msg': 'the pools were not checked, since the nodes could not be'}) }}"
         __cilium_l2_others: "{{ __rke2_plan.nodes | dict2items | selectattr('value.name', 'in', __rke2_progress.nodes)
-          | rejectattr('value.name', 'eq', __cilium_l2_applied.announcer | default('')) | map(attribute='key') }}"
+          | rejectattr('value.name', 'eq', __cilium_l2_status.announcer | default('')) | map(attribute='key') }}"
         __cilium_l2_prober: "{{ __cilium_l2_others | first | default('')
           if __cilium_l2_plan.probe_host in ['auto', 'none', 'localhost'] else __cilium_l2_plan.probe_host }}"
         ansible_become: false
@@ -64,12 +36,6 @@
       register: __cilium_l2_result
       run_once: true
       failed_when: false
-
-    - name: Remove the file, since there are no pools
-      ansible.builtin.file:
-        path: "{{ __cilium_l2_path }}"
-        state: absent
-      when: __cilium_l2_plan.changes | length > 0 and __cilium_l2_staged.objects | length == 0
   rescue:
     - name: Note the failure for the summary
       ansible.builtin.set_fact:

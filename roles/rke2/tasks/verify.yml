@@ -24,6 +24,7 @@
         # They may need a chart's CRDs, and are checked after the charts.
         extras: "{{ 'charts' not in __rke2_plan.addons }}"
         cilium: "{{ __rke2_plan.cilium or omit }}"
+        l2: "{{ omit if __rke2_progress.stopped else __rke2_plan.addons.cilium_l2.to_check | default(omit, true) }}"
         data_dir: "{{ __rke2_progress.api.data_dir }}"
         timeout: "{{ __rke2_progress.timeout }}"
       delegate_to: "{{ __rke2_progress.api.host | default(inventory_hostname) }}"
