@@ -21,10 +21,19 @@
       ansible.builtin.meta: end_play
       when: not __rke2_plan.has_work
 
+    - name: Check that the changes can be made
+      ansible.builtin.import_role:
+        name: kubemesh.cluster.rke2
+        tasks_from: preflight
+
+    - name: Change nothing in check mode
+      ansible.builtin.meta: end_play
+      when: ansible_check_mode
+
     - name: Prepare the hosts
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
-        tasks_from: apply
+        tasks_from: change
 
     - name: Change the servers
       ansible.builtin.import_role:
@@ -40,7 +49,6 @@
       ansible.builtin.import_role:
         name: kubemesh.cluster.rke2
         tasks_from: finish
-      when: not ansible_check_mode
 
 # `__rke2_step` tells a role that the plan is made, and `__rke2_sums_up` that its result goes into the summary.
 - name: Check the nodes, and set up what runs on them

@@ -30,7 +30,7 @@ class ActionModule(Action):
         locks = settings.slurm["backend"] == "sunk" and not self._task.check_mode
         if locks and (exposed := _gke_cluster.exposed(api_of(project))):
             lines.append(
-                f"A job evicts {some(exposed, 12)} from its node, since GKE does not keep the lock toleration there. "
+                f"A job evicts {some(exposed, 12)} from its node, since GKE removes the toleration of SUNK's taint. "
                 "Set gke_system_pool: true to give them nodes that run no jobs."
             )
         return printed(lines)

@@ -115,7 +115,7 @@ def test_a_toolkit_that_comes_after_rke2_is_followed_by_a_safe_restart(lab):
     assert "drain, restart (containerd has no nvidia handler yet)" in run
     assert [name for name in HOSTS if lab.started(name)[name] != before[name]] == ["agent1"]
     assert allocatable(lab) == {"agent1": 1, "agent2": 6}
-    assert "config-v3.toml.tmpl is not ours and is left alone" in run
+    assert "config-v3.toml.tmpl is your own file and is left alone" in run
     assert lab.sh("agent1", f"cat {TEMPLATE}") == '{{ template "base" . }}'
 
 

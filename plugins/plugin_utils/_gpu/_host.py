@@ -224,13 +224,13 @@ def _plan_toolkit(plan: HostPlan, settings: Vars, host: GpuHost) -> None:
 def _plan_handler(plan: HostPlan, containerd: Containerd, running: bool) -> None:
     if not containerd["template_allows_handler"]:
         plan.notes.append(
-            f"{containerd['template']} is not ours and is left alone, but it keeps the nvidia handler out of "
+            f"{containerd['template']} is your own file and is left alone, but it keeps the nvidia handler out of "
             'containerd\'s config. Start it with {{ template "base" . }}, or remove it.'
         )
         return
     if containerd["template"]:
         plan.notes.append(
-            f"{containerd['template']} is not ours and is left alone. RKE2 adds the nvidia handler by itself; "
+            f"{containerd['template']} is your own file and is left alone. RKE2 adds the nvidia handler by itself; "
             "the template must not define it a second time."
         )
     # RKE2 looks for runtimes only when it starts. The RuntimeClass exists either way, so it proves nothing.

@@ -137,7 +137,7 @@ argument_specs:
         elements: str
         default: []
       rke2_token:
-        description: The server token with which a new cluster is created. If unset, RKE2 generates a random one.
+        description: The server token, which C(rotate_token.yml) and C(restore.yml) use too. If unset, a new cluster gets a random one.
         type: str
         no_log: true
       rke2_api_address:

@@ -1,6 +1,6 @@
 ---
 - name: Prepare the hosts
-  ansible.builtin.import_tasks: apply.yml
+  ansible.builtin.import_tasks: change.yml
 
 - name: Change the servers
   ansible.builtin.import_role:
@@ -14,4 +14,3 @@
 
 - name: Set labels, and write the kubeconfig
   ansible.builtin.import_tasks: finish.yml
-  when: not ansible_check_mode

@@ -13,9 +13,13 @@
 - name: Plan
   ansible.builtin.import_tasks: plan.yml
 
+- name: Check that the changes can be made
+  ansible.builtin.include_tasks: preflight.yml
+  when: __rke2_plan.has_work
+
 - name: Change the nodes
   ansible.builtin.include_tasks: converge.yml
-  when: __rke2_plan.has_work
+  when: __rke2_changing
 
 - name: Check the nodes
   ansible.builtin.import_tasks: verify.yml

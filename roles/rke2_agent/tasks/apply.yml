@@ -1,7 +1,6 @@
 ---
 - name: Do the agents' part of the plan
   become: true
-  when: not ansible_check_mode
   block:
     # A wave is the hosts that go together. Agents come after the servers, whose version they must not pass.
     # Every host includes every wave. With a condition per host, Ansible would order the waves by who answered first.

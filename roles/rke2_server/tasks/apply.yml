@@ -1,7 +1,6 @@
 ---
 - name: Do the servers' part of the plan
   become: true
-  when: not ansible_check_mode
   block:
     # A failure is recorded, so that the summary still prints.
     - name: Place the manifests before any server starts

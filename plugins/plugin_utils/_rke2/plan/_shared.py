@@ -137,7 +137,7 @@ def _replaced(server: Host, files: dict[str, str], charts: dict[str, Values], fi
         for config in configs:
             _check_takeover(config, charts, findings)
         if len(configs) < len(documents) if configs else name in files:
-            findings.refuse(server, f"its manifest {name} is in the way of ours, and holds more. Split or rename it.")
+            findings.refuse(server, f"its manifest {name} clashes with this run's, and holds more. Split or rename it.")
         elif configs and name not in files:
             replaced.append(name)
     return replaced

@@ -292,7 +292,7 @@ def test_a_foreign_template_is_left_alone_with_a_warning(make):
     host = make().card(GTX_1080).working().toolkit(handler=False)
     host.write(f"{CONTAINERD}/config-v3.toml.tmpl", "version = 3\n")
     planned = plan(running=True)
-    assert "config-v3.toml.tmpl is not ours and is left alone" in planned.notes[0]
+    assert "config-v3.toml.tmpl is your own file and is left alone" in planned.notes[0]
     assert (planned.tasks, planned.restart) == ([], ""), "no restart could bring the handler"
     assert "config-v3.toml.tmpl" in host_problem(settings(), observe(True))
 
