@@ -189,7 +189,7 @@ def test_an_unreachable_agent_blocks_nothing_and_fails_the_run_at_the_end(lab):
     finally:
         lab.control("start", "agent2")
     assert (run.unreachable, run.failed) == ({"agent2"}, set())
-    assert ("ok: [agent2" in run, run.output.count("Failed to connect")) == (False, 1)
+    assert ("ok: [agent2" in run, run.output.count(" ssh:")) == (False, 1)
     assert run.summary[-1].startswith("The run failed. There are problems with agent2.")
     assert re.search(r"agent2 .* UNREACHABLE", run.output)
     assert "censored" not in run
