@@ -7,7 +7,9 @@ from lab_driver import STATE, eventually
 
 
 def test_check_mode_on_a_blank_host_announces_flux(lab):
-    assert "would be applied once the cluster can be reached" in lab.site("--check")
+    run = lab.site("--check")
+    assert "would be applied once the cluster can be reached" in run
+    assert run.summary[:2] == [f"{part}: Would change, as the plan above says." for part in ("Nodes", "Flux")]
 
 
 def test_site_installs_flux_and_the_restricted_standard_admits_its_pods(lab):
@@ -26,6 +28,10 @@ def test_a_second_run_changes_nothing_and_waiting_names_why_a_controller_is_down
     run = lab.site("-eflux_wait=true", "-eflux_timeout=1", ok=False)
     assert not run.changed
     assert "198.18.0.2/fluxcd/source-controller" in run
+    assert (run.output.count("Flux is not ready"), run.failed) == (1, {"server1"})
+    assert "Nodes: Nothing to change." in run.summary
+    assert run.summary[-2] == "Flux: FAILED, with the error above."
+    assert run.summary[-1].startswith("The run failed. There are problems with Flux.")
 
 
 def test_download_puts_flux_and_its_images_into_the_air_gap_folder(lab):

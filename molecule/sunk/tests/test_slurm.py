@@ -24,7 +24,9 @@ def test_check_mode_on_blank_hosts_writes_nothing(lab):
 
 
 def test_one_run_ends_with_the_way_in(lab):
-    assert "ada@198.18.0.200" in lab.site()
+    summary = lab.site().summary
+    assert "Slurm: Changed, as the plan above says." in summary
+    assert "ada@198.18.0.200" in "".join(summary)
     assert ada.sh("id -u; pwd").split() == ["2001", "/home/ada"]
     eventually(lambda: ada.nodes() == {"agent1": "idle", "agent2": "idle"}, 10)
 

@@ -189,6 +189,7 @@ def test_a_failed_gpu_drains_its_node_with_the_reason_and_fails_verify_yml(lab, 
     eventually(lambda: ada.nodes()["agent2"] == "drained", 150)
     assert reason_of("agent2") == f"GPU check: {lost}"
     run = lab.play("verify", variables={**given, "rke2_kubeconfig_path": ""}, ok=False)
+    assert (run.summary[2], run.summary[-2]) == ("Nodes: Checked.", "Slurm: FAILED, with the error above.")
     assert f"agent2 is drained (GPU check: {lost})" in run
     lab.kubectl(f"{inside} rm /run/lab-gpu-fault")
     ada.sh("scontrol update NodeName=agent2 State=RESUME")
