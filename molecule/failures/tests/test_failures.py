@@ -15,7 +15,7 @@ def site(lab, *args, ok=True, **variables):
 
 
 def causes(lab, *args, **variables):
-    said = site(lab, *args, ok=False, **variables).output.rpartition("The cluster]")[2]
+    said = site(lab, *args, ok=False, **variables).output
     assert "Waiting would not help" in said
     return " ".join(said.split())
 

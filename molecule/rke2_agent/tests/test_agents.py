@@ -23,7 +23,8 @@ def test_a_damaged_download_is_refused_and_nothing_is_installed(lab):
         run = lab.site("--limit=agent3", ok=False)
     finally:
         damaged.unlink()
-    assert "checksum" in run.output.partition("Problems remain")[2]
+    assert "checksum" in run.output.partition("fatal: [agent3]")[2].partition("TASK")[0]
+    assert any(line.startswith('- agent3: the task "Download RKE2') for line in run.summary)
     assert not lab.host("agent3").file("/usr/local/bin/rke2").exists
 
 
@@ -121,6 +122,15 @@ def test_the_next_run_restarts_in_batches_with_hooks_and_keeps_a_foreign_cordon(
     assert [name for name, node in nodes.items() if node["spec"].get("unschedulable")] == ["agent3"]
     assert evicted not in lab.kubectl("get pods -o name")
     eventually(lambda: {lab.nodes()[name]["status"]["capacity"]["pods"] for name in AGENTS} == {"60"})
+
+
+@pytest.mark.long
+def test_a_task_of_the_users_that_fails_and_has_no_name_stops_the_restarts(lab):
+    (hook := lab.scratch / "failing.yml").write_text(yaml.safe_dump([{"command": "false"}]))
+    before = lab.started(*AGENTS)
+    run = lab.site(variables={**max_pods(70), "rke2_before_restart_tasks": str(hook)}, ok=False)
+    assert '- agent1: the task "command" failed, with the error above' in run.summary
+    assert (run.failed, lab.started(*AGENTS)) == ({"agent1"}, before)
 
 
 def test_a_reinstalled_agent_is_diagnosed_at_once(lab):

@@ -72,7 +72,8 @@ def test_a_server_that_does_not_come_back_gets_its_config_back_and_stops_the_rol
     before = lab.started("server2", "server3")
     broken = {"rke2_server_config": {**CHANGE["rke2_server_config"], "kubelet-arg": ["no-such-flag=1"]}}
     run = lab.site(variables=broken, ok=False)
-    assert "no-such-flag" in run.output.partition("Problems remain")[2]
+    assert (run.output.count("unknown flag: --no-such-flag"), "Origin:" in run) == (1, False)
+    assert '- server1: the task "Restart RKE2" failed, with the error above' in run.summary
     assert "Its previous configuration is back, and the node is up with it" in run
     assert "Not started or restarted: server2, server3" in run
     assert not any("kubelet-arg" in lab.config(name) for name in SERVERS)
