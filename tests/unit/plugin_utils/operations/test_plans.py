@@ -451,7 +451,7 @@ def test_a_restore_refuses_beforehand_what_its_closing_converge_would():
         ]
     )
     site.rke2("s2")["manifests"]["kubemesh-extra-own.yaml"] = ""
-    assert "s2: its manifest kubemesh-extra-own.yaml is in the way" in restore(site).refusal
+    assert "s2: its manifest kubemesh-extra-own.yaml clashes with this run's" in restore(site).refusal
 
 
 def test_a_restore_from_s3_gets_the_proxy_of_rke2s_service():
