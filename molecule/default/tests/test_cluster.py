@@ -178,7 +178,8 @@ def test_verify_names_a_failing_cilium_agent_and_changes_nothing(lab):
     finally:
         lab.sh("agent2", "rm /run/cilium/lab-status.json")
     assert (run.failed, run.changed) == ({"agent2"}, set())
-    assert "- agent2: Cilium: kubernetes: no API" in run.summary
+    (problem,) = (line for line in run.summary if line.startswith("- "))
+    assert problem.startswith("- agent2: Cilium: kubernetes: no API")  # the pod's warning events may follow
     assert (run.output.count("no API"), "Origin:" in run) == (1, False)
 
 
