@@ -4,12 +4,12 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 # ansible-core imports a name that newer releases of cryptography deprecate.
 export PYTHONWARNINGS := ignore:DSA is deprecated
 
-# `make test` runs a scenario per role and a short chaos run; `make test-all` adds the whole-cluster ones.
+# `make test` runs a scenario per role; `make test-all` adds the whole-cluster ones.
 # They start in this order, so each list has its longest first.
 HOSTLESS_SCENARIOS := flux gke awx
-ROLE_SCENARIOS := chaos rke2_operations rke2_server rke2_agent default nvidia_gpu sunk cilium_l2
-CLUSTER_SCENARIOS := faults patching sunk_admin programs recovery shapes sunk_operations releases recipes package \
-	upgrade hardened airgap sunk_coreweave failures charts rpm hgx adoption diagnosis flux_site
+ROLE_SCENARIOS := rke2_operations rke2_server rke2_agent nvidia_gpu sunk default cilium_l2
+CLUSTER_SCENARIOS := faults patching sunk_admin programs recovery shapes sunk_operations releases chaos recipes \
+	package upgrade hardened airgap sunk_coreweave failures charts rpm hgx adoption diagnosis flux_site
 # These have no stand-ins. `make test-all` runs them when LAB_REAL is set.
 REAL_SCENARIOS := flux_real semaphore
 SCENARIO ?= $(ROLE_SCENARIOS)

@@ -67,8 +67,8 @@ def _measure(lab, runs):
     first = small.play("site.yml", "-vvv").executions
     yield "Module executions for a new agent", max(first[name] for name in small.agents), 6, ""
     again = small.play("site.yml", "-vvv").executions
-    yield "Module executions per agent, no change", max(again[name] for name in small.agents), 2, ""
-    yield "Module executions on three servers, no change", sum(again[name] for name in SERVERS), 3 * 3 + 6, ""
+    yield "Module executions per agent, no change", max(again[name] for name in small.agents), 1, ""
+    yield "Module executions on three servers, no change", sum(again[name] for name in SERVERS), 3 + 1, ""
     pairs = [(small.seconds(), small.seconds(HERE / "pings.yml")) for _ in range(runs)]
     site, pings = map(median, zip(*pairs))
     yield "No-change run at 3 + 3, against ten pings", site / pings, 0.39, f"{site:.1f} s against {pings:.1f} s"
