@@ -88,7 +88,8 @@ def up(args: argparse.Namespace) -> None:
     containers.create_network(layout.NETWORK, layout.SUBNET, internal=not layout.real_rke2())
     containers.create_mirror()
     containers.in_parallel(containers.create_host, hosts)
-    say(real.summary())
+    if real.parts():
+        say(real.summary())
     say(f"up: {' '.join(host.name for host in hosts)}; inventory {layout.STATE / 'hosts'}")
 
 

@@ -47,4 +47,4 @@ def run_options() -> list[str]:
 
 def summary() -> str:
     listed = ", ".join(f"{name} {release}" for name, release in parts().items())
-    return f"real, from LAB_REAL: {listed}" if listed else "real, from LAB_REAL: nothing"
+    return f"real, from LAB_REAL: {listed}"
