@@ -199,6 +199,14 @@ def test_a_refusal_is_printed_once_and_with_no_excerpt_of_a_task(inventory):
     assert (rc, output.count("which is no RKE2 release"), "Origin:" in output) == (2, 1, False), output
 
 
+def test_a_long_failure_stays_on_one_line_so_that_it_can_be_searched_for(inventory, tmp_path):
+    said = " ".join(["error: it's a long way"] * 10)
+    task = {"kubemesh.cluster.show_failure": {"msg": said}, "vars": {"ansible_collection_name": "kubemesh.cluster"}}
+    (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "s1", "gather_facts": False, "tasks": [task]}]))
+    rc, output = play(inventory(GOOD), playbook=str(tmp_path / "play.yml"))
+    assert (rc, output.count(said)) == (2, 1), output
+
+
 def test_an_unknown_variable_with_our_prefix_draws_one_warning(inventory):
     text = f"{GOOD}[rke2_agents]\na[1:3] cilium_bgp_peers=x\n[all:vars]\nsunk_wishes=1\nmy_own=1\n"
     rc, output = play(inventory(text))

@@ -14,6 +14,11 @@ from ...module_utils._base._data import Vars
 class _Failure(AnsibleActionFail):
     omit_exception_key = True
 
+    @property
+    def message(self) -> str:
+        """Ansible's own would drop the line end."""
+        return str(self._result["msg"])
+
 
 def _is_yaml() -> bool:
     for name in ("default", "ansible.builtin.default"):
@@ -44,9 +49,10 @@ def said_once(result: Vars, task: Any, task_vars: Vars) -> Vars:
     Among JSON results, that second print is the readable one. A raised failure also passes by a task's conditions.
     """
     ours = task_vars.get("ansible_collection_name") == "kubemesh.cluster"
-    doubled = hasattr(AnsibleActionFail, "omit_exception_key") and not (task.no_log or task.failed_when or task.until)
-    if not (result.get("failed") and result.get("msg") and ours and doubled and _is_yaml()):
+    shown = result.get("failed") and result.get("msg") and not (task.no_log or task.failed_when or task.until)
+    if not (ours and shown and _is_yaml()):
         return result
-    failure = _Failure(result={key: value for key, value in result.items() if key not in ("exception", "invocation")})
-    failure.message = f"{result['msg']}\n"  # YAML folds text that has no line end
-    raise failure
+    result = {**result, "msg": f"{result['msg']}\n"}  # YAML folds text that has no line end
+    if not hasattr(AnsibleActionFail, "omit_exception_key"):
+        return result
+    raise _Failure(result={key: value for key, value in result.items() if key not in ("exception", "invocation")})
