@@ -133,6 +133,7 @@ def test_a_snapshot_and_a_reset_find_the_folders_and_leave_the_hosts_as_they_wer
     for name in HOSTS:
         assert lab.sh(name, f"ls -d {ours} 2>/dev/null || true") == ""
         assert VIP not in lab.sh(name, "ip -brief address")
+        assert "198.18.0.205" not in lab.sh(name, "ip route show table local")
     assert firewalls(lab) == site
 
 

@@ -15,7 +15,8 @@ findmnt --raw --noheadings --output TARGET | grep -E '^(/run/k3s|/var/lib/kubele
     while read -r target; do umount "$target" && rm -rf --one-file-system "$target"; done
 
 for link in cilium_vxlan cilium_net cilium_wg0; do ip link delete "$link" 2> /dev/null; done
-ip route flush proto 111
+# Also the local routes that answer ARP: real Cilium stops answering soon after its agent dies.
+ip route flush table all proto 111
 for pod in etcd kube-apiserver kube-controller-manager kube-scheduler kube-proxy; do
     rm -f "$data/agent/pod-manifests/$pod.yaml"
 done
