@@ -2,7 +2,6 @@
 
 import json
 
-import yaml
 from lab_driver import DATA, eventually, the_kubeconfig_works
 from slurm_driver import User, in_pod, releases
 
@@ -62,8 +61,7 @@ def test_a_new_directory_password_reaches_the_compute_pods(lab):
 
 
 def test_a_new_config_file_reaches_the_compute_pods(lab):
-    values = yaml.safe_load((lab.scenario / "inventory.yml").read_text())["all"]["vars"]["sunk_chart_values"]
-    values["slurm"]["configFiles"]["mpi.conf"] = "# from the inventory"
+    values = {"slurm": {"configFiles": {"mpi.conf": "# from the inventory"}}}
     lab.play("sunk", variables={"sunk_chart_values": values})
     cached = "sh -c 'cat /var/spool/slurmd/conf-cache/mpi.conf || true'"
     eventually(lambda: "from the inventory" in in_pod(lab, "slurmd", cached))
