@@ -69,7 +69,7 @@ def semaphore(lab, real):
     sh(LAB, "run", program, "user", "add", *admin, option)
     sh("git", "init", "--quiet", "--initial-branch=main", semaphore.repository)
     files = sh("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    sh("rsync", "--links", "--perms", "--files-from=-", ROOT, semaphore.repository, stdin=files)
+    sh("cp", "--parents", "--no-dereference", *files.splitlines(), semaphore.repository, cwd=ROOT)
     with subprocess.Popen([LAB, "run", program, "server", option], env=lab.env, stdout=subprocess.DEVNULL) as server:
         try:
             eventually(
