@@ -71,6 +71,12 @@ def container(host):
     return f"kubemesh-{NAME}-{host}" if NAME else f"kubemesh-{host}"
 
 
+def copy_working_tree(folder):
+    """Fill an existing folder with the files that git does not ignore, committed or not."""
+    script = 'git ls-files -z --cached --others --exclude-standard | tar c --null -T - | tar x -C "$0"'
+    subprocess.run(["bash", "-o", "pipefail", "-c", script, folder], cwd=ROOT, check=True)
+
+
 def eventually(look, timeout=60):
     """Return the first true result of `look`."""
     deadline = time.monotonic() + timeout

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 import rattler
-from lab_driver import ROOT
+from lab_driver import copy_working_tree
 from labcli.layout import CACHE, content_key
 
 # The ansible package brings ansible.posix in a release that suits its core.
@@ -58,9 +58,9 @@ def core():
 def clone(tmp_path_factory):
     """A repository with the working tree's files, as a fresh clone has them."""
     folder = tmp_path_factory.mktemp("clone")
-    script = 'git ls-files -z --cached --others --exclude-standard | tar c --null -T - | tar x -C "$0" && cd "$0"'
-    script += " && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test"
-    subprocess.run(["sh", "-ec", script, folder], cwd=ROOT, check=True)
+    copy_working_tree(folder)
+    script = "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test"
+    subprocess.run(["sh", "-ec", script], cwd=folder, check=True)
     return folder
 
 

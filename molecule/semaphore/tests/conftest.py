@@ -8,13 +8,13 @@ import subprocess
 
 import pytest
 import yaml
-from lab_driver import LAB, ROOT, STATE, Run, eventually
+from lab_driver import LAB, ROOT, STATE, Run, copy_working_tree, eventually
 
 URL = "http://127.0.0.1:3000/api"
 
 
-def sh(*argv, stdin="", cwd=None):
-    done = subprocess.run(argv, input=stdin, cwd=cwd, capture_output=True, text=True)
+def sh(*argv, stdin=""):
+    done = subprocess.run(argv, input=stdin, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -68,8 +68,7 @@ def semaphore(lab, real):
     admin = ("--admin", "--login=admin", "--name=admin", "--email=admin@example.com", "--password=admin")
     sh(LAB, "run", program, "user", "add", *admin, option)
     sh("git", "init", "--quiet", "--initial-branch=main", semaphore.repository)
-    files = sh("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    sh("cp", "--parents", "--no-dereference", *files.splitlines(), semaphore.repository, cwd=ROOT)
+    copy_working_tree(semaphore.repository)
     with subprocess.Popen([LAB, "run", program, "server", option], env=lab.env, stdout=subprocess.DEVNULL) as server:
         try:
             eventually(
